@@ -1,0 +1,22 @@
+/** Where a deployed saga lives. The stack outputs it, and functions get it in `SAGA_ADDRESS`. */
+export interface SagaAddress {
+  /** The stack and the saga, which prefix its partitions. */
+  readonly scope: string;
+  readonly table: string;
+  readonly stateMachine: string;
+  readonly recoveryMachine: string;
+}
+
+/** The description by which `--stack` knows a saga's output among a stack's. */
+export const ADDRESS_OUTPUT = 'cdk-saga address';
+
+export const Env = {
+  address: 'SAGA_ADDRESS',
+  vars: 'SAGA_VARS',
+  topic: 'SAGA_TOPIC',
+} as const;
+
+export const MANIFEST_FILE = 'manifest.json';
+export const METRICS_NAMESPACE = 'cdk-saga';
+/** The `group` attribute of a notice that has no group, which every subscriber gets. */
+export const EVERYONE = '*';

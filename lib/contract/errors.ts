@@ -1,0 +1,74 @@
+/** Why a run failed: the first error, and the step that it came from. */
+export interface Failure {
+  /** A step's path; null where no step is to blame, as with a cancel. */
+  readonly step: string | null;
+  readonly error: string;
+  readonly message: string;
+}
+
+/** Errors that a user meets in results and matches in `onError`. */
+export const Errors = {
+  aborted: 'Saga.Aborted',
+  approvalExpired: 'Saga.ApprovalExpired',
+  cancelled: 'Saga.Cancelled',
+  checkFailed: 'Saga.CheckFailed',
+  deadlineExceeded: 'Saga.DeadlineExceeded',
+  definitionChanged: 'Saga.DefinitionChanged',
+  duplicate: 'Saga.Duplicate',
+  executionEnded: 'Saga.ExecutionEnded',
+  expressionFailed: 'Saga.ExpressionFailed',
+  invalidInput: 'Saga.InvalidInput',
+  invalidOutput: 'Saga.InvalidOutput',
+  keyConflict: 'Saga.KeyConflict',
+  leaseExpired: 'Saga.LeaseExpired',
+  notApproved: 'Saga.NotApproved',
+  outputTooLarge: 'Saga.OutputTooLarge',
+  inputTooLarge: 'Saga.InputTooLarge',
+  pollLimit: 'Saga.PollLimit',
+  rejected: 'Saga.Rejected',
+  signalExpired: 'Saga.SignalExpired',
+  timeout: 'Saga.Timeout',
+  tooManyItems: 'Saga.TooManyItems',
+  undoRequested: 'Saga.UndoRequested',
+} as const;
+
+/** Errors by which the runtime steers the machine's Retry and Catch. */
+export const Steering = {
+  /** Try again by the step's policy. A rule's own policy adds its index: `Saga.Retry.0`. */
+  retry: 'Saga.Retry',
+  /** A lease, a Retry-After or `settle` has not run out. */
+  wait: 'Saga.Wait',
+  poll: 'Saga.Poll',
+  /** The message is a Failure as JSON. */
+  stepFailed: 'Saga.StepFailed',
+  /** Carries a failure out of a Parallel or a Map. */
+  blockFailed: 'Saga.BlockFailed',
+} as const;
+
+/** The error of a failed execution. */
+export const Endings = {
+  'rolled-back': 'Saga.RolledBack',
+  mitigated: 'Saga.Mitigated',
+  'needs-attention': 'Saga.NeedsAttention',
+  /** The execution could not finish the round; the recovery machine does. */
+  recovering: 'Saga.Recovering',
+} as const;
+
+/** An error whose name is part of the contract. */
+export class SagaError extends Error {
+  constructor(name: string, message: string) {
+    super(message);
+    this.name = name;
+  }
+}
+
+export class StepFailed extends SagaError {
+  constructor(readonly failure: Failure) {
+    super(Steering.stepFailed, JSON.stringify(failure));
+  }
+}
+
+export function messageOf(error: unknown): string {
+  const message = (error as { message?: unknown } | null | undefined)?.message;
+  return typeof message === 'string' ? message : String(error);
+}

@@ -1,0 +1,99 @@
+import type { Failure } from './errors';
+import type { Json, JsonObject } from './json';
+
+export interface RunRef {
+  readonly id: string;
+  /** Hash of the manifest that the run opened with. */
+  readonly manifest: string;
+  readonly correlationId: string;
+  readonly deadlineAtMs: number | null;
+}
+
+/** One turn of an enclosing loop. A large value stays in the ledger. */
+export interface LoopItem {
+  readonly index: number;
+  readonly value?: Json;
+}
+
+/** What each forward state hands to the next. `known` is a bounded cache of the ledger, never the only copy. */
+export interface Cursor {
+  readonly run: RunRef;
+  readonly items: readonly LoopItem[];
+  readonly known: JsonObject;
+}
+
+/** Step Functions' error output. Either field can be missing or null. */
+export interface CaughtError {
+  readonly Error?: string | null;
+  readonly Cause?: string | null;
+}
+
+/** What a Catch hands on. */
+export interface Caught {
+  readonly at: Cursor;
+  readonly step: string | null;
+  readonly error: CaughtError;
+  /** The take that failed, once known, so that a repeated call does not act on the next one. */
+  readonly take?: number;
+}
+
+/** One call of a plan, as the machine carries it. */
+export interface UndoTask {
+  readonly path: string;
+  readonly action: string;
+  /** The step's position, by which a Choice finds its named state; -1 for a verification. */
+  readonly step: number;
+  /** The payload is in the adopted plan. */
+  readonly planned?: true;
+}
+
+/** Round 0 is the undo of a step that is skipped or retried while the run goes on. */
+export interface RoundRef {
+  readonly run: RunRef;
+  readonly round: number;
+  readonly failure: Failure;
+  /** Whether a failed undo stops the rest. */
+  readonly halt: boolean;
+}
+
+export type ActionEvent =
+  | { readonly op: 'do'; readonly step: string; readonly at: Cursor; readonly retries: number }
+  | { readonly op: 'undo'; readonly of: RoundRef; readonly task: UndoTask | null };
+
+export interface OpenEvent {
+  readonly op: 'open';
+  readonly manifest: string;
+  readonly input: Json;
+  readonly execution: { readonly id: string; readonly name: string; readonly startTime: string };
+}
+
+export type ControlEvent =
+  | OpenEvent
+  | { readonly op: 'enter' | 'leave'; readonly step: string; readonly at: Cursor }
+  | { readonly op: 'approve' | 'signal'; readonly step: string; readonly at: Cursor; readonly token: string }
+  | { readonly op: 'handle'; readonly caught: Caught }
+  | { readonly op: 'escalate'; readonly caught: Caught; readonly token: string }
+  | { readonly op: 'commit'; readonly at: Cursor }
+  | { readonly op: 'approve-plan'; readonly of: RoundRef; readonly token: string }
+  | { readonly op: 'close'; readonly of: RoundRef; readonly more: boolean };
+
+export interface RecoveryRequest {
+  readonly run: string;
+  readonly round: number;
+}
+
+export type PlanEvent =
+  { readonly op: 'plan'; readonly caught: Caught } | { readonly op: 'recover'; readonly request: RecoveryRequest };
+
+/** How `SagaClient.start` wraps an input to say who asked, and to `claim` the run's id back. Any other input is the saga's own. */
+export interface StartEnvelope {
+  readonly $saga: { readonly requestedBy?: string; readonly correlationId?: string; readonly claim?: boolean };
+  readonly input: Json;
+}
+
+/** Placeholders in a compiled definition, which the construct or the local engine binds to functions. */
+export const Functions = {
+  control: 'saga:control',
+  planner: 'saga:planner',
+  actionPrefix: 'saga:action:',
+} as const;

@@ -1,0 +1,38 @@
+import type { Failure } from './errors';
+
+export interface HandlerContext {
+  readonly run: string;
+  /** The step's path; for an undo or a mitigation, the path of the step that is undone. */
+  readonly step: string;
+  /** The idempotency key: the same on every attempt, at most 64 URL-safe characters. */
+  readonly key: string;
+  /** Counts from 1. */
+  readonly attempt: number;
+  readonly correlationId: string;
+  /** Aborted when the call's timeout passes. */
+  readonly signal: AbortSignal;
+}
+
+export interface Undoing<Output = unknown> {
+  /** The key that the step ran with. Find the effect by it. */
+  readonly key: string;
+  readonly status: 'done' | 'unknown';
+  /** Absent when the status is `unknown`, or the output could not be kept. */
+  readonly output?: Output;
+}
+
+export interface UndoContext<Output = unknown> extends HandlerContext {
+  readonly undoing: Undoing<Output>;
+  readonly failure: Failure;
+}
+
+export type Handler<Input = unknown, Output = unknown> = (
+  input: Input,
+  context: HandlerContext,
+) => Output | Promise<Output>;
+
+/** An undo or a mitigation. It must succeed when there is nothing to undo. */
+export type UndoHandler<Input = unknown, StepOutput = unknown> = (
+  input: Input,
+  context: UndoContext<StepOutput>,
+) => unknown;

@@ -1,0 +1,16 @@
+import { createHash } from 'node:crypto';
+
+/** 43 URL-safe characters that stand for the parts, which cannot run into each other. */
+export function digest(...parts: readonly (string | number)[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('base64url');
+}
+
+/** The same on every attempt and in every round. `generation` grows only when an undone step is retried. */
+export function stepKey(scope: string, run: string, path: string, generation: number): string {
+  return digest(scope, run, path, generation);
+}
+
+/** A repeated undo (after `settle`, or a late effect) is a new pass, or its target would take it for a duplicate. */
+export function undoKey(undoneKey: string, action: string, pass: number): string {
+  return digest(undoneKey, action, pass);
+}

@@ -1,0 +1,68 @@
+import type { Action, ActionStep, Call, Manifest, Step } from './manifest';
+
+const indexes = new WeakMap<readonly object[], Map<string, unknown>>();
+
+function find<T extends object>(list: readonly T[], nameOf: (item: T) => string, name: string): T | undefined {
+  let index = indexes.get(list);
+  if (!index) {
+    index = new Map(list.map((item) => [nameOf(item), item]));
+    indexes.set(list, index);
+  }
+  return index.get(name) as T | undefined;
+}
+
+export function findStep(manifest: Pick<Manifest, 'steps'>, id: string): Step | undefined {
+  return find(manifest.steps, (step) => step.id, id);
+}
+
+export function findAction(manifest: Pick<Manifest, 'actions'>, name: string): Action | undefined {
+  return find(manifest.actions, (action) => action.name, name);
+}
+
+/** For ids that the compiler wrote, where a miss is a bug. */
+export function stepOf<T extends Step = Step>(manifest: Pick<Manifest, 'steps'>, id: string): T {
+  const step = findStep(manifest, id);
+  if (!step) throw new Error(`The manifest has no step "${id}".`);
+  return step as T;
+}
+
+export function actionOf(manifest: Pick<Manifest, 'actions'>, name: string): Action {
+  const action = findAction(manifest, name);
+  if (!action) throw new Error(`The manifest has no action "${name}".`);
+  return action;
+}
+
+/** A step and all that it contains, without its own fallbacks. */
+export function stepsWithin(manifest: Pick<Manifest, 'steps'>, step: Step): Step[] {
+  return [step, ...('steps' in step ? step.steps : []).flatMap((id) => withFallbacks(manifest, stepOf(manifest, id)))];
+}
+
+function withFallbacks(manifest: Pick<Manifest, 'steps'>, step: Step): Step[] {
+  const fallbacks = step.onError.flatMap((rule) => (rule.fallback ? [stepOf(manifest, rule.fallback)] : []));
+  return [...stepsWithin(manifest, step), ...fallbacks.flatMap((fallback) => withFallbacks(manifest, fallback))];
+}
+
+/** Every call that a rollback may make for a step. */
+export function undoCalls(step: Step): readonly Call[] {
+  if (step.kind !== 'action') return [];
+  const { effect } = step;
+  if (effect.kind === 'undo') return [effect.undo];
+  if (effect.kind === 'choose') return effect.options;
+  return effect.kind === 'irreversible' && effect.mitigate ? [effect.mitigate] : [];
+}
+
+/** The call that the authored plan makes for a step. */
+export function authoredUndo(step: ActionStep): Call | undefined {
+  const { effect } = step;
+  return effect.kind === 'choose' ? effect.options.find((call) => call.action === effect.default) : undoCalls(step)[0];
+}
+
+export function canEscalate(step: Step): boolean {
+  const asksAfterPivot = step.pastPivot && (step.kind === 'action' || step.kind === 'signal');
+  return asksAfterPivot || step.onError.some((rule) => rule.then === 'escalate');
+}
+
+/** Whether a failure of the step can lead anywhere but straight to rollback. */
+export function handlesFailure(step: Step): boolean {
+  return canEscalate(step) || step.onError.some((rule) => rule.then !== 'rollback' || rule.notify);
+}

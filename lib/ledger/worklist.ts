@@ -1,0 +1,116 @@
+import type { GateKind, GateRef, Outcome } from './facts';
+import { SideList } from './side-list';
+import type { Store } from './store';
+
+interface WorkBase {
+  readonly run: string;
+  readonly sinceMs: number;
+}
+
+export interface RoundWork extends WorkBase {
+  readonly kind: 'round';
+  readonly round: number;
+  /** The execution that opened the run, on round 1. */
+  readonly execution?: string;
+  /** The latest recovery execution, and how many there have been. */
+  readonly recovery?: { readonly execution: string; readonly count: number };
+}
+
+export interface GateWork extends WorkBase, GateRef {
+  readonly kind: 'gate';
+  readonly gateKind: GateKind;
+  readonly expiresAtMs: number;
+}
+
+/** A run whose latest closing is `needs-attention`. */
+export interface AttentionWork extends WorkBase {
+  readonly kind: 'attention';
+  readonly round: number;
+  readonly leftovers: number;
+}
+
+/** An attempt finished after it was given up for dead. */
+export interface LateWork extends WorkBase {
+  readonly kind: 'late';
+  readonly path: string;
+}
+
+export interface Notice {
+  /** Unique in the run; a notice is recorded once. */
+  readonly id: string;
+  readonly kind: 'needs-attention' | 'gate' | 'reminder' | 'step-failed' | 'planner' | 'rto' | 'leftover' | 'stuck';
+  readonly saga: string;
+  readonly run: string;
+  readonly subject: string;
+  /** Already masked. */
+  readonly text: string;
+  readonly group?: string;
+  readonly gate?: GateRef;
+}
+
+/** A notice that has not been delivered yet. */
+export interface NoticeWork extends WorkBase {
+  readonly kind: 'notice';
+  readonly notice: Notice;
+}
+
+export type Work = RoundWork | GateWork | AttentionWork | LateWork | NoticeWork;
+
+export const WorkKeys = {
+  round: (run: string, round: number): string => `round/${round}/${run}`,
+  gate: (run: string, { path, gate }: GateRef): string => `gate/${path}/${gate}/${run}`,
+  attention: (run: string, round: number): string => `attention/${round}/${run}`,
+  late: (run: string, path: string): string => `late/${path}/${run}`,
+  notice: (run: string, id: string): string => `notice/${id}/${run}`,
+} as const;
+
+export function workKey(work: Work): string {
+  switch (work.kind) {
+    case 'round':
+    case 'attention':
+      return WorkKeys[work.kind](work.run, work.round);
+    case 'gate':
+      return WorkKeys.gate(work.run, work);
+    case 'late':
+      return WorkKeys.late(work.run, work.path);
+    case 'notice':
+      return WorkKeys.notice(work.run, work.notice.id);
+  }
+}
+
+/** All that is open. An item is added before its fact is written and removed after the last, so it errs only by staying. */
+export function worklist(store: Store, scope: string): SideList<Work> {
+  return new SideList<Work>(store, scope, 'work', workKey);
+}
+
+export interface RunSummary {
+  readonly run: string;
+  readonly openedAtMs: number;
+  /** Absent while a round is open. */
+  readonly outcome?: Outcome;
+  readonly closedAtMs?: number;
+  readonly error?: string;
+}
+
+/** Every run by the time that it opened. A convenience for listing; the facts decide. */
+export function runIndex(store: Store, scope: string): SideList<RunSummary> {
+  return new SideList<RunSummary>(
+    store,
+    scope,
+    'runs',
+    (run) => `${new Date(run.openedAtMs).toISOString()}/${run.run}`,
+  );
+}
+
+/** Which run an execution opened or found, for the client that started it. */
+export interface Claim {
+  readonly execution: string;
+  readonly run: string;
+  readonly isDuplicate: boolean;
+  /** When the table's time-to-live removes it, in epoch seconds. */
+  readonly expiresAt: number;
+}
+
+export function claims(store: Store, scope: string): SideList<Claim> {
+  return new SideList<Claim>(store, scope, 'claims', (claim) => claim.execution);
+}
