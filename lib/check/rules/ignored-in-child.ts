@@ -1,0 +1,17 @@
+import type { Rule } from '../rule';
+
+export const ignoredInChild: Rule = {
+  id: 'ignored-in-child',
+  severity: 'warning',
+  *find(file, root) {
+    if (file === root) return;
+    for (const key of ['deadline', 'rto', 'planner', 'rollback'] as const) {
+      if (file.spec[key] === undefined) continue;
+      yield {
+        path: [key],
+        onKey: true,
+        message: `As part of "${root.spec.saga}", this saga runs under that one's "${key}". Set it there.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,42 @@
+import { handlerOf, TARGET_KEYS } from '../../spec/calls';
+import { suggest } from '../../spec/diagnostic';
+import { inspectModule } from '../../spec/modules';
+import type { Rule } from '../rule';
+
+export const invalidTarget: Rule = {
+  id: 'invalid-target',
+  severity: 'error',
+  *find(file) {
+    const { handlers, actions } = file.spec;
+    const problem = handlers === undefined ? undefined : inspectModule(file, handlers).problem;
+    if (problem) yield { path: ['handlers'], message: problem };
+    for (const [name, action] of Object.entries(actions ?? {})) {
+      if (!action) continue;
+      const at = (key: string): (string | number)[] => ['actions', name, key];
+      const [first, second] = TARGET_KEYS.filter((key) => action[key] !== undefined);
+      if (second)
+        yield {
+          path: at(second),
+          onKey: true,
+          message: `An action has one target, and this has ${first} and ${second}. Keep one.`,
+        };
+      for (const [key, target] of [
+        ['resources', 'aws'],
+        ['heartbeat', 'queue'],
+      ] as const) {
+        const isStray = action[key] !== undefined && action[target] === undefined && !file.isDamaged(['actions', name]);
+        if (isStray) yield { path: at(key), onKey: true, message: `"${key}" only goes with "${target}". Remove it.` };
+      }
+      const handler = action.handler === undefined ? undefined : handlerOf(file, name);
+      if (!handler) continue;
+      const { problem: message, exports } = inspectModule(file, handler.module);
+      if (message) yield { path: at('handler'), message };
+      else if (exports && !exports.includes(handler.export)) {
+        yield {
+          path: at('handler'),
+          message: `${handler.module} does not export "${handler.export}". ${suggest(handler.export, exports)}`,
+        };
+      }
+    }
+  },
+};

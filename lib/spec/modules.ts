@@ -1,0 +1,55 @@
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { messageOf } from '../contract/errors';
+import type { SagaFile } from './tree';
+
+export interface ModuleInfo {
+  readonly problem?: string;
+  /** Absent where they cannot be known without running the module, as with CommonJS. */
+  readonly exports?: readonly string[];
+}
+
+/** The file that a spec's module path means, with the extensions that an import would try. */
+export function modulePath(directory: string, written: string): string {
+  const path = resolve(directory, written);
+  const tries = [
+    path,
+    path.replace(/\.([cm]?)js$/, '.$1ts'),
+    ...['.ts', '.js', '.mjs', '/index.ts', '/index.js'].map((end) => path + end),
+  ];
+  return tries.find((each) => existsSync(each) && statSync(each).isFile()) ?? path;
+}
+
+const inspected = new WeakMap<SagaFile, Map<string, ModuleInfo>>();
+
+/** A module's exports, found without running it. */
+export function inspectModule(file: SagaFile, written: string): ModuleInfo {
+  const known = inspected.get(file) ?? new Map<string, ModuleInfo>();
+  inspected.set(file, known);
+  if (!known.has(written)) known.set(written, inspect(modulePath(file.directory, written), written));
+  return known.get(written) as ModuleInfo;
+}
+
+function inspect(path: string, written: string): ModuleInfo {
+  if (!existsSync(path)) return { problem: `There is no module ${written}. The path is relative to the saga's file.` };
+  try {
+    const { buildSync } = require('esbuild') as typeof import('esbuild');
+    const options = {
+      bundle: true,
+      packages: 'external',
+      platform: 'node',
+      format: 'esm',
+      logLevel: 'silent',
+    } as const;
+    const { metafile, outputFiles } = buildSync({ ...options, entryPoints: [path], write: false, metafile: true });
+    const output = Object.values(metafile.outputs)[0];
+    const isOpaque =
+      metafile.inputs[output?.entryPoint ?? '']?.format === 'cjs' ||
+      /^export \* from|__reExport\(/m.test(outputFiles[0]?.text ?? '');
+    return isOpaque ? {} : { exports: output?.exports ?? [] };
+  } catch (error) {
+    const [first] = (error as import('esbuild').BuildFailure).errors ?? [];
+    const place = first?.location ? `${first.location.file}:${first.location.line}: ` : '';
+    return { problem: `${written} does not build. ${place}${first?.text ?? messageOf(error)}` };
+  }
+}

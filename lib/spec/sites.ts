@@ -1,0 +1,88 @@
+import type { Json } from '../contract/json';
+import { type Effectful, effectfulsOf, longForm, verifications } from './calls';
+import type { Path } from './source';
+import { loopsAround, type SagaFile, type SpecStep } from './tree';
+
+/** A place that may hold expressions, and the variables that exist there. */
+export interface Site {
+  readonly value: Json | undefined;
+  readonly path: Path;
+  readonly variables: readonly string[];
+  /** Absent outside any step. */
+  readonly step?: SpecStep;
+  readonly isUndo?: boolean;
+}
+
+const EVERYWHERE = ['input', 'vars', 'run', 'steps'];
+
+function variablesAt(step: SpecStep): string[] {
+  return loopsAround(step).length > 0 ? [...EVERYWHERE, 'item', 'index'] : EVERYWHERE;
+}
+
+function effectSites({ spec, path, step, isTool }: Effectful): Site[] {
+  const variables = [...variablesAt(step), 'key', ...(isTool ? ['args', 'calls'] : [])];
+  const judging = [...variables, 'output'];
+  return [
+    { value: spec.with, path: [...path, 'with'], variables, step },
+    ...(['check', 'until'] as const).map((key) => ({
+      value: spec[key],
+      path: [...path, key],
+      variables: judging,
+      step,
+    })),
+    ...(['when', 'show', 'exclude'] as const).map((key) => ({
+      value: spec.approval?.[key],
+      path: [...path, 'approval', key],
+      variables,
+      step,
+    })),
+    ...(['undo', 'mitigate'] as const).map((key) => ({
+      value: longForm(spec[key] ?? {}).with,
+      path: [...path, key, 'with'],
+      variables: [...judging, 'undoing', 'failure'],
+      step,
+      isUndo: true,
+    })),
+  ];
+}
+
+function blockSites(step: SpecStep): Site[] {
+  const { spec, path } = step;
+  const variables = variablesAt(step);
+  const isAction = step.kind === 'action';
+  return [
+    ...(['when', 'forEach'] as const).map((key) => ({ value: spec[key], path: [...path, key], variables, step })),
+    { value: isAction ? undefined : spec.with, path: [...path, 'with'], variables, step },
+    {
+      value: isAction ? undefined : spec.check,
+      path: [...path, 'check'],
+      variables: [...variables, 'output', 'calls'],
+      step,
+    },
+    { value: spec.agent?.goal, path: [...path, 'agent', 'goal'], variables, step },
+  ];
+}
+
+export function sitesOf(file: SagaFile): Site[] {
+  const { spec } = file;
+  const actionSites = Object.entries(spec.actions ?? {}).flatMap(([name, action]): Site[] => [
+    { value: action?.http, path: ['actions', name, 'http'], variables: ['input', 'vars', 'run', 'key'] },
+    ...(['lambda', 'queue', 'resources'] as const).map((key) => ({
+      value: action?.[key],
+      path: ['actions', name, key],
+      variables: ['vars'],
+    })),
+  ]);
+  return [
+    { value: spec.key, path: ['key'], variables: ['input', 'vars'] },
+    { value: spec.output, path: ['output'], variables: EVERYWHERE },
+    ...verifications(spec).map(({ call, path }) => ({
+      value: longForm(call).with,
+      path: [...path, 'with'],
+      variables: [...EVERYWHERE, 'key', 'failure'],
+    })),
+    ...actionSites,
+    ...file.steps.flatMap(blockSites),
+    ...effectfulsOf(file).flatMap(effectSites),
+  ].filter((site) => site.value !== undefined);
+}
