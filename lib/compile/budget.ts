@@ -1,0 +1,124 @@
+import { canEscalate, handlesFailure, stepOf, stepsWithin, undoCalls } from '../contract/lookup';
+import type { ActionStep, Call, Manifest, Step } from '../contract/manifest';
+import { undoUnits } from '../contract/undo-units';
+import type { Draft } from './lower';
+import { UNSTATED_LIMIT } from './lower-steps';
+import { pollsToOutlast } from './retries';
+import { mostAttempts } from './tasks';
+
+export const MAX_HISTORY_EVENTS = 25_000;
+
+// History events by kind of state.
+const TASK = 5;
+const RETRY = 3;
+const GATE = 6;
+const PLAIN = 2;
+const BLOCK = 4;
+const ITEM = 2;
+/** Open, Commit, the planner with its gate, Close, and room for some retries of throttling and crashes. */
+const OVERHEAD = 300;
+
+const MAX_DEFAULT_ITEMS = 2500;
+const MAX_DEFAULT_POLLS = 1000;
+/** The planner's answer must fit a payload. */
+const MAX_TASKS_BYTES = 180_000;
+
+function itemsOf(stated: number, cap: number): number {
+  return stated === UNSTATED_LIMIT ? cap : stated;
+}
+
+function pollsOf({ until }: ActionStep, cap: number): number {
+  return until ? itemsOf(until.maxPolls, Math.min(cap, MAX_DEFAULT_POLLS)) : 1;
+}
+
+function undoEvents(call: Call, settleMs: number): number {
+  const settling = settleMs > 0 ? RETRY * (pollsToOutlast(settleMs + call.timeoutMs) + call.retry.attempts) : 0;
+  return ITEM + 2 * PLAIN + TASK + RETRY * (call.retry.attempts - 1) + settling;
+}
+
+/** How many times a step can run, within its loops from `depth` on. */
+function timesOf(draft: Draft, step: Step, cap: number, depth = 0): number {
+  return step.loops.slice(depth).reduce((times, id) => {
+    const loop = stepOf(draft, id);
+    return times * ('maxItems' in loop ? itemsOf(loop.maxItems, cap) : 1);
+  }, 1);
+}
+
+function dearestUndo(step: Step): number {
+  return Math.max(0, ...undoCalls(step).map((call) => undoEvents(call, (step as ActionStep).settleMs)));
+}
+
+/** The events of one pass through a step's own states, with every declared retry used and its failure handled. */
+function ownEvents(draft: Draft, step: Step, cap: number): number {
+  let events = step.kind !== 'action' && step.when ? TASK + PLAIN : 0;
+  if (step.kind === 'action') {
+    // A poll that fails is retried too, but not every one of them: that run would be left to recovery.
+    events += (step.approval ? GATE : 0) + TASK + RETRY * (pollsOf(step, cap) + mostAttempts(step) - 2);
+  } else if (step.kind === 'loop') events += TASK + BLOCK + ITEM * itemsOf(step.maxItems, cap);
+  else events += { group: 0, parallel: BLOCK, child: 2 * TASK, wait: PLAIN, signal: GATE }[step.kind];
+  if (!handlesFailure(step)) return events;
+  const clearing = stepsWithin(draft, step).reduce(
+    (sum, inner) => sum + dearestUndo(inner) * timesOf(draft, inner, cap, step.loops.length),
+    0,
+  );
+  const asking = canEscalate(step) ? GATE + TASK + PLAIN + events : 0;
+  return events + BLOCK + TASK + 2 * PLAIN + (clearing > 0 ? clearing + BLOCK + TASK + PLAIN : 0) + asking;
+}
+
+function forwardEvents(draft: Draft, cap: number): number {
+  const chain =
+    (TASK + BLOCK) * undoUnits(draft).length +
+    draft.rollback.verify.reduce((sum, call) => sum + undoEvents(call, 0), 0);
+  return draft.steps.reduce(
+    (sum, step) => sum + ownEvents(draft, step, cap) * timesOf(draft, step, cap),
+    OVERHEAD + chain,
+  );
+}
+
+export interface Budget {
+  /** The most history events that going forward can take. */
+  readonly forwardEvents: number;
+  /** With the longest rollback that the same execution would run; a longer one goes to the recovery machine. */
+  readonly historyEvents: number;
+  /** The step that takes the most. */
+  readonly dearest: Step;
+  readonly steps: Step[];
+  readonly undoLimit: Manifest['undoLimit'];
+}
+
+/** Gives loops and polls without a stated limit the largest one, alike for all, that the history has room for. */
+export function budgetOf(draft: Draft): Budget {
+  const isOpenEnded = draft.steps.some(
+    (step) => ('maxItems' in step ? step.maxItems : step.kind === 'action' && step.until?.maxPolls) === UNSTATED_LIMIT,
+  );
+  let [cap, tooMany] = [1, isOpenEnded ? MAX_DEFAULT_ITEMS + 1 : 2];
+  while (tooMany - cap > 1) {
+    const middle = (cap + tooMany) >>> 1;
+    if (forwardEvents(draft, middle) <= MAX_HISTORY_EVENTS) cap = middle;
+    else tooMany = middle;
+  }
+  const forward = forwardEvents(draft, cap);
+  const undoable = draft.steps.filter((step) => undoCalls(step).length > 0);
+  const perUndo = Math.max(1, ...undoable.map(dearestUndo));
+  const undos = undoable.reduce((sum, step) => sum + timesOf(draft, step, cap), 0);
+  const taskBytes = 150 + Math.max(0, ...undoable.map((step) => [...step.loops, step.id].join('[0000].').length));
+  const fitting = (events: number): number =>
+    Math.max(0, Math.floor(Math.min(events / perUndo, MAX_TASKS_BYTES / taskBytes)));
+  const undoLimit = {
+    inline: fitting(MAX_HISTORY_EVENTS - forward),
+    recovery: Math.max(1, fitting(MAX_HISTORY_EVENTS - OVERHEAD)),
+  };
+  const costs = draft.steps.map((step) => ownEvents(draft, step, cap) * timesOf(draft, step, cap));
+  return {
+    forwardEvents: forward,
+    historyEvents: forward + Math.min(undos, undoLimit.inline) * perUndo,
+    dearest: draft.steps[costs.indexOf(Math.max(...costs))] as Step,
+    steps: draft.steps.map((step) => {
+      if ('maxItems' in step) return { ...step, maxItems: itemsOf(step.maxItems, cap) };
+      return step.kind === 'action' && step.until
+        ? { ...step, until: { ...step.until, maxPolls: pollsOf(step, cap) } }
+        : step;
+    }),
+    undoLimit,
+  };
+}

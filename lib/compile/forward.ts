@@ -1,0 +1,230 @@
+import { Steering } from '../contract/errors';
+import type { Json } from '../contract/json';
+import { canEscalate, handlesFailure, stepOf, stepsWithin } from '../contract/lookup';
+import type { ActionStep, GroupStep, LoopStep, Manifest, Step } from '../contract/manifest';
+import {
+  type Catcher,
+  type ChoiceRule,
+  catchAll,
+  expression,
+  type Flow,
+  field,
+  INPUT,
+  routeIs,
+  type State,
+  stateName,
+} from './asl';
+import { controlTask, gateTask, settlingTask, stepTask } from './tasks';
+import { casesOf, undoMap } from './undo-map';
+
+/** The next state's name; null ends a branch or a loop item. */
+type Next = string | null;
+
+const CURSOR = { run: field('run'), items: field('items'), known: field('known') };
+const ERROR_OUTPUT = expression('$states.errorOutput');
+
+export function caughtAt(step: string | null): Json {
+  return { at: CURSOR, step, error: ERROR_OUTPUT };
+}
+
+/** Keeps the failure that was being handled, whatever goes wrong while handling it. */
+const STILL_CAUGHT = { at: field('at'), step: field('step'), error: field('error') };
+
+/** A Fail state can only pass on text, so the innermost one writes down which step and which item failed. */
+const BLOCK_CAUSE = expression(
+  `$states.input.error.Error = '${Steering.blockFailed}' ? $states.input.error.Cause : $string({` +
+    `'step': $states.input.step, 'indices': [$states.input.at.items.index], ` +
+    `'error': {'Error': $states.input.error.Error, 'Cause': $states.input.error.Cause ? $substring($states.input.error.Cause, 0, 12000) : ''}})`,
+);
+
+function needsEntry(step: Step): boolean {
+  return (
+    step.kind === 'loop' ||
+    step.kind === 'child' ||
+    (step.when !== undefined && step.kind !== 'action' && step.kind !== 'signal')
+  );
+}
+
+/**
+ * The forward states of one scope: the machine itself, a branch, or a loop's body. A failure leaves a branch at once.
+ * Its siblings' Lambdas run on, and the planner waits for their leases, so the ledger and not the join settles them.
+ */
+export class ForwardFlow {
+  readonly states: Record<string, State> = {};
+
+  constructor(
+    private readonly manifest: Manifest,
+    /** Where a failure goes that no rule handles. */
+    private readonly failed: string,
+    private readonly end = '',
+  ) {}
+
+  /** Adds steps in sequence, and returns the first one's state. */
+  sequence(ids: readonly string[], next: Next): string {
+    const steps = ids.map((id) => stepOf(this.manifest, id));
+    for (const [index, step] of steps.entries()) {
+      const following = steps[index + 1];
+      this.add(step, following ? this.entryOf(following) : next);
+    }
+    return this.entryOf(steps[0] as Step);
+  }
+
+  private entryOf(step: Step): string {
+    return needsEntry(step) ? stateName('Enter', step.id) : this.bodyOf(step);
+  }
+
+  private bodyOf(step: Step): string {
+    const isInline = (step.kind === 'group' || step.kind === 'child') && !handlesFailure(step);
+    if (isInline) return this.entryOf(stepOf(this.manifest, step.steps[0] as string));
+    if (step.kind === 'action') return stateName(step.approval ? 'Approve' : 'Do', step.id);
+    const verbs = { group: 'Try', child: 'Try', parallel: 'Fork', loop: 'Loop', wait: 'Wait', signal: 'Await' };
+    return stateName(verbs[step.kind], step.id);
+  }
+
+  /** A block's result is in the ledger. Its last state returns a constant, so that no join can outgrow a payload. */
+  private onTo(next: Next, output?: Json): Partial<State> {
+    return next === null ? { Output: {}, End: true } : { ...(output !== undefined && { Output: output }), Next: next };
+  }
+
+  /** A Choice cannot end a flow by itself. */
+  private target(next: Next): string {
+    if (next === null) this.states[this.end] = { Type: 'Pass', Output: {}, End: true };
+    return next ?? this.end;
+  }
+
+  private catchFor(step: Step): Catcher[] {
+    return catchAll(handlesFailure(step) ? stateName('Handle', step.id) : this.failed, caughtAt(step.id));
+  }
+
+  private add(step: Step, next: Next): void {
+    const body = this.bodyOf(step);
+    const Catch = this.catchFor(step);
+    const at = { step: step.id, at: INPUT };
+    if (needsEntry(step)) {
+      const choice = step.when && step.kind !== 'loop' ? stateName('When', step.id) : undefined;
+      this.states[this.entryOf(step)] = { ...controlTask({ op: 'enter', ...at }), Catch, Next: choice ?? body };
+      if (choice)
+        this.states[choice] = {
+          Type: 'Choice',
+          Choices: [{ Condition: field('skip'), Next: this.target(next) }],
+          Default: body,
+        };
+    }
+    if (step.kind === 'action') this.addAction(step, next);
+    else if (step.kind === 'wait')
+      this.states[body] = { Type: 'Wait', Seconds: this.secondsOf(step.waitMs, step.pastPivot), ...this.onTo(next) };
+    else if (step.kind === 'signal')
+      this.states[body] = { ...gateTask({ op: 'signal', ...at }, step.timeoutMs), Catch, ...this.onTo(next, INPUT) };
+    else if (step.kind === 'loop') this.states[body] = { ...this.loop(step), Catch, ...this.onTo(next, CURSOR) };
+    else if (step.kind === 'parallel') this.states[body] = { ...this.fork(step), Catch, ...this.onTo(next, INPUT) };
+    else this.addSequential(step, next);
+    if (handlesFailure(step)) this.addHandling(step, next);
+  }
+
+  private addAction(step: ActionStep, next: Next): void {
+    const name = stateName('Do', step.id);
+    const at = { step: step.id, at: INPUT };
+    const Catch = this.catchFor(step);
+    if (step.approval)
+      this.states[this.bodyOf(step)] = {
+        ...gateTask({ op: 'approve', ...at }, step.approval.timeoutMs),
+        Catch,
+        Output: INPUT,
+        Next: name,
+      };
+    const task = stepTask(this.manifest, step, {
+      op: 'do',
+      ...at,
+      retries: expression('$states.context.State.RetryCount'),
+    });
+    this.states[name] = { ...task, Catch, ...this.onTo(next) };
+  }
+
+  /** A group or a child saga. With rules of its own it is a Parallel of one branch, whose Catch sees any failure within. */
+  private addSequential(step: Extract<Step, { steps: unknown }>, next: Next): void {
+    const leave = step.kind === 'child' ? stateName('Leave', step.id) : undefined;
+    if (!handlesFailure(step)) this.sequence(step.steps, leave ?? next);
+    else {
+      const Branches = [this.inner(step.id, step.steps)];
+      this.states[this.bodyOf(step)] = {
+        Type: 'Parallel',
+        Branches,
+        Catch: this.catchFor(step),
+        ...this.onTo(leave ?? next, INPUT),
+      };
+    }
+    if (leave)
+      this.states[leave] = {
+        ...controlTask({ op: 'leave', step: step.id, at: INPUT }),
+        Catch: this.catchFor(step),
+        ...this.onTo(next),
+      };
+  }
+
+  private inner(name: string, ids: readonly string[]): Flow {
+    const failed = stateName('Fail', name);
+    const flow = new ForwardFlow(this.manifest, failed, stateName('End', name));
+    const StartAt = flow.sequence(ids, null);
+    const canFail = Object.values(flow.states).some((state) => state.Catch);
+    if (canFail) flow.states[failed] = { Type: 'Fail', Error: Steering.blockFailed, Cause: BLOCK_CAUSE };
+    return { StartAt, States: flow.states };
+  }
+
+  private fork(step: GroupStep): State {
+    return { Type: 'Parallel', Branches: step.steps.map((id) => this.inner(`branch ${id}`, [id])) };
+  }
+
+  private loop(step: LoopStep): State {
+    return {
+      Type: 'Map',
+      Items: field('list'),
+      ItemSelector: { ...CURSOR, items: expression('$append($states.input.items, [$states.context.Map.Item.Value])') },
+      MaxConcurrency: step.concurrency,
+      ItemProcessor: this.inner(`item of ${step.id}`, step.steps),
+    };
+  }
+
+  /** A wait ends with the deadline, which the next state then enforces. */
+  private secondsOf(waitMs: number, pastPivot: boolean): number | string {
+    const seconds = Math.ceil(waitMs / 1000);
+    if (this.manifest.deadlineMs === undefined || pastPivot) return seconds;
+    const left = '$ceil(($states.input.run.deadlineAtMs - $toMillis($states.context.State.EnteredTime)) / 1000)';
+    return expression(`$max([0, $min([${seconds}, ${left}])])`);
+  }
+
+  private addHandling(step: Step, next: Next): void {
+    const [handle, choice, ask, clear] = ['Handle', 'After', 'Escalate', 'Clear'].map((verb) =>
+      stateName(verb, step.id),
+    ) as [string, string, string, string];
+    const Catch = catchAll(this.failed, STILL_CAUGHT);
+    const again = { ...STILL_CAUGHT, take: field('take') };
+    const goOn = (route: string, Next: string): ChoiceRule => ({
+      Condition: routeIs(route),
+      Next,
+      Output: field('at'),
+    });
+    const Choices = [goOn('skip', this.target(next))];
+    this.states[handle] = { ...settlingTask(this.manifest, { op: 'handle', caught: INPUT }), Catch, Next: choice };
+    this.states[choice] = { Type: 'Choice', Choices, Default: this.failed, Output: STILL_CAUGHT };
+    if (canEscalate(step)) {
+      Choices.push({ Condition: routeIs('ask'), Next: ask }, goOn('retry', this.entryOf(step)));
+      this.states[ask] = {
+        ...gateTask({ op: 'escalate', caught: again }, this.manifest.escalation.timeoutMs),
+        Catch,
+        Output: again,
+        Next: handle,
+      };
+    }
+    const undoable = stepsWithin(this.manifest, step).filter(
+      (inner) => inner.kind === 'action' && inner.effect.kind !== 'irreversible',
+    );
+    const cases = casesOf(undoable, ` to clear ${step.id}`);
+    if (cases.length > 0) {
+      Choices.push({ Condition: routeIs('undo'), Next: clear });
+      this.states[clear] = { ...undoMap(this.manifest, clear, 'tasks', cases, 1), Catch, Output: again, Next: handle };
+    }
+    for (const [index, { fallback }] of step.onError.entries()) {
+      if (fallback) Choices.push(goOn(`fallback-${index}`, this.sequence([fallback], next)));
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import { relative, sep } from 'node:path';
+import { canonicalJson } from '../contract/json';
+import type { Action, Call, Effect, RetryPolicy, Target, Template } from '../contract/manifest';
+import { actionSpec, type Effectful, handlerOf, longForm } from '../spec/calls';
+import { durationMs } from '../spec/duration';
+import { modulePath } from '../spec/modules';
+import type { CallSpec, RetrySpec } from '../spec/schema';
+import type { SagaFile } from '../spec/tree';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const DEFAULT_RETRY: RetryPolicy = { attempts: 3, intervalMs: 1000, backoff: 2, jitter: false };
+
+/** Later settings override earlier ones, field by field. */
+export function retryPolicy(
+  layers: readonly (RetrySpec | undefined)[],
+  base: RetryPolicy = DEFAULT_RETRY,
+): RetryPolicy {
+  return layers.reduce<RetryPolicy>(
+    (policy, spec) => ({
+      attempts: spec?.attempts ?? policy.attempts,
+      intervalMs: durationMs(spec?.interval, policy.intervalMs),
+      backoff: spec?.backoff ?? policy.backoff,
+      maxDelayMs: durationMs(spec?.maxDelay) ?? policy.maxDelayMs,
+      jitter: spec?.jitter === undefined ? policy.jitter : /^(true|full)$/i.test(String(spec.jitter)),
+    }),
+    base,
+  );
+}
+
+export type ToTemplate = (value: CallSpec['with']) => Template | undefined;
+
+/** Collects the actions of a saga and of those that it includes, as their calls are lowered. */
+export class ActionTable {
+  private readonly byName = new Map<string, Action>();
+
+  constructor(private readonly root: SagaFile) {}
+
+  get actions(): Action[] {
+    return [...this.byName.values()];
+  }
+
+  call(file: SagaFile, name: string, spec: CallSpec & { rejects?: string[] }, template: ToTemplate): Call {
+    const action = actionSpec(file, name);
+    const { defaults } = file.spec;
+    const timeoutMs = durationMs(spec.timeout ?? action.timeout ?? defaults?.timeout, DEFAULT_TIMEOUT_MS);
+    return {
+      action: this.register(file, name, timeoutMs),
+      with: template(spec.with),
+      timeoutMs,
+      retry: retryPolicy([defaults?.retry, action.retry, spec.retry]),
+      rejects: [...(action.rejects ?? []), ...(spec.rejects ?? [])],
+      tolerates: spec.tolerates ?? [],
+    };
+  }
+
+  effect(file: SagaFile, spec: Effectful['spec'], template: ToTemplate): Effect {
+    if (spec.readOnly) return { kind: 'read-only' };
+    const second = longForm(spec.undo ?? spec.mitigate ?? {});
+    const call = second.do === undefined ? undefined : this.call(file, second.do, second, template);
+    if (spec.irreversible) return { kind: 'irreversible', reason: spec.irreversible, mitigate: call };
+    if (!second.choose) return call ? { kind: 'undo', undo: call } : { kind: 'unstated' };
+    const names = [...new Set(second.choose)];
+    const options = names.map((name) => this.call(file, name, second, template));
+    return { kind: 'choose', options, default: options[names.indexOf(second.default ?? '')]?.action };
+  }
+
+  /** An included saga's action keeps its name, unless another action has it. */
+  private register(file: SagaFile, name: string, timeoutMs: number): string {
+    const { description, input } = actionSpec(file, name);
+    const own = { description, input, target: this.target(file, name) };
+    const isFree = (candidate: string): boolean => {
+      const taken = this.byName.get(candidate);
+      return !taken || canonicalJson([taken.target, taken.input]) === canonicalJson([own.target, own.input]);
+    };
+    let unique = name;
+    for (let count = 1; !isFree(unique); count++) unique = `${file.spec.saga}${count > 1 ? count : ''}-${name}`;
+    const longest = Math.max(timeoutMs, this.byName.get(unique)?.timeoutMs ?? 0);
+    this.byName.set(unique, { name: unique, ...own, timeoutMs: longest });
+    return unique;
+  }
+
+  private target(file: SagaFile, name: string): Target {
+    const handler = handlerOf(file, name);
+    if (handler) {
+      const module = relative(this.root.directory, modulePath(file.directory, handler.module)).replaceAll(sep, '/');
+      return { kind: 'handler', module, export: handler.export };
+    }
+    const { lambda, aws, resources, http, queue, heartbeat } = actionSpec(file, name);
+    if (lambda) return { kind: 'lambda', function: lambda };
+    if (queue) return { kind: 'queue', queue, heartbeatMs: durationMs(heartbeat) };
+    if (http)
+      return { kind: 'http', ...http, method: http.method?.toUpperCase() ?? 'POST', headers: http.headers ?? {} };
+    const [service = '', operation = ''] = (aws ?? '').split(':');
+    return { kind: 'aws', service, operation, resources: resources ?? [] };
+  }
+}

@@ -1,0 +1,187 @@
+import type { Json } from '../contract/json';
+import type { ActionStep, Approval, ErrorRule, RetryPolicy, Step, Template } from '../contract/manifest';
+import { analysesIn } from '../spec/analyse';
+import type { Effectful } from '../spec/calls';
+import { durationMs } from '../spec/duration';
+import { hiddenBecause, type SagaFile, type SpecStep } from '../spec/tree';
+import { type ActionTable, retryPolicy, type ToTemplate } from './lower-calls';
+
+const DAY_MS = 86_400_000;
+const DEFAULT_POLL_MS = 10_000;
+/** Stands for a limit that the spec leaves to the history budget. */
+export const UNSTATED_LIMIT = 0;
+
+const SCOPE_VARIABLES = ['input', 'vars', 'run', 'steps', 'item', 'index', 'output', 'args', 'calls'];
+
+/** One use of a file: the root, or a child saga at one step. */
+export interface Instance {
+  readonly file: SagaFile;
+  /** Put before each id, where the file's ids clash with others. */
+  readonly prefix: string;
+}
+
+type Surroundings = Pick<Step, 'loops' | 'sealedBy' | 'child' | 'pastPivot'>;
+type Common = Omit<Extract<Step, { kind: 'wait' }>, 'kind' | 'waitMs'>;
+
+/** Flattens a saga and its children into the manifest's steps. */
+export class StepLowering {
+  readonly steps: Step[] = [];
+  readonly read = new Set<string>();
+  private readonly takenIds: Set<string>;
+
+  constructor(
+    root: SagaFile,
+    private readonly table: ActionTable,
+  ) {
+    this.takenIds = new Set(root.byId.keys());
+  }
+
+  templatesAt({ file, prefix }: Instance, from: SpecStep | undefined): ToTemplate {
+    return (value: Json | undefined): Template | undefined => {
+      if (value === undefined) return undefined;
+      const analyses = analysesIn(value);
+      const uses = SCOPE_VARIABLES.filter((name) => analyses.some(({ variables }) => variables.has(name)));
+      const names = analyses.some(({ readsAllSteps }) => readsAllSteps)
+        ? file.steps
+            .filter((step) => !hiddenBecause(step, from) && step.kind !== 'group' && step.kind !== 'parallel')
+            .map(({ spec }) => spec.id)
+        : [...new Set(analyses.flatMap(({ steps }) => [...steps]))];
+      const steps = uses.includes('steps') ? names.map((name) => [name, prefix + name] as const) : [];
+      for (const [, id] of steps) this.read.add(id);
+      return { value, uses, steps };
+    };
+  }
+
+  list(instance: Instance, steps: readonly SpecStep[], around: Surroundings): string[] {
+    return steps.map((step) => this.step(instance, step, around));
+  }
+
+  private step(instance: Instance, step: SpecStep, around: Surroundings): string {
+    const { spec } = step;
+    // The place is taken before the steps within take theirs.
+    const position = this.steps.length++;
+    const id = instance.prefix + spec.id;
+    const template = this.templatesAt(instance, step);
+    const pastPivot = around.pastPivot || step.pastPivot;
+    const common: Common = {
+      ...around,
+      pastPivot,
+      id,
+      name: spec.id,
+      description: spec.description,
+      when: template(spec.when),
+      position,
+      onError: [],
+    };
+    const isSealed = spec.onError !== undefined || spec.critical === false;
+    const inside = { ...around, pastPivot, sealedBy: isSealed ? [...around.sealedBy, id] : around.sealedBy };
+    const lowered = this.ofKind(instance, step, common, inside);
+    const retry = lowered.kind === 'action' ? lowered.call.retry : undefined;
+    this.steps[position] = { ...lowered, onError: this.rules(instance, step, around, retry) };
+    return id;
+  }
+
+  private ofKind(instance: Instance, step: SpecStep, common: Common, inside: Surroundings): Step {
+    const { spec, kind, children } = step;
+    const template = this.templatesAt(instance, step);
+    switch (kind) {
+      case 'group':
+      case 'parallel':
+        return { ...common, kind, steps: this.list(instance, children, inside) };
+      case 'loop': {
+        const steps = this.list(instance, children, { ...inside, loops: [...inside.loops, common.id] });
+        const items = template(spec.forEach) as Template;
+        return {
+          ...common,
+          kind,
+          steps,
+          items,
+          concurrency: spec.concurrency ?? 1,
+          maxItems: spec.maxItems ?? UNSTATED_LIMIT,
+        };
+      }
+      case 'child': {
+        const file = step.child as SagaFile;
+        const clashes = [...file.byId.keys()].some((id) => this.takenIds.has(id));
+        const child = { file, prefix: clashes ? `${common.id}.` : '' };
+        for (const id of file.byId.keys()) this.takenIds.add(child.prefix + id);
+        const steps = this.list(child, file.root, { ...inside, child: common.id });
+        const output = this.templatesAt(child, undefined)(file.spec.output);
+        return {
+          ...common,
+          kind,
+          saga: file.spec.saga,
+          steps,
+          with: template(spec.with),
+          input: file.spec.input,
+          output,
+        };
+      }
+      case 'wait':
+        return { ...common, kind, waitMs: durationMs(spec.wait, 0) };
+      case 'signal':
+        return { ...common, kind, signal: spec.signal as string, timeoutMs: durationMs(spec.timeout, DAY_MS) };
+      default:
+        return this.action(instance, spec, common, template);
+    }
+  }
+
+  private action(
+    { file, prefix }: Instance,
+    spec: Effectful['spec'],
+    common: Common,
+    template: ToTemplate,
+  ): ActionStep {
+    const condition = template(spec.until);
+    return {
+      ...common,
+      kind: 'action',
+      call: this.table.call(file, spec.do as string, spec, template),
+      effect: this.table.effect(file, spec, template),
+      residue: spec.residue,
+      idempotent: spec.readOnly || (spec.idempotent ?? !spec.irreversible),
+      settleMs: durationMs(spec.settle ?? file.spec.defaults?.settle, 0),
+      check: template(spec.check),
+      until: condition && {
+        condition,
+        everyMs: durationMs(spec.every, DEFAULT_POLL_MS),
+        maxPolls: spec.maxPolls ?? UNSTATED_LIMIT,
+      },
+      supersedes: spec.supersedes && prefix + spec.supersedes,
+      approval: approvalOf(file, spec, template),
+      waiver: spec.approval?.waived,
+      pivot: spec.pivot === true,
+    };
+  }
+
+  private rules(instance: Instance, step: SpecStep, around: Surroundings, retry: RetryPolicy | undefined): ErrorRule[] {
+    const rules = (step.spec.onError ?? []).map((rule, index): ErrorRule => {
+      const fallback = step.fallbacks.get(index);
+      return {
+        errors: rule.errors,
+        retry: rule.retry && retryPolicy([rule.retry], retry),
+        then: typeof rule.then === 'object' ? 'fallback' : (rule.then ?? 'rollback'),
+        fallback: fallback && this.step(instance, fallback, around),
+        notify: rule.notify || undefined,
+      };
+    });
+    return step.spec.critical === false ? [...rules, { then: 'skip' }] : rules;
+  }
+}
+
+function approvalOf(
+  file: SagaFile,
+  { approval, irreversible }: Effectful['spec'],
+  template: ToTemplate,
+): Approval | undefined {
+  if (approval?.waived || (!approval && !irreversible)) return undefined;
+  return {
+    by: approval?.by ?? file.spec.escalation?.to,
+    timeoutMs: durationMs(approval?.timeout, DAY_MS),
+    quorum: approval?.quorum ?? 1,
+    exclude: template(approval?.exclude || undefined),
+    when: template(approval?.when),
+    show: template(approval?.show),
+    remindMs: durationMs(approval?.remind),
+  };
+}

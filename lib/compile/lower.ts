@@ -1,0 +1,64 @@
+import type { Manifest } from '../contract/manifest';
+import { longForm, verifications } from '../spec/calls';
+import { durationMs } from '../spec/duration';
+import { filesOf, type SagaFile } from '../spec/tree';
+import { ActionTable } from './lower-calls';
+import { StepLowering } from './lower-steps';
+
+const DEFAULT_ESCALATION_MS = 7 * 86_400_000;
+
+/** A manifest before the history budget has set its limits. */
+export type Draft = Omit<Manifest, 'hash' | 'undoLimit'>;
+
+/** From a checked saga to plain data, with every default applied. */
+export function lower(file: SagaFile, approvers: Manifest['approvers'] = {}): Draft {
+  const { spec } = file;
+  const table = new ActionTable(file);
+  const lowering = new StepLowering(file, table);
+  const instance = { file, prefix: '' };
+  const template = lowering.templatesAt(instance, undefined);
+  const root = lowering.list(instance, file.root, { loops: [], sealedBy: [], pastPivot: false });
+  const verify = verifications(spec).map(({ call }) =>
+    table.call(file, longForm(call).do as string, longForm(call), template),
+  );
+  const output = template(spec.output);
+  // The root comes last, so that its settings win.
+  const specs = filesOf(file)
+    .map((each) => each.spec)
+    .reverse();
+  return {
+    format: 1,
+    saga: spec.saga,
+    description: spec.description,
+    input: spec.input,
+    output,
+    key: template(spec.key),
+    vars: Object.assign({}, ...specs.map((each) => each.vars)),
+    risk: spec.risk ?? 'low',
+    deadlineMs: durationMs(spec.deadline),
+    rtoMs: durationMs(spec.rto),
+    approvers: Object.assign({}, ...specs.map((each) => each.approvers), approvers),
+    escalation: {
+      to: spec.escalation?.to,
+      webhook: spec.escalation?.webhook,
+      timeoutMs: durationMs(spec.escalation?.timeout, DEFAULT_ESCALATION_MS),
+    },
+    sensitive: [...new Set(specs.flatMap((each) => each.sensitive ?? []))],
+    planner: spec.planner && {
+      model: spec.planner.model,
+      when: spec.planner.when ?? 'always',
+      onFailure: spec.planner.onFailure ?? 'authored',
+      constraints: [spec.planner.constraints ?? []].flat(),
+    },
+    rollback: {
+      order: spec.rollback?.order ?? 'reverse',
+      onUndoFailure: spec.rollback?.onUndoFailure ?? 'halt',
+      alwaysAsk: spec.rollback?.approval === 'always',
+      verify,
+    },
+    actions: table.actions,
+    steps: lowering.steps,
+    root,
+    read: [...lowering.read],
+  };
+}

@@ -1,0 +1,171 @@
+import { Endings } from '../contract/errors';
+import { undoCalls } from '../contract/lookup';
+import type { ActionStep, Call, Manifest } from '../contract/manifest';
+import { type UndoUnit, undoUnits } from '../contract/undo-units';
+import { catchAll, type Definition, expression, field, INPUT, routeIs, type State, stateName } from './asl';
+import { caughtAt, ForwardFlow } from './forward';
+import { controlTask, gateTask, plannerTask, settlingTask, undoTask } from './tasks';
+import { casesOf, type UndoCase, undoMap } from './undo-map';
+
+const PLAN = 'Plan rollback';
+const VERIFY = 'Verify rollback';
+const CLOSE = 'Close';
+const UNFINISHED = 'Leave to recovery';
+
+/** A link of the undo chain, and the route by which the planner starts there. */
+interface Link {
+  readonly route: string;
+  readonly name: string;
+  readonly state: State;
+  /** Whether the chain goes on past its failure. A Map that should, does not fail. */
+  readonly goesOn?: boolean;
+}
+
+/** From the planner state to the end. Both machines share it, and differ in their links. */
+function rollbackStates(
+  manifest: Manifest,
+  request: 'caught' | 'request',
+  links: readonly Link[],
+  ending: State,
+): Record<string, State> {
+  const toClose = catchAll(CLOSE, INPUT);
+  const unfinished = catchAll(UNFINISHED, expression('$states.errorOutput'));
+  const routes = [
+    ...links,
+    { route: 'ask', name: 'Approve plan' },
+    { route: 'committed', name: 'Already committed' },
+    { route: 'recover', name: UNFINISHED },
+  ];
+  const states: Record<string, State> = {
+    [PLAN]: {
+      ...plannerTask(manifest, { op: request === 'caught' ? 'plan' : 'recover', [request]: INPUT }),
+      Catch: unfinished,
+      Next: 'Start where',
+    },
+    'Start where': {
+      Type: 'Choice',
+      Choices: routes.map(({ route, name }) => ({ Condition: routeIs(route), Next: name })),
+      Default: CLOSE,
+    },
+    'Approve plan': {
+      ...gateTask({ op: 'approve-plan', of: field('of') }, manifest.escalation.timeoutMs),
+      Catch: toClose,
+      Output: field(`request.${request}`),
+      Next: PLAN,
+    },
+  };
+  for (const [index, { name, state, goesOn }] of links.entries()) {
+    const Next = links[index + 1]?.name ?? CLOSE;
+    states[name] = { ...state, Catch: goesOn ? catchAll(Next, INPUT) : toClose, Output: INPUT, Next };
+  }
+  return {
+    ...states,
+    [CLOSE]: {
+      ...settlingTask(manifest, { op: 'close', of: field('of'), more: field('more') }),
+      Catch: unfinished,
+      Next: 'Report outcome',
+    },
+    'Report outcome': ending,
+    'Already committed': { Type: 'Succeed', Output: field('result') },
+    [UNFINISHED]: {
+      Type: 'Fail',
+      Error: Endings.recovering,
+      Cause: 'This execution could not finish the rollback. The recovery machine goes on with it.',
+    },
+  };
+}
+
+/** One case for each action, patient enough for any call of it. */
+function casesByAction(verb: string, calls: readonly { call: Call; settleMs: number }[]): UndoCase[] {
+  const cases = new Map<string, UndoCase>();
+  for (const { call, settleMs } of calls) {
+    const other = cases.get(call.action);
+    const longest = other && other.call.retry.attempts >= call.retry.attempts ? other.call : call;
+    cases.set(call.action, {
+      name: stateName(verb, call.action),
+      call: longest,
+      settleMs: Math.max(settleMs, other?.settleMs ?? 0),
+    });
+  }
+  return [...cases.values()];
+}
+
+function verifyLinks(manifest: Manifest): Link[] {
+  const cases = casesByAction(
+    'Verify with',
+    manifest.rollback.verify.map((call) => ({ call, settleMs: 0 })),
+  );
+  return cases.length > 0
+    ? [{ route: 'verify', name: VERIFY, state: undoMap(manifest, VERIFY, 'todo.verify', cases, 1) }]
+    : [];
+}
+
+function unitLink(manifest: Manifest, { slot, id, single, steps }: UndoUnit): Link {
+  const [first] = steps as [ActionStep];
+  const name = stateName(single && first.effect.kind === 'irreversible' ? 'Mitigate' : 'Undo', id ?? 'in parallel');
+  if (!single)
+    return {
+      route: slot,
+      name,
+      state: undoMap(manifest, name, `todo.${slot}`, casesOf(steps, ''), id ? 1 : field('concurrency')),
+    };
+  const state = undoTask(manifest, undoCalls(first)[0] as Call, first.settleMs, {
+    op: 'undo',
+    of: field('of'),
+    task: field(`todo.${slot}`),
+  });
+  return { route: slot, name, state, goesOn: manifest.rollback.onUndoFailure === 'continue' };
+}
+
+/** The saga's own machine: forward states whose Catch leads through the planner to named undo states, in reverse. */
+export function sagaMachine(manifest: Manifest): Definition {
+  const forward = new ForwardFlow(manifest, PLAN);
+  const first = forward.sequence(manifest.root, 'Commit');
+  const execution = {
+    id: expression('$states.context.Execution.Id'),
+    name: expression('$states.context.Execution.Name'),
+    startTime: expression('$states.context.Execution.StartTime'),
+  };
+  const links = [...undoUnits(manifest).map((unit) => unitLink(manifest, unit)), ...verifyLinks(manifest)];
+  return {
+    Comment: `The saga ${manifest.saga}, compiled by cdk-saga`,
+    QueryLanguage: 'JSONata',
+    StartAt: 'Open',
+    States: {
+      Open: {
+        ...controlTask({ op: 'open', manifest: manifest.hash, input: INPUT, execution }),
+        Catch: catchAll('Not started', expression('$states.errorOutput')),
+        Next: first,
+      },
+      ...forward.states,
+      Commit: { ...controlTask({ op: 'commit', at: INPUT }), Catch: catchAll(PLAN, caughtAt(null)), End: true },
+      ...rollbackStates(manifest, 'caught', links, { Type: 'Fail', Error: field('error'), Cause: field('cause') }),
+      'Not started': {
+        Type: 'Fail',
+        Error: expression("$states.input.Error ? $states.input.Error : 'States.TaskFailed'"),
+        Cause: expression("$states.input.Cause ? $states.input.Cause : ''"),
+      },
+    },
+  };
+}
+
+/** Runs any round's plan as a loop. It goes by action, because the run may be older than the steps that are deployed. */
+export function recoveryMachine(manifest: Manifest): Definition {
+  const calls = manifest.steps.flatMap((step) =>
+    step.kind === 'action' ? undoCalls(step).map((call) => ({ call, settleMs: step.settleMs })) : [],
+  );
+  const cases = casesByAction('Undo with', calls);
+  const undo = {
+    route: 'undo',
+    name: 'Undo steps',
+    state: undoMap(manifest, 'Undo steps', 'todo.undo', cases, field('concurrency')),
+  };
+  return {
+    Comment: `Finishes rollbacks of the saga ${manifest.saga}, compiled by cdk-saga`,
+    QueryLanguage: 'JSONata',
+    StartAt: PLAN,
+    States: rollbackStates(manifest, 'request', [...(cases.length > 0 ? [undo] : []), ...verifyLinks(manifest)], {
+      Type: 'Succeed',
+    }),
+  };
+}

@@ -1,0 +1,88 @@
+import { Errors, Steering } from '../contract/errors';
+import { wholeSeconds } from '../contract/limits';
+import type { RetryPolicy } from '../contract/manifest';
+import type { Retrier } from './asl';
+
+/** Trying these again would give the same answer. */
+const FINAL: Retrier = {
+  ErrorEquals: [
+    Steering.stepFailed,
+    Errors.duplicate,
+    Errors.keyConflict,
+    Errors.invalidInput,
+    Errors.definitionChanged,
+    'States.DataLimitExceeded',
+  ],
+  MaxAttempts: 0,
+};
+
+/** Safe even for an irreversible step: the guard, not the retrier, decides whether the action is called. */
+const LAMBDA_SERVICE: Retrier = {
+  ErrorEquals: [
+    'Lambda.TooManyRequestsException',
+    'Lambda.ServiceException',
+    'Lambda.AWSLambdaException',
+    'Lambda.SdkClientException',
+    'Lambda.ClientExecutionTimeoutException',
+  ],
+  MaxAttempts: 8,
+  IntervalSeconds: 1,
+  BackoffRate: 2,
+  MaxDelaySeconds: 60,
+  JitterStrategy: 'FULL',
+};
+
+const LONGEST_DELAY_SECONDS = 86_400;
+
+/** `series` is how many times the policy's count can start again within one state. */
+export function policyRetrier(error: string, policy: RetryPolicy, series = 1): Retrier[] {
+  if (policy.attempts === 1) return [];
+  const interval = wholeSeconds(policy.intervalMs);
+  // A retrier keeps counting from one series to the next, so its delay is held to the policy's own longest.
+  const longest = Math.min(
+    Math.ceil(interval * policy.backoff ** (policy.attempts - 2)),
+    Math.max(interval, LONGEST_DELAY_SECONDS),
+  );
+  return [
+    {
+      ErrorEquals: [error],
+      MaxAttempts: (policy.attempts - 1) * series,
+      IntervalSeconds: interval,
+      BackoffRate: policy.backoff,
+      MaxDelaySeconds: policy.maxDelayMs === undefined ? longest : wholeSeconds(policy.maxDelayMs),
+      ...(policy.jitter && { JitterStrategy: 'FULL' }),
+    },
+  ];
+}
+
+function waitDelaySeconds(longestMs: number): number {
+  return Math.max(15, wholeSeconds(longestMs / 10));
+}
+
+/** How many polls, doubling from a second, outlast a wait. */
+export function pollsToOutlast(longestMs: number): number {
+  const delay = waitDelaySeconds(longestMs);
+  return Math.ceil(Math.log2(delay)) + Math.ceil(wholeSeconds(longestMs) / delay);
+}
+
+/** Polls until a lease, a Retry-After or `settle` has run out, which can happen `times` times. */
+export function waitRetrier(longestMs: number, times: number): Retrier {
+  const MaxAttempts = pollsToOutlast(longestMs) * times;
+  return {
+    ErrorEquals: [Steering.wait],
+    MaxAttempts,
+    IntervalSeconds: 1,
+    BackoffRate: 2,
+    MaxDelaySeconds: waitDelaySeconds(longestMs),
+  };
+}
+
+/** A Task's retriers: its own first, then those of every Task. `crashes` covers a function that dies or a ledger that fails. */
+export function retriers(own: readonly Retrier[], crashes: number): Retrier[] {
+  return [
+    ...own,
+    FINAL,
+    LAMBDA_SERVICE,
+    { ErrorEquals: ['States.ALL'], MaxAttempts: crashes, IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: 30 },
+  ];
+}
