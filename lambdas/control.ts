@@ -1,0 +1,9 @@
+import type { ControlEvent } from '../lib/contract/events';
+import { notifyingPorts } from '../lib/runtime/aws/notifier';
+import { control } from '../lib/runtime/control';
+
+const ports = notifyingPorts(__dirname);
+
+export function handler(event: ControlEvent): Promise<unknown> {
+  return control(ports, event);
+}

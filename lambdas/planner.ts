@@ -1,0 +1,12 @@
+import type { PlanEvent } from '../lib/contract/events';
+import { bedrockConverse } from '../lib/model/converse';
+import { modelPlanner } from '../lib/planner/planner';
+import { notifyingPorts } from '../lib/runtime/aws/notifier';
+import { type Planned, planRollback } from '../lib/runtime/rollback';
+
+const ports = notifyingPorts(__dirname);
+const planner = modelPlanner(bedrockConverse());
+
+export function handler(event: PlanEvent): Promise<Planned> {
+  return planRollback(ports, event, planner);
+}

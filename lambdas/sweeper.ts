@@ -1,0 +1,11 @@
+import { notifyingPorts } from '../lib/runtime/aws/notifier';
+import { sweep, worksFor } from '../lib/runtime/sweeper';
+
+const ports = notifyingPorts(__dirname);
+
+/** Called on a schedule, and at once for an execution that ended without closing its run. */
+export async function handler(event: { detail?: { executionArn?: string } }): Promise<void> {
+  const execution = event.detail?.executionArn;
+  const { errors } = await sweep(ports, execution === undefined ? undefined : worksFor(execution));
+  if (errors.length > 0) throw new Error(`${errors.length} items could not be swept. The first: ${errors[0]}`);
+}

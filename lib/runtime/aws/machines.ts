@@ -1,0 +1,66 @@
+import type { SFNClient } from '@aws-sdk/client-sfn';
+import type { RecoveryRequest } from '../../contract/events';
+import type { Machines, TokenAnswer } from '../ports';
+
+type Sdk = typeof import('@aws-sdk/client-sfn');
+
+/** The token's Task has timed out, was answered before, or went with its execution. */
+const SPENT_TOKEN = ['TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'];
+
+export function executionArn(stateMachineArn: string, name: string): string {
+  return `${stateMachineArn.replace(':stateMachine:', ':execution:')}:${name}`;
+}
+
+async function unless<T>(names: readonly string[], call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (names.includes((error as Error).name)) return undefined;
+    throw error;
+  }
+}
+
+export class StepFunctions implements Machines {
+  constructor(
+    private readonly recoveryMachine: string,
+    private client?: SFNClient,
+  ) {}
+
+  async answer(taskToken: string, answer: TokenAnswer): Promise<void> {
+    const [sdk, client] = await this.connect();
+    const sent =
+      'error' in answer
+        ? client.send(new sdk.SendTaskFailureCommand({ taskToken, error: answer.error, cause: answer.cause }))
+        : client.send(new sdk.SendTaskSuccessCommand({ taskToken, output: JSON.stringify(answer.output) }));
+    await unless(SPENT_TOKEN, sent);
+  }
+
+  async status(execution: string): Promise<'running' | 'ended' | 'unknown'> {
+    const [sdk, client] = await this.connect();
+    const found = await unless(
+      ['ExecutionDoesNotExist'],
+      client.send(new sdk.DescribeExecutionCommand({ executionArn: execution })),
+    );
+    return found ? (found.status === 'RUNNING' ? 'running' : 'ended') : 'unknown';
+  }
+
+  async startRecovery(name: string, request: RecoveryRequest): Promise<string> {
+    const [sdk, client] = await this.connect();
+    const start = new sdk.StartExecutionCommand({
+      stateMachineArn: this.recoveryMachine,
+      name,
+      input: JSON.stringify(request),
+    });
+    return (
+      (await unless(['ExecutionAlreadyExists'], client.send(start)))?.executionArn ??
+      executionArn(this.recoveryMachine, name)
+    );
+  }
+
+  /** Most invocations never speak to Step Functions, so they do not load its client. */
+  private async connect(): Promise<[Sdk, SFNClient]> {
+    const sdk = (await import('@aws-sdk/client-sfn')) as unknown as Sdk;
+    this.client ??= new sdk.SFNClient({});
+    return [sdk, this.client];
+  }
+}

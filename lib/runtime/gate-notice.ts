@@ -1,0 +1,27 @@
+import { findStep } from '../contract/lookup';
+import { parsePath } from '../contract/paths';
+import type { GateOpened } from '../ledger/facts';
+import { tell } from './notices';
+import type { Run } from './run';
+
+function question(run: Run, gate: GateOpened): string {
+  const step = findStep(run.manifest, parsePath(gate.path).id);
+  if (gate.kind === 'plan') return 'A rollback plan waits for approval.';
+  if (gate.failure) return `${gate.path} failed with ${gate.failure.error}: ${gate.failure.message}`;
+  const why =
+    step?.kind === 'action' && step.effect.kind === 'irreversible' ? ` It cannot be undone: ${step.effect.reason}` : '';
+  return `${gate.path} waits for approval.${why}`;
+}
+
+/** Asks the gate's people for a decision; `reminder` counts from 1. */
+export async function askPeople(run: Run, gate: GateOpened, reminder = 0): Promise<void> {
+  if (gate.kind === 'signal') return;
+  await tell(run, {
+    id: `${gate.path}/${gate.gate}/${reminder}`,
+    kind: reminder > 0 ? 'reminder' : 'gate',
+    subject: `${reminder > 0 ? 'Reminder: ' : ''}${run.manifest.saga} needs a decision on ${gate.path}`,
+    text: `${question(run, gate)}\nDecide by ${new Date(gate.expiresAtMs).toISOString()}.`,
+    group: gate.group,
+    gate: { path: gate.path, gate: gate.gate },
+  });
+}

@@ -1,0 +1,97 @@
+import { changeOf } from '../contract/changes';
+import { Errors, SagaError, StepFailed } from '../contract/errors';
+import type { ActionEvent, Cursor } from '../contract/events';
+import type { Json } from '../contract/json';
+import { digest, stepKey } from '../contract/keys';
+import { authoredUndo, canEscalate, handlesFailure, stepOf } from '../contract/lookup';
+import type { ActionStep } from '../contract/manifest';
+import { pathOf, positionOf } from '../contract/paths';
+import { FactKeys } from '../ledger/fact-keys';
+import { type Attempt, emptyStep, type StepState } from '../ledger/fold';
+import { generationOf, lastCalled, takeOf } from '../ledger/step-status';
+import { awaitLeases, awaitTime, makeAttempt } from './attempt';
+import { blaming, stepFailed } from './failures';
+import { nextMove, pollsMade } from './next-move';
+import type { GuardRuntime } from './ports';
+import { isOverdue, type Run, runOf } from './run';
+import { carry, Known, Scope } from './scope';
+import { forwardFence } from './verdicts';
+
+/** Takes a step one attempt further. Returns the next cursor, or throws what the machine's Retry or Catch acts on. */
+export async function guardStep(ports: GuardRuntime, event: Extract<ActionEvent, { op: 'do' }>): Promise<Cursor> {
+  const { at } = event;
+  const run = await runOf(ports, at.run);
+  const step = stepOf<ActionStep>(run.manifest, event.step);
+  const scope = new Scope(run, step, at.items, at.known);
+  const path = pathOf(step, scope.indices);
+  // A first call most likely has no facts. If it has, its begin loses, and it reads them then.
+  const isFirst = event.retries === 0 && !step.approval && !canEscalate(step);
+  const output = await blaming(path, async () =>
+    advance(run, step, scope, isFirst ? emptyStep(path) : await run.ledger.readStep(path)),
+  );
+  return run.manifest.read.includes(step.id) ? carry(at, Known.output(path), output, run.manifest.sensitive) : at;
+}
+
+async function advance(run: Run<GuardRuntime>, step: ActionStep, scope: Scope, state: StepState): Promise<Json> {
+  const { path } = state;
+  if (state.skipped && !state.skipped.failure) return null;
+  // A gated step's `when` was decided at its gate.
+  if (state.attempts.length === 0 && !step.approval && !(await scope.holds(step.when))) {
+    await run.ledger.write({ type: 'skipped', path });
+    return null;
+  }
+  const seal = state.seals.find(({ take }) => take === takeOf(state));
+  if (seal) throw new StepFailed(seal.failure);
+  await awaitLeases(run, state.attempts);
+
+  let move = await nextMove(step, state, scope);
+  if (move.to === 'attempt') {
+    awaitTime(run, move.notBeforeMs, 'The target asked for more time before the next attempt.');
+    const attempt = await attemptStep(run, step, scope, state);
+    if (!attempt) return advance(run, step, scope, await run.ledger.readStep(path));
+    state.attempts.push(attempt);
+    move = await nextMove(step, state, scope);
+  }
+  if (move.to === 'finish') return move.result.output ?? null;
+  if (move.to === 'fail') throw stepFailed(path, move.error, move.message);
+  throw new SagaError(move.via, `${path} will be tried again (${state.attempts.at(-1)?.end?.error ?? 'not yet'}).`);
+}
+
+/** An irreversible step runs with the input that was approved, or not at all. */
+function approvedInput(state: StepState): Json {
+  const gate = [...state.gates.values()].findLast(({ opened }) => opened?.kind === 'approval');
+  if (gate?.decision?.choice === 'approve' || gate?.decision?.choice === 'waived') return gate.opened?.input ?? null;
+  throw stepFailed(state.path, Errors.notApproved, 'The ledger holds no approval for this step.');
+}
+
+async function attemptStep(
+  run: Run<GuardRuntime>,
+  step: ActionStep,
+  scope: Scope,
+  state: StepState,
+): Promise<Attempt | undefined> {
+  const { path } = state;
+  const previous = lastCalled(state);
+  if (previous && changeOf(run.manifest, run.ports.deployed, step.call.action)) {
+    throw stepFailed(path, Errors.definitionChanged, `A deploy changed "${step.call.action}" between two attempts.`);
+  }
+  const ownKey = stepKey(run.ports.scope, run.ref.id, path, generationOf(state));
+  // Each poll is a new question; under one key a target would repeat its first answer.
+  const key = step.until ? digest(ownKey, pollsMade(state)) : ownKey;
+  let input: Json;
+  if (step.approval) input = approvedInput(state);
+  else input = previous ? previous.begin.input : await scope.inputFrom(step.call.with, { key });
+  // Losing this to a rollback, or being too late for it, is what the fence then finds.
+  if (step.pivot && !isOverdue(run)) await run.ledger.write({ type: 'verdict', round: 1, direction: 'forward' });
+
+  const seals = step.sealedBy.map((id) => FactKeys.seal(pathOf(stepOf(run.manifest, id), scope.indices), 0));
+  if (handlesFailure(step)) seals.push(FactKeys.seal(path, takeOf(state)));
+  const position = positionOf(run.manifest, step, scope.indices);
+  return makeAttempt(run, {
+    call: step.call,
+    begin: { path, phase: 'do', key, input, position, undo: authoredUndo(step)?.action, waiver: step.waiver },
+    earlier: state.attempts,
+    vars: () => scope.vars(),
+    fence: () => forwardFence(run, path, seals),
+  });
+}

@@ -1,0 +1,28 @@
+import { stepOf } from '../contract/lookup';
+import type { Manifest } from '../contract/manifest';
+import { parsePath, pathOf } from '../contract/paths';
+import type { Leftover } from '../ledger/facts';
+import { latestRound, type RunState } from '../ledger/fold';
+import { lateCount } from '../ledger/step-status';
+import { liveSteps } from './authored-plan';
+import type { BegunStep } from './begun-steps';
+import { strayEffects } from './leftovers';
+
+function wasLeftBehind(manifest: Manifest, state: RunState, { path, step }: BegunStep): boolean {
+  const { indices } = parsePath(path);
+  return [step.id, ...step.sealedBy].some((id) => state.steps.get(pathOf(stepOf(manifest, id), indices))?.skipped);
+}
+
+/** Effects that the latest closing does not know of, because they were reported after it. */
+export function lateLeftovers(manifest: Manifest, state: RunState): Leftover[] {
+  const { closing } = latestRound(state);
+  if (!closing || !state.facts.some((fact) => fact.type === 'late')) return [];
+  const reason = 'It took effect after its undo had run.';
+  const live = liveSteps(manifest, state)
+    .filter((begun) => lateCount(begun.state) > 0)
+    .filter((begun) => closing.outcome !== 'committed' || wasLeftBehind(manifest, state, begun))
+    .map(({ path }) => ({ path, reason, declared: false }));
+  return [...live, ...strayEffects(state)].filter(
+    ({ path }) => !closing.leftovers.some((known) => known.path === path),
+  );
+}

@@ -1,0 +1,155 @@
+import { Errors, type Failure, StepFailed } from '../contract/errors';
+import type { Caught, RoundRef, UndoTask } from '../contract/events';
+import { authoredUndo, stepOf } from '../contract/lookup';
+import type { ErrorRule, Step } from '../contract/manifest';
+import { pathOf } from '../contract/paths';
+import type { Choice, Leftover } from '../ledger/facts';
+import { emptyStep, type StepState } from '../ledger/fold';
+import { effectOf, isUndone, resolutionOf, resultOf, takeOf } from '../ledger/step-status';
+import { awaitLeases } from './attempt';
+import { begunSteps } from './begun-steps';
+import { failureOf, ruleIndex } from './failures';
+import { gateId, waitAtGate, withdrawGates } from './gates';
+import { declaredLeftover } from './leftovers';
+import { tell } from './notices';
+import { readWithin, type StepStates } from './outputs';
+import type { Runtime } from './ports';
+import { type Run, runOf } from './run';
+import { expiryOf } from './step-gates';
+import { forwardFence, isPastPivot } from './verdicts';
+
+/** Where the machine goes after a step with `onError` failed. A rollback is thrown instead. */
+export interface Handled extends Caught {
+  /** `ask`, `undo`, `retry`, `skip`, or `fallback-<rule index>`. */
+  readonly route: string;
+  readonly of: RoundRef;
+  readonly tasks: readonly UndoTask[];
+}
+
+interface Failed {
+  readonly run: Run;
+  readonly step: Step;
+  readonly path: string;
+  readonly indices: readonly number[];
+  readonly take: number;
+  readonly failure: Failure;
+}
+
+/** Seals the failed take, so that no straggling attempt can start once its fate is being decided. */
+async function sealFailed(ports: Runtime, caught: Caught): Promise<Failed> {
+  const run = await runOf(ports, caught.at.run);
+  const step = stepOf(run.manifest, caught.step as string);
+  const indices = caught.at.items.map((item) => item.index);
+  const path = pathOf(step, indices);
+  const failure = failureOf(run.manifest, caught);
+  const forbidden = await forwardFence(run, path);
+  if (forbidden) throw new StepFailed(forbidden.error === Errors.aborted ? failure : forbidden);
+  const take = caught.take ?? takeOf(await run.ledger.readStep(path));
+  const { fact: seal } = await run.ledger.write({ type: 'seal' as const, path, take, failure });
+  return { run, step, path, indices, take, failure: seal.failure };
+}
+
+export async function handleFailure(ports: Runtime, caught: Caught): Promise<Handled> {
+  const failed = await sealFailed(ports, caught);
+  const { run, step, path, take, failure } = failed;
+  const go = (route: string, tasks: UndoTask[] = []): Handled => {
+    const of = { run: run.ref, round: 0, failure, halt: true };
+    return { at: caught.at, step: caught.step, error: caught.error, take, route, of, tasks };
+  };
+  const states = await readWithin(run, step, failed.indices);
+  const own = states.get(path) ?? emptyStep(path);
+  if (takeOf(own) > take) return go('retry');
+  await withdrawGates(run, { steps: states }, (gate) => gate.path !== path || gate.kind !== 'escalation');
+  await awaitLeases(
+    run,
+    [...states.values()].flatMap((state) => state.attempts),
+  );
+
+  const code = states
+    .get(failure.step ?? '')
+    ?.attempts.map(resultOf)
+    .findLast((result) => result?.error === failure.error)?.code;
+  const index = ruleIndex(step.onError, { error: failure.error, code });
+  const rule = step.onError[index];
+  await notifyOf(failed, rule);
+  let then: ErrorRule['then'] | 'retry' = rule?.then ?? 'rollback';
+  const mayAsk = step.pastPivot && (step.kind === 'action' || step.kind === 'signal');
+  const decision = own.gates.get(gateId('escalation', take))?.decision;
+  if (decision) then = decision.choice === 'retry' || decision.choice === 'skip' ? decision.choice : 'rollback';
+  else if (then === 'escalate' || (then === 'rollback' && mayAsk && (await isPastPivot(run)))) return go('ask');
+  if (then === 'rollback') throw new StepFailed(failure);
+
+  const mustUndo = then !== 'retry' || needsNewKey(step, own);
+  const { tasks, leftovers } = mustUndo ? cleanUp(failed, states) : { tasks: [], leftovers: [] };
+  if (tasks.length > 0) return go('undo', tasks);
+  if (then === 'retry') {
+    await run.ledger.write({
+      type: 'retake',
+      path,
+      take: take + 1,
+      afterAttempt: own.attempts.length,
+      undone: mustUndo,
+    });
+    return go('retry');
+  }
+  await run.ledger.write({ type: 'skipped', path, failure, leftovers });
+  return go(then === 'skip' ? 'skip' : `fallback-${index}`);
+}
+
+async function notifyOf({ run, path, take, failure }: Failed, rule: ErrorRule | undefined): Promise<void> {
+  if (!rule?.notify) return;
+  await tell(run, {
+    id: `${path}/failed/${take}`,
+    kind: 'step-failed',
+    subject: `${run.manifest.saga}: ${path} failed`,
+    text: `${failure.step} failed with ${failure.error}: ${failure.message}\nWhat follows: ${rule.then}.`,
+    group: rule.notify === true ? undefined : rule.notify,
+  });
+}
+
+/** A retry can reuse the key only while the target would still act on it once. */
+function needsNewKey(step: Step, state: StepState): boolean {
+  const found = resolutionOf(state)?.as;
+  if (step.kind !== 'action' || found === 'done') return false;
+  const effect = effectOf(state);
+  return found === 'undone' || effect === 'done' || (effect === 'unknown' && !step.idempotent);
+}
+
+/** What must be undone before the run goes on without these steps, and what will stay. */
+function cleanUp({ run, failure }: Failed, states: StepStates): { tasks: UndoTask[]; leftovers: Leftover[] } {
+  const tasks: UndoTask[] = [];
+  const leftovers: Leftover[] = [];
+  for (const begun of begunSteps(run.manifest, states)) {
+    const { step, state, path } = begun;
+    if (resolutionOf(state)?.as === 'undone' || begun.coveredBy) continue;
+    const undo = step.effect.kind === 'irreversible' ? undefined : authoredUndo(step);
+    if (undo && !isUndone(state, step.settleMs)) tasks.push({ path, action: undo.action, step: step.position });
+    // Only a plan can choose this step's undo, so the whole run rolls back.
+    else if (!undo && step.effect.kind === 'choose') throw new StepFailed(failure);
+    else if (!undo || step.residue) leftovers.push(declaredLeftover(begun));
+  }
+  return { tasks, leftovers };
+}
+
+/** What a person may answer at an escalation, as things stand now. */
+export async function escalationChoices(run: Run, step: Step, state: StepState): Promise<Choice[]> {
+  const canClear =
+    step.kind !== 'action' ||
+    step.effect.kind === 'read-only' ||
+    resolutionOf(state)?.as === 'undone' ||
+    (step.effect.kind !== 'irreversible' && authoredUndo(step) !== undefined);
+  const choices: Choice[] = canClear || !needsNewKey(step, state) ? ['retry', 'skip'] : ['skip'];
+  return (await isPastPivot(run)) ? choices : [...choices, 'rollback'];
+}
+
+export async function openEscalation(ports: Runtime, caught: Caught, token: string): Promise<void> {
+  const { run, path, take, failure } = await sealFailed(ports, caught);
+  const { to: group, timeoutMs } = run.manifest.escalation;
+  const expiresAtMs = expiryOf(run, timeoutMs, await isPastPivot(run));
+  const gate = gateId('escalation', take);
+  await waitAtGate(
+    run,
+    { type: 'gate', kind: 'escalation', path, gate, expiresAtMs, group, quorum: 1, exclude: [], failure },
+    token,
+  );
+}

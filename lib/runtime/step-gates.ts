@@ -1,0 +1,107 @@
+import { Errors } from '../contract/errors';
+import type { ControlEvent } from '../contract/events';
+import { byteSize } from '../contract/json';
+import { stepKey } from '../contract/keys';
+import { MAX_CARRIED_BYTES, MAX_VALUE_BYTES } from '../contract/limits';
+import { stepOf } from '../contract/lookup';
+import type { ActionStep, Approval, SignalStep, Step } from '../contract/manifest';
+import { pathOf } from '../contract/paths';
+import type { Decision, GateOpened } from '../ledger/facts';
+import type { StepState } from '../ledger/fold';
+import { generationOf, lastCalled, takeOf } from '../ledger/step-status';
+import { blaming, stepFailed } from './failures';
+import { gateId, RUNTIME, waitAtGate } from './gates';
+import type { Runtime } from './ports';
+import { openingOf, type Run, runOf } from './run';
+import { Scope } from './scope';
+
+/** A gate never outlasts the deadline, which stops counting once a pivot has happened. */
+export function expiryOf({ ports, ref }: Run, timeoutMs: number, pastPivot: boolean): number {
+  return Math.min(ports.now() + timeoutMs, (pastPivot ? null : ref.deadlineAtMs) ?? Number.POSITIVE_INFINITY);
+}
+
+function followsPivot(step: Step): boolean {
+  return step.pastPivot && !(step.kind === 'action' && step.pivot);
+}
+
+/** The token state before a gated step, or of a signal. */
+export async function openStepGate(
+  ports: Runtime,
+  event: Extract<ControlEvent, { op: 'approve' | 'signal' }>,
+): Promise<void> {
+  const run = await runOf(ports, event.at.run);
+  const step = stepOf<ActionStep | SignalStep>(run.manifest, event.step);
+  const scope = new Scope(run, step, event.at.items, event.at.known);
+  const path = pathOf(step, scope.indices);
+  const state = await run.ledger.readStep(path);
+  await blaming(path, async () => {
+    if (state.gates.size === 0 && (state.skipped || !(await scope.holds(step.when)))) {
+      await run.ledger.write({ type: 'skipped', path });
+      return ports.machines.answer(event.token, { output: {} });
+    }
+    if (step.kind === 'action') return askApproval(run, step, scope, state, event.token);
+    const expiresAtMs = expiryOf(run, step.timeoutMs, followsPivot(step));
+    const gate = gateId('signal', takeOf(state));
+    const request = {
+      type: 'gate',
+      kind: 'signal',
+      path,
+      gate,
+      expiresAtMs,
+      quorum: 1,
+      exclude: [],
+      signal: step.signal,
+    } as const;
+    return waitAtGate(run, request, event.token);
+  });
+}
+
+async function askApproval(run: Run, step: ActionStep, scope: Scope, state: StepState, token: string): Promise<void> {
+  const { path } = state;
+  const approval = step.approval as Approval;
+  // A retry under the same key sends the input that was approved, so the approval stands.
+  if (lastCalled(state)) return run.ports.machines.answer(token, { output: {} });
+  const key = stepKey(run.ports.scope, run.ref.id, path, generationOf(state));
+  const input = await scope.inputFrom(step.call.with, { key });
+  const show = approval.show && (await scope.evaluate(approval.show, { key }));
+  if (byteSize(input) > MAX_VALUE_BYTES || byteSize(show) > MAX_CARRIED_BYTES) {
+    throw stepFailed(
+      path,
+      Errors.inputTooLarge,
+      'The input, or what the gate shows, is too large. Pass a reference to the data.',
+    );
+  }
+  const request: GateOpened = {
+    type: 'gate',
+    kind: 'approval',
+    path,
+    gate: gateId('approval', takeOf(state)),
+    expiresAtMs: expiryOf(run, approval.timeoutMs, followsPivot(step)),
+    group: approval.by ?? run.manifest.escalation.to,
+    quorum: approval.quorum,
+    exclude: await excluded(run, approval, scope),
+    remindMs: approval.remindMs,
+    input,
+    show,
+  };
+  // Only an exact false waives. A condition that has no value, or cannot be evaluated, keeps the gate.
+  const isNeeded = approval.when && (await scope.evaluate(approval.when, { key }).catch(keepGate));
+  const reason = `${approval.when?.value} is false`;
+  const waiver: Decision = { ...RUNTIME, type: 'decision', path, gate: request.gate, choice: 'waived', reason };
+  return waitAtGate(run, request, token, isNeeded === false && !state.gates.has(request.gate) ? waiver : undefined);
+}
+
+function keepGate(error: Error): true {
+  if (error.name !== Errors.expressionFailed) throw error;
+  return true;
+}
+
+async function excluded(run: Run, approval: Approval, scope: Scope): Promise<string[]> {
+  if (!approval.exclude) return [];
+  const listed = [await scope.evaluate(approval.exclude)].flat();
+  const isRequester = (person: unknown): boolean => person === true || person === 'requester';
+  const requester = listed.some(isRequester) ? (await openingOf(run)).requestedBy : undefined;
+  return listed
+    .map((person) => (isRequester(person) ? requester : person))
+    .flatMap((person) => (typeof person === 'string' ? [person.trim().toLowerCase()] : []));
+}
