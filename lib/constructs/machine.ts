@@ -1,0 +1,58 @@
+import { ArnFormat, Names, Stack } from 'aws-cdk-lib';
+import { Grant } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import { DefinitionBody, LogLevel, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import type { Construct } from 'constructs';
+import type { Definition } from '../compile/asl';
+
+/** A machine's name and ARNs, known before it exists: the functions that it calls must name it too. */
+export interface MachineIdentity {
+  readonly name: string;
+  readonly arn: string;
+  readonly executionsArn: string;
+}
+
+export function machineIdentity(saga: Construct, suffix = ''): MachineIdentity {
+  const name =
+    Names.uniqueResourceName(saga, { maxLength: 70, separator: '-', allowedSpecialCharacters: '-_' }) + suffix;
+  const arnOf = (resource: string, resourceName: string): string =>
+    Stack.of(saga).formatArn({ service: 'states', resource, resourceName, arnFormat: ArnFormat.COLON_RESOURCE_NAME });
+  return { name, arn: arnOf('stateMachine', name), executionsArn: arnOf('execution', `${name}:*`) };
+}
+
+export interface MachineProps {
+  readonly identity: MachineIdentity;
+  readonly definition: Definition;
+  /** By the placeholder that the definition has for each. */
+  readonly functions: ReadonlyMap<string, IFunction>;
+  readonly logGroup: ILogGroup;
+}
+
+export function sagaStateMachine(
+  scope: Construct,
+  id: string,
+  { identity, definition, functions, logGroup }: MachineProps,
+): StateMachine {
+  const called = new Set<IFunction>();
+  const body = JSON.stringify(definition, (key, value) => {
+    const bound = key === 'FunctionName' ? functions.get(value) : undefined;
+    if (bound) called.add(bound);
+    return bound?.functionArn ?? value;
+  });
+  const machine = new StateMachine(scope, id, {
+    stateMachineName: identity.name,
+    definitionBody: DefinitionBody.fromString(body),
+    tracingEnabled: true,
+    // Execution data would put users' inputs, unmasked, in the logs.
+    logs: { destination: logGroup, level: LogLevel.ALL, includeExecutionData: false },
+  });
+  Grant.addToPrincipal({
+    grantee: machine,
+    actions: ['lambda:InvokeFunction'],
+    resourceArns: [...called].map((each) => each.functionArn),
+  });
+  // A run must not start before its functions may reach the ledger.
+  machine.node.addDependency(...called);
+  return machine;
+}

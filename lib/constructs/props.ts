@@ -1,0 +1,31 @@
+import type { RemovalPolicy } from 'aws-cdk-lib';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { Json } from '../contract/json';
+import type { BundleOptions } from './bundle';
+import type { HandlerProps } from './saga-function';
+
+export interface SagaProps {
+  /** The saga's file, or the value that its YAML would have. */
+  readonly spec: string | object;
+  /** Overrides the spec's `vars`. CDK tokens are allowed. @default the spec's */
+  readonly vars?: Readonly<Record<string, Json>>;
+  /** Settings for all the actions' functions, and under an action's name for that one. @default 512 MB on arm64 */
+  readonly handlerProps?: HandlerProps | Readonly<Record<string, HandlerProps | HandlerProps[keyof HandlerProps]>>;
+  /** The functions that `lambda` targets name. @default none */
+  readonly functions?: Readonly<Record<string, IFunction>>;
+  /** The queues that `queue` targets name. @default none */
+  readonly queues?: Readonly<Record<string, IQueue>>;
+  /** Replaces the spec's groups of the same names. @default the spec's */
+  readonly approvers?: Readonly<Record<string, readonly string[]>>;
+  /** A table to share, such as another saga's. @default a new LedgerTable */
+  readonly table?: ITable;
+  /** What happens to the table and the logs when the stack is deleted. @default RemovalPolicy.RETAIN */
+  readonly removalPolicy?: RemovalPolicy;
+  /** @default RetentionDays.THREE_MONTHS */
+  readonly logRetention?: RetentionDays;
+  /** @default everything but the AWS SDK is bundled */
+  readonly bundling?: BundleOptions;
+}

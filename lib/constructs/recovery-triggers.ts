@@ -1,0 +1,37 @@
+import { Duration } from 'aws-cdk-lib';
+import { Match, Rule, Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Construct } from 'constructs';
+import { Endings, Errors } from '../contract/errors';
+
+/** An execution that failed with one of these has closed its run, or never had one. */
+const ORDERLY = [
+  Endings['rolled-back'],
+  Endings.mitigated,
+  Endings['needs-attention'],
+  Errors.duplicate,
+  Errors.keyConflict,
+  Errors.invalidInput,
+];
+
+/** Status events start a recovery at once. They are best effort, so the schedule finds whatever they miss. */
+export function addRecoveryTriggers(scope: Construct, stateMachineArn: string, sweeper: IFunction): void {
+  new Rule(scope, 'Ended', {
+    description: 'An execution ended without closing its run',
+    eventPattern: {
+      source: ['aws.states'],
+      detailType: ['Step Functions Execution Status Change'],
+      detail: {
+        stateMachineArn: [stateMachineArn],
+        $or: [{ status: ['ABORTED', 'TIMED_OUT'] }, { status: ['FAILED'], error: Match.anythingBut(...ORDERLY) }],
+      },
+    },
+    targets: [new LambdaFunction(sweeper)],
+  });
+  new Rule(scope, 'Sweep', {
+    description: 'Finishes open rounds, gates and notices that nothing attends to',
+    schedule: Schedule.rate(Duration.minutes(1)),
+    targets: [new LambdaFunction(sweeper, { retryAttempts: 0 })],
+  });
+}

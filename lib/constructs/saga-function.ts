@@ -1,0 +1,40 @@
+import { Duration } from 'aws-cdk-lib';
+import { ManagedPolicy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+
+/** What a user may set on an action's function. Its timeout comes from the spec, because leases depend on it. */
+export type HandlerProps = Omit<lambda.FunctionOptions, 'timeout' | 'logGroup'> & {
+  readonly runtime?: lambda.Runtime;
+  readonly logGroup?: ILogGroup;
+};
+
+export interface SagaFunctionProps extends HandlerProps {
+  readonly code: lambda.Code;
+  readonly timeoutMs: number;
+  readonly logGroup: ILogGroup;
+}
+
+/** A function with a role of its own, which starts with nothing but its log group and tracing. */
+export function sagaFunction(
+  parent: Construct,
+  id: string,
+  { timeoutMs, ...props }: SagaFunctionProps,
+): lambda.Function {
+  const scope = new Construct(parent, id);
+  const role = props.role ?? new Role(scope, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+  if (props.vpc && !props.role)
+    role.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName('service-role/AWSLambdaENIManagementAccess'));
+  props.logGroup.grantWrite(role);
+  return new lambda.Function(scope, 'Function', {
+    runtime: lambda.Runtime.NODEJS_24_X,
+    architecture: lambda.Architecture.ARM_64,
+    memorySize: 512,
+    tracing: lambda.Tracing.ACTIVE,
+    ...props,
+    role,
+    handler: 'index.handler',
+    timeout: Duration.millis(timeoutMs),
+  });
+}

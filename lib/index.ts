@@ -1,0 +1,11 @@
+export type { Definition } from './compile/asl';
+export { type Compilation, type CompiledSaga, type CompileOptions, compileSaga, tryCompile } from './compile/compile';
+export type { BundleOptions } from './constructs/bundle';
+export { LedgerTable, type LedgerTableProps } from './constructs/ledger-table';
+export type { SagaProps } from './constructs/props';
+export { Saga } from './constructs/saga';
+export type { HandlerProps } from './constructs/saga-function';
+export { SagaStack, type SagaStackProps } from './constructs/saga-stack';
+export type { Manifest } from './contract/manifest';
+export { type Diagnostic, formatDiagnostic, SpecError } from './spec/diagnostic';
+export type { SagaSpec } from './spec/schema';
