@@ -1,0 +1,57 @@
+import { userInfo } from 'node:os';
+import { SagaError } from '../contract/errors';
+import type { Actor } from '../ledger/facts';
+import type { Answers } from '../local/answers';
+import { Workspace } from '../local/workspace';
+import { bedrockConverse } from '../model/converse';
+import type { StackBackend } from '../runtime/aws/stack-backend';
+import type { Backend } from '../runtime/backend';
+import { parseFault } from '../runtime/faults';
+import { parseDuration } from '../spec/duration';
+import type { ActOptions, DriveOptions } from './options';
+import type { Output } from './output';
+
+export function usage(message: string): SagaError {
+  return new SagaError('Saga.Usage', message);
+}
+
+export function answersIn(options: DriveOptions): Answers {
+  return (['approve', 'reject', 'expire'] as const).flatMap((answer) =>
+    (options[answer] ?? []).map((at) => ({ at, answer })),
+  );
+}
+
+export function openWorkspace(options: DriveOptions, output: Output): Workspace {
+  return new Workspace(options.state ?? '.saga', {
+    converse: options.bedrock ? bedrockConverse() : undefined,
+    faults: options.fail?.map(parseFault),
+    answers: answersIn(options),
+    warn: (message) => output.note(message),
+  });
+}
+
+export async function openStack(stack: string, options: DriveOptions): Promise<StackBackend> {
+  const waitMs = parseDuration(options.wait ?? '5m');
+  if (waitMs === undefined)
+    throw usage(`--wait takes a duration such as 30s or 5m, and got ${JSON.stringify(options.wait)}.`);
+  if (options.fail) throw usage('--fail is for local runs. Leave out --stack.');
+  const { StackBackend } = await import('../runtime/aws/stack-backend.js');
+  return new StackBackend(stack, waitMs);
+}
+
+export async function openBackend(options: DriveOptions, output: Output): Promise<Backend> {
+  return options.stack === undefined ? openWorkspace(options, output) : openStack(options.stack, options);
+}
+
+function localUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no name.
+    return 'the local operator';
+  }
+}
+
+export async function actorOn(backend: Backend, { by, reason }: ActOptions, via = 'cli'): Promise<Actor> {
+  return { by: (await backend.caller?.()) ?? by ?? localUser(), via, reason };
+}

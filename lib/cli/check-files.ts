@@ -1,0 +1,25 @@
+import { compileSaga, tryCompile } from '../compile/compile';
+import { formatDiagnostic, hasErrors } from '../spec/diagnostic';
+import { Exit, type Output } from './output';
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function checkFiles(files: readonly string[], output: Output): void {
+  const diagnostics = files.flatMap((file) => tryCompile(file).diagnostics);
+  const paint = { error: output.colors.red, warning: output.colors.yellow, info: output.colors.cyan };
+  const countOf = (severity: string): string =>
+    counted(diagnostics.filter((found) => found.severity === severity).length, severity);
+  const summary = `${counted(files.length, 'file')} checked: ${countOf('error')}, ${countOf('warning')}.`;
+  const render = (): string =>
+    [...diagnostics.map((found) => formatDiagnostic(found, paint[found.severity])), summary].join('\n\n');
+  output.result({ diagnostics }, render, hasErrors(diagnostics) ? Exit.notPassed : Exit.ok);
+}
+
+export function compileFile(file: string, { machine }: { machine: 'saga' | 'recovery' }, output: Output): void {
+  const saga = compileSaga(file);
+  for (const warning of saga.warnings) output.note(formatDiagnostic(warning));
+  const definition = machine === 'recovery' ? saga.recovery : saga.definition;
+  output.result(definition, () => JSON.stringify(definition, null, 2));
+}

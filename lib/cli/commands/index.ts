@@ -1,0 +1,8 @@
+import type { Register } from '../options';
+import { actCommands } from './act';
+import { ledgerCommands } from './ledger';
+import { runCommand } from './run';
+import { specCommands } from './spec';
+
+/** In the order of `--help`. */
+export const COMMANDS: readonly Register[] = [specCommands, runCommand, ledgerCommands, actCommands];

@@ -1,0 +1,20 @@
+import { collect, driveOptions, examples, type Register } from '../options';
+
+export const runCommand: Register = (program, output) => {
+  const command = program
+    .command('run')
+    .description('run a saga with its real handlers, locally or on a stack')
+    .argument('[file]')
+    .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
+    .option('--var <name=value>', "override one of the saga's vars", collect)
+    .option('--requested-by <name>', 'who asked for the run')
+    .option('--correlation-id <id>', 'an id of your own, for the logs')
+    .action(async (file, options) => (await import('../start-run.js')).startRun(file, options, output));
+  examples(
+    driveOptions(command),
+    'saga run saga.yaml --input @input.json --approve all',
+    'saga run saga.yaml --input @input.json --fail pay=CardDeclined',
+    'saga run saga.yaml --input @input.json --fail pay@after   # the effect lands, the reply is lost',
+    'saga run --stack Orders --input @input.json',
+  );
+};

@@ -1,0 +1,15 @@
+import { Option } from 'commander';
+import { examples, type Register } from '../options';
+
+export const specCommands: Register = (program, output) => {
+  examples(program.command('check'), 'saga check sagas/*/saga.yaml')
+    .description('report all that is wrong with sagas, with its place and its fix')
+    .argument('<file...>')
+    .action(async (files) => (await import('../check-files.js')).checkFiles(files, output));
+
+  examples(program.command('compile'), 'saga compile saga.yaml > machine.asl.json')
+    .description("print a saga's state machine")
+    .argument('<file>')
+    .addOption(new Option('--machine <which>', 'the machine to print').choices(['saga', 'recovery']).default('saga'))
+    .action(async (file, options) => (await import('../check-files.js')).compileFile(file, options, output));
+};

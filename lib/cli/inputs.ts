@@ -1,0 +1,70 @@
+import { readFileSync } from 'node:fs';
+import { Errors, messageOf, SagaError } from '../contract/errors';
+import { byteSize, type Json, type JsonObject } from '../contract/json';
+import { MAX_RESULT_BYTES } from '../contract/limits';
+import { findStep } from '../contract/lookup';
+import type { Manifest } from '../contract/manifest';
+import { PLAN_PATH, parsePath } from '../contract/paths';
+import { parseFault } from '../runtime/faults';
+import { suggest } from '../spec/diagnostic';
+import { readText } from '../spec/load';
+import { answersIn, usage } from './backends';
+import type { DriveOptions } from './options';
+
+/** The value of a flag that takes JSON, `@file`, or `@-` for standard input. */
+export function jsonArgument(flag: string, given: string): Json {
+  const isFile = given.startsWith('@');
+  const text = given === '@-' ? new TextDecoder().decode(readFileSync(0)) : isFile ? readText(given.slice(1)) : given;
+  let value: Json;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const fix = isFile ? 'Mend the file.' : `Write it as '{"id": "a1"}', or name a file with @file.json.`;
+    throw new SagaError(
+      Errors.invalidInput,
+      `${isFile ? given.slice(1) : flag} is not JSON: ${messageOf(error)}. ${fix}`,
+    );
+  }
+  if (byteSize(value) <= MAX_RESULT_BYTES) return value;
+  throw new SagaError(
+    Errors.invalidInput,
+    `${flag} is ${byteSize(value)} bytes, and the limit is ${MAX_RESULT_BYTES}. Pass a reference to the data.`,
+  );
+}
+
+/** `--var NAME=VALUE`. A value is read as its default is: text stays text, and anything else is JSON. */
+export function varArguments(manifest: Manifest, given: readonly string[] = []): JsonObject {
+  return Object.fromEntries(
+    given.map((each) => {
+      const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(each) ?? [];
+      if (name === undefined) throw usage(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
+      if (!Object.hasOwn(manifest.vars, name))
+        throw usage(
+          `The saga has no var "${name}". ${suggest(name, Object.keys(manifest.vars), 'Declare it under "vars".')}`,
+        );
+      const isText = typeof manifest.vars[name] === 'string' || manifest.vars[name] === null;
+      return [name, isText ? text : jsonArgument(`--var ${name}`, text)];
+    }),
+  );
+}
+
+/** A flag that names no step would do nothing, and look as if it had. */
+export function checkStepFlags(manifest: Manifest, options: DriveOptions): void {
+  const gates = answersIn(options)
+    .map(({ at }) => at)
+    .filter((at) => at !== 'all' && at !== PLAN_PATH);
+  const faults = (options.fail ?? []).map((fault) => parseFault(fault).step);
+  for (const path of [...faults, ...gates]) {
+    const { id } = parsePath(path);
+    const step = findStep(manifest, id);
+    if (!step)
+      throw usage(
+        `The saga has no step "${id}". ${suggest(
+          id,
+          manifest.steps.map((each) => each.id),
+        )}`,
+      );
+    if (faults.includes(path) && step.kind !== 'action')
+      throw usage(`"${id}" calls no action, so it cannot be made to fail. Name a step within it.`);
+  }
+}

@@ -1,0 +1,65 @@
+import { type Command, Option } from 'commander';
+import type { Output } from './output';
+
+/** Adds commands to the program. What a command needs is imported when it runs, so that `check` starts quickly. */
+export type Register = (program: Command, output: Output) => void;
+
+export interface WhereOptions {
+  readonly state?: string;
+  readonly stack?: string;
+  readonly saga?: string;
+}
+
+export interface DriveOptions extends WhereOptions {
+  readonly wait?: string;
+  readonly bedrock?: boolean;
+  readonly fail?: string[];
+  readonly approve?: string[];
+  readonly reject?: string[];
+  readonly expire?: string[];
+}
+
+export interface ActOptions extends DriveOptions {
+  readonly reason?: string;
+  readonly by?: string;
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function examples(command: Command, ...lines: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
+}
+
+/** For a command that reads the ledger. */
+export function whereOptions(command: Command): Command {
+  return command
+    .option('--state <dir>', 'where local runs are kept (default: .saga)')
+    .addOption(new Option('--stack <name>', 'use a deployed stack, under your own AWS credentials').conflicts('state'))
+    .option('--saga <name>', 'which saga, where there are several');
+}
+
+/** For a command after which a run goes on. */
+export function driveOptions(command: Command): Command {
+  const local = (flags: string, description: string): Option => new Option(flags, description).conflicts('stack');
+  return whereOptions(command)
+    .option('--fail <fault>', 'fail every attempt of a step: STEP[:undo][@after][=ErrorName]', collect)
+    .option('--approve <step>', 'approve the gate at STEP, plan or all', collect)
+    .option('--reject <step>', 'reject the gate at STEP or plan', collect)
+    .addOption(local('--expire <step>', 'let the gate or signal at STEP or plan run out').argParser(collect))
+    .addOption(local('--bedrock', 'call Bedrock where the saga uses a model'))
+    .option('--wait <duration>', 'with --stack, how long to follow the run (default: 5m)');
+}
+
+/** For a command that acts on a run, and is recorded. */
+export function actOptions(command: Command): Command {
+  return driveOptions(command)
+    .option('--reason <text>', 'why, for the audit log')
+    .addOption(
+      new Option(
+        '--by <name>',
+        'who acts in a local run (default: your user name); on a stack, your AWS identity does',
+      ).conflicts('stack'),
+    );
+}

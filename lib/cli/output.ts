@@ -1,0 +1,54 @@
+import { createColors } from 'picocolors';
+
+export const Exit = { ok: 0, notPassed: 1, unusable: 2 } as const;
+
+/** Users' data is text: it may not move the cursor, change colours or reorder a line. */
+export function plainText(text: string): string {
+  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (char) =>
+    /\s/.test(char) ? ' ' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** A word as it must be typed into a POSIX shell. */
+export function shellWord(text: string): string {
+  return /^\w[\w@%+=:,./-]*$|^[./][\w./-]*$/.test(text) ? text : `'${plainText(text).replaceAll("'", "'\\''")}'`;
+}
+
+/** Rows with their columns lined up. The last column is not padded, and so may have colour. */
+export function table(rows: readonly (readonly string[])[], indent = ''): string {
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  return rows
+    .map(
+      (row) =>
+        indent +
+        row.map((cell, column) => (column < row.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell)).join('  '),
+    )
+    .join('\n');
+}
+
+/** Where a command writes. With `--json`, standard output gets one document and nothing else. */
+export class Output {
+  readonly colors: ReturnType<typeof createColors>;
+  exitCode: number = Exit.ok;
+
+  constructor(
+    readonly isJson: boolean,
+    readonly stdout: Pick<NodeJS.WriteStream, 'write' | 'isTTY'> = process.stdout,
+    readonly stderr: Pick<NodeJS.WriteStream, 'write'> = process.stderr,
+  ) {
+    this.colors = createColors(
+      Boolean(stdout.isTTY) && !isJson && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
+    );
+  }
+
+  result(document: object, forPeople: () => string, exitCode: number = Exit.ok): void {
+    this.stdout.write(`${this.isJson ? JSON.stringify(document, null, 2) : forPeople()}\n`);
+    this.exitCode = exitCode;
+  }
+
+  note(text: string): void {
+    this.stderr.write(`${text}\n`);
+  }
+}

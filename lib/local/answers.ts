@@ -1,0 +1,59 @@
+import { parsePath } from '../contract/paths';
+import type { Choice, GateOpened } from '../ledger/facts';
+import { openGates } from '../ledger/fold';
+import { choicesAt, decide } from '../runtime/decisions';
+import type { Run } from '../runtime/run';
+import type { LocalDeployment } from './deployment';
+
+/** Answers given ahead of time, by a step's id or path, `plan` or `all`. */
+export type Answers = readonly { readonly at: string; readonly answer: Choice | 'expire' }[];
+
+export function names(wanted: string, path: string): boolean {
+  return wanted === path || wanted === parsePath(path).id;
+}
+
+function answerFor(answers: Answers, gate: GateOpened): Answers[number]['answer'] | undefined {
+  const own = answers.filter(({ at }) => names(at, gate.path)).map(({ answer }) => answer);
+  const ofAll = answers.filter(({ at }) => at === 'all').map(({ answer }) => answer);
+  const fits: Record<GateOpened['kind'], (Choice | 'expire')[]> = {
+    approval: ['reject', 'expire', 'approve'],
+    plan: ['reject', 'expire', 'approve'],
+    // An approval given ahead is for the step, not for retrying it; and a retry is given once, or it would never end.
+    escalation: ['rollback', 'skip', 'expire', ...(gate.gate.endsWith('-0') ? (['retry'] as const) : []), 'reject'],
+    signal: ['expire'],
+  };
+  return [own, ofAll].map((given) => fits[gate.kind].find((answer) => given.includes(answer))).find(Boolean);
+}
+
+/** Settles a run, answering its gates as they open, until it closes or waits at one that has no answer. */
+export async function settleWithAnswers(
+  deployment: LocalDeployment,
+  findRun: () => Promise<Run | undefined>,
+  answers: Answers,
+): Promise<void> {
+  for (let isMoving = true; isMoving; ) {
+    await deployment.clock.run();
+    const run = await findRun();
+    if (!run) return;
+    await deployment.settle((work) => work.run === run.ref.id);
+    isMoving = answers.length > 0 && (await answerOne(deployment, run, answers));
+  }
+}
+
+async function answerOne(deployment: LocalDeployment, run: Run, answers: Answers): Promise<boolean> {
+  const state = await run.ledger.read();
+  for (const gate of openGates(state)) {
+    const answer = answerFor(answers, gate);
+    if (answer === 'expire') deployment.clock.skipTo(gate.expiresAtMs);
+    else if (answer) {
+      const choice = gate.kind === 'escalation' && answer === 'reject' ? 'rollback' : answer;
+      if (!(await choicesAt(run, gate, await run.ledger.readStep(gate.path))).includes(choice)) continue;
+      for (let vote = 1; vote <= (choice === 'approve' ? gate.quorum : 1); vote++) {
+        const by = vote === 1 ? 'the local operator' : `local operator ${vote}`;
+        await decide(run, { path: gate.path, gate: gate.gate, choice }, { by, via: 'flag' });
+      }
+    }
+    if (answer) return true;
+  }
+  return false;
+}

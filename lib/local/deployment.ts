@@ -1,0 +1,188 @@
+import { randomUUID } from 'node:crypto';
+import type { CompiledSaga } from '../compile/compile';
+import { messageOf } from '../contract/errors';
+import { type ActionEvent, type ControlEvent, Functions, type PlanEvent } from '../contract/events';
+import { type Json, type JsonObject, toJson } from '../contract/json';
+import { findAction } from '../contract/lookup';
+import { MemoryStore } from '../ledger/memory-store';
+import type { Store } from '../ledger/store';
+import type { Notice, Work } from '../ledger/worklist';
+import type { Converse } from '../model/converse';
+import { modelPlanner } from '../planner/planner';
+import { control } from '../runtime/control';
+import { guard } from '../runtime/guard';
+import type { CallAction, GuardRuntime, LogEntry, Machines, MetricName } from '../runtime/ports';
+import { planRollback } from '../runtime/rollback';
+import { sweep } from '../runtime/sweeper';
+import { realTime, VirtualClock } from './engine/clock';
+import { Execution, type Host, type TaskCall } from './engine/execution';
+import type { Snapshot } from './engine/snapshot';
+import { type Flow, StatesError } from './engine/states';
+
+export type Deployed = Pick<CompiledSaga, 'manifest' | 'definition' | 'recovery'>;
+
+/** One call of a function by a Task. */
+export interface Invocation {
+  readonly functionName: string;
+  readonly event: JsonObject;
+  readonly task: TaskCall;
+}
+
+export interface DeploymentOptions extends Pick<Host, 'onEnter' | 'onCatch' | 'onEnd'> {
+  readonly call: CallAction;
+  /** Without one, a rollback uses the authored plan. */
+  readonly converse?: Converse;
+  readonly store?: Store;
+  readonly clock?: VirtualClock;
+  readonly scope?: string;
+  readonly vars?: JsonObject;
+  readonly newId?: () => string;
+  readonly random?: () => number;
+  readonly notify?: (notice: Notice) => Promise<void>;
+  readonly log?: (entry: LogEntry) => void;
+  readonly metric?: (name: MetricName, value: number) => void;
+  /** Stands between a Task and its function, to throttle, crash or repeat it. `invoke` takes other ports if need be. */
+  readonly intercept?: (invocation: Invocation, invoke: (ports?: GuardRuntime) => Promise<Json>) => Promise<Json>;
+}
+
+/** How often the sweeper may start something new before a run is taken to be stuck. */
+const MAX_SWEEPS = 30;
+
+export function localScope(saga: string): string {
+  return `local/${saga}`;
+}
+
+/** A saga as if deployed: its compiled machines and the Lambdas' own code, with stand-ins only for AWS. */
+export class LocalDeployment {
+  readonly clock: VirtualClock;
+  readonly executions: Execution[] = [];
+  /** Every notice that was delivered. */
+  readonly notices: Notice[] = [];
+  ports: GuardRuntime;
+  private readonly host: Host;
+  private readonly openedRuns = new Map<unknown, string | undefined>();
+  private activity = 0;
+
+  constructor(
+    private saga: Deployed,
+    private readonly options: DeploymentOptions,
+  ) {
+    const { newId = randomUUID, random = Math.random, onEnter, onCatch, onEnd } = options;
+    this.clock = options.clock ?? new VirtualClock(realTime);
+    this.host = {
+      clock: this.clock,
+      call: (task) => this.callLambda(task),
+      newToken: newId,
+      random,
+      onEnter,
+      onCatch,
+      onEnd,
+    };
+    this.ports = {
+      scope: options.scope ?? localScope(saga.manifest.saga),
+      store: options.store ?? new MemoryStore(),
+      machines: this.machines(),
+      deployed: saga.manifest,
+      vars: options.vars ?? {},
+      call: options.call,
+      now: () => this.clock.now(),
+      newId,
+      log: (entry) => {
+        if (entry.event === 'opened') this.openedRuns.set(entry.execution, entry.run);
+        options.log?.(entry);
+      },
+      metric: options.metric ?? (() => {}),
+      notify: async (notice) => {
+        await options.notify?.(notice);
+        this.notices.push(notice);
+      },
+    };
+  }
+
+  /** As `cdk deploy`: the functions change, and running executions keep their definitions. */
+  redeploy(saga: Deployed): void {
+    this.saga = saga;
+    this.ports = { ...this.ports, deployed: saga.manifest };
+  }
+
+  start(input: Json, name: string = this.ports.newId()): Execution {
+    return this.launch(this.saga.definition, name, input);
+  }
+
+  /** The run that an execution opened, if it did. */
+  runOf(execution: string): string | undefined {
+    return this.openedRuns.get(execution);
+  }
+
+  restore(snapshots: readonly Snapshot[]): void {
+    const restored = snapshots.map((snapshot) => new Execution(snapshot, this.host));
+    this.executions.push(...restored);
+    for (const execution of restored) execution.start();
+  }
+
+  /** Runs, and sweeps, until every run has closed or waits for the outside world. */
+  async settle(only?: (work: Work) => boolean): Promise<void> {
+    for (let sweeps = 0; sweeps < MAX_SWEEPS; sweeps++) {
+      await this.clock.run();
+      const before = this.activity;
+      await sweep(this.ports, only);
+      if (this.activity === before) return;
+    }
+    await this.clock.run();
+  }
+
+  private launch(definition: Flow, name: string, input: Json): Execution {
+    const execution = Execution.create(`local:${name}`, name, definition, input, this.host);
+    this.executions.push(execution);
+    this.activity++;
+    execution.start();
+    return execution;
+  }
+
+  private machines(): Machines {
+    return {
+      answer: async (token, answer) => {
+        const result = 'error' in answer ? new StatesError(answer.error, answer.cause) : answer.output;
+        if (this.executions.some((execution) => execution.answer(token, result))) this.activity++;
+      },
+      status: async (id) =>
+        this.executions.some(({ data }) => data.id === id && data.status === 'RUNNING') ? 'running' : 'ended',
+      startRecovery: async (name, request) =>
+        (
+          this.executions.find(({ data }) => data.name === name) ??
+          this.launch(this.saga.recovery, name, { ...request })
+        ).data.id,
+    };
+  }
+
+  private async callLambda(task: TaskCall): Promise<Json> {
+    const { FunctionName: functionName, Payload: event } = task.arguments as {
+      FunctionName: string;
+      Payload: JsonObject;
+    };
+    const handler = this.functionNamed(functionName);
+    if (!handler) throw new StatesError('Lambda.ResourceNotFoundException', `Function not found: ${functionName}`);
+    const invoke = async (ports = this.ports): Promise<Json> => {
+      try {
+        return toJson(await handler(ports, event as never));
+      } catch (error) {
+        const errorType = (error as Error).name ?? 'Error';
+        throw new StatesError(errorType, JSON.stringify({ errorType, errorMessage: messageOf(error) }));
+      }
+    };
+    return {
+      Payload: await (this.options.intercept?.({ functionName, event, task }, invoke) ?? invoke()),
+      StatusCode: 200,
+    };
+  }
+
+  private functionNamed(
+    name: string,
+  ): ((ports: GuardRuntime, event: ActionEvent & ControlEvent & PlanEvent) => Promise<unknown>) | undefined {
+    const { converse } = this.options;
+    if (name === Functions.control) return control;
+    if (name === Functions.planner)
+      return (ports, event) => planRollback(ports, event, converse && modelPlanner(converse));
+    return findAction(this.saga.manifest, name.slice(Functions.actionPrefix.length)) && guard;
+  }
+}

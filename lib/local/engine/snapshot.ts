@@ -1,0 +1,48 @@
+import type { Json, JsonObject } from '../../contract/json';
+import type { Flow } from './states';
+
+/** What a thread is doing within its state. */
+export type Phase =
+  | { readonly is: 'starting' }
+  | { readonly is: 'retrying' | 'waiting'; readonly wakeAtMs: number }
+  | {
+      readonly is: 'calling';
+      readonly timeoutAtMs: number;
+      readonly token?: string;
+      readonly heartbeatMs?: number;
+      beatAtMs: number;
+    }
+  | { readonly is: 'joining'; readonly inputs: Json[]; readonly results: Json[]; started: number; finished: number };
+
+/** The machine itself, a branch, or a Map's item. */
+export interface Thread {
+  readonly id: number;
+  readonly parent?: { readonly id: number; readonly index: number };
+  state: string;
+  input: Json;
+  variables: JsonObject;
+  enteredAtMs: number;
+  /** By retrier. */
+  retries: number[];
+  phase: Phase;
+}
+
+/** An execution as plain data, so that another process can go on with it. */
+export interface Snapshot {
+  readonly id: string;
+  readonly name: string;
+  readonly definition: Flow;
+  readonly input: Json;
+  readonly startedAtMs: number;
+  status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'ABORTED';
+  output?: Json;
+  error?: string | null;
+  cause?: string | null;
+  threads: Thread[];
+  nextThread: number;
+  /** States entered, in all and by name. */
+  transitions: number;
+  readonly entered: Record<string, number>;
+  historyEvents: number;
+  redrives: number;
+}
