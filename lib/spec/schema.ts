@@ -49,6 +49,12 @@ const settle = pause.describe(
 );
 const rejects = errorNames.describe('Errors that prove that nothing happened. They are not retried.');
 const payload = value.describe("The call's input. It may hold expressions; a field with no value is left out.");
+const silence = z
+  .record(
+    z.string(),
+    z.string({ error: 'Say why the rule does not apply here.' }).regex(/\S/, 'Say why the rule does not apply here.'),
+  )
+  .describe('Warnings of `saga check` that do not apply here: each rule id with the reason why.');
 
 const action = z.strictObject({
   description: z.string().optional().describe('What the action does, for people and for models.'),
@@ -86,6 +92,7 @@ const action = z.strictObject({
   rejects: rejects.optional(),
   timeout: timeout.optional(),
   retry: retry.optional(),
+  silence: silence.optional(),
 });
 
 const callFields = {
@@ -139,6 +146,7 @@ const actionFields = {
     .describe('False if the target ignores keys, so that an unknown attempt is not retried.'),
   check: condition.optional().describe('Must be true of $output. Otherwise the step has failed, and is undone.'),
   approval: approval.optional().describe('Who must approve the step before it runs.'),
+  silence: silence.optional(),
 };
 
 const tool = z.strictObject({
@@ -299,6 +307,7 @@ export const sagaSchema = z.strictObject({
     .optional()
     .describe('How a rollback runs.'),
   context: value.optional().describe('Free text for design reviews: owners, consistency needs, failure history.'),
+  silence: silence.optional(),
   steps: z.array(step).min(1).describe('The steps, in order.'),
 });
 
