@@ -1,6 +1,4 @@
-import { join } from 'node:path';
 import { App } from 'aws-cdk-lib';
-import { SagaStack } from '../lib';
+import { addExampleStacks } from '../sagas/stacks';
 
-const app = new App();
-new SagaStack(app, 'Order', { spec: join(__dirname, '../sagas/order/saga.yaml') });
+addExampleStacks(new App());

@@ -1,0 +1,14 @@
+import { join } from 'node:path';
+import type { Stack, StackProps } from 'aws-cdk-lib';
+import type { Saga } from 'cdk-saga';
+import type { Construct } from 'constructs';
+import { RecordsStack } from './shared/records-stack';
+
+export type ExampleStack = Stack & { readonly saga: Saga };
+
+/** Adds a stack for each example. */
+export function addExampleStacks(app: Construct, props: StackProps = {}): ExampleStack[] {
+  const withRecords = (id: string, folder: string): ExampleStack =>
+    new RecordsStack(app, id, { ...props, spec: join(__dirname, folder, 'saga.yaml') });
+  return [withRecords('Order', 'order'), withRecords('Trip', 'trip'), withRecords('Payout', 'payout')];
+}
