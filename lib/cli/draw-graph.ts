@@ -1,0 +1,53 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, extname } from 'node:path';
+import { compileSaga } from '../compile/compile';
+import { messageOf, SagaError } from '../contract/errors';
+import type { Manifest } from '../contract/manifest';
+import { type DiagramOptions, toMermaid, toSvg } from '../graph';
+import type { WhereOptions } from './options';
+import { type Output, plainText } from './output';
+
+export interface GraphOptions extends WhereOptions {
+  readonly format?: 'mermaid' | 'svg';
+  readonly out?: string;
+  readonly run?: string;
+}
+
+async function subjectOf(
+  file: string | undefined,
+  options: GraphOptions,
+  output: Output,
+): Promise<{ manifest: Manifest } & DiagramOptions> {
+  const manifest = file === undefined ? undefined : compileSaga(file).manifest;
+  if (options.run === undefined) {
+    if (manifest) return { manifest };
+    throw new SagaError('Saga.Usage', "Name the saga's file, or a run with --run: saga graph saga.yaml.");
+  }
+  const { openBackend } = await import('./backends.js');
+  const { locateRun } = await import('../runtime/backend.js');
+  const { reportOf } = await import('../runtime/report.js');
+  const run = await locateRun(await openBackend(options, output), options.run, options.saga ?? manifest?.saga);
+  return { manifest: run.manifest, steps: (await reportOf(run)).steps };
+}
+
+export async function drawGraph(file: string | undefined, options: GraphOptions, output: Output): Promise<void> {
+  const { out } = options;
+  const extension = extname(out ?? '').toLowerCase();
+  if (['.png', '.jpg', '.jpeg', '.pdf'].includes(extension))
+    throw new SagaError('Saga.Usage', `A graph is SVG or Mermaid, not ${extension}. Name a .svg, .mmd or .md file.`);
+  const format = options.format ?? (extension === '.svg' ? 'svg' : 'mermaid');
+  const { manifest, steps } = await subjectOf(file, options, output);
+  const graph = (format === 'svg' ? toSvg : toMermaid)(manifest, { steps });
+  const document = { saga: manifest.saga, format, graph, file: out };
+  if (out === undefined) return output.result(document, () => graph);
+  try {
+    mkdirSync(dirname(out), { recursive: true });
+    writeFileSync(
+      out,
+      extension === '.md' && format === 'mermaid' ? `\`\`\`mermaid\n${graph}\n\`\`\`\n` : `${graph}\n`,
+    );
+  } catch (error) {
+    throw new SagaError('Saga.UnwritableFile', `Cannot write ${out}: ${messageOf(error)}. Choose another --out.`);
+  }
+  output.result(document, () => `Wrote ${plainText(out)}.`);
+}

@@ -1,0 +1,85 @@
+import type { Card, Diagram, Frame, Item, Mark } from './diagram';
+import { fixedColours, type Tone } from './palette';
+import { oneLine } from './text';
+
+/** Mermaid reads markup, Markdown and directives in a label, so all but plain characters become entity codes. */
+function label(...lines: string[]): string {
+  const plain = (line: string): string =>
+    oneLine(line).replace(/[^\p{L}\p{N} .,()/-]/gu, (char) => `#${char.codePointAt(0)};`);
+  // A colon before a space can begin neither an icon nor a link, and reads better as it is.
+  return `"${lines.map((line) => plain(line).replaceAll('#58; ', ': ')).join('<br/>')}"`;
+}
+
+function standingLines({ standing }: Card | Frame): string[] {
+  return standing ? [`(${standing.counts ?? standing.status})`] : [];
+}
+
+class Flowchart {
+  readonly nodes: string[] = [];
+  readonly edges: string[] = [];
+  readonly toned = new Map<Tone, string[]>();
+  /** Names are numbered, since a step may be called `end` or `style`. */
+  private count = 0;
+
+  sequence(items: readonly Item[], indent: string): void {
+    let before: string[] = [];
+    for (const item of items) {
+      const name = this.item(item, indent);
+      for (const from of before) this.edges.push(`  ${from} --> ${name}`);
+      before = [name, ...this.fallbacks(item, name, indent)];
+    }
+  }
+
+  private fallbacks(item: Item, from: string, indent: string): string[] {
+    return ('fallbacks' in item ? item.fallbacks : []).map((fallback) => {
+      const name = this.item(fallback, indent);
+      this.edges.push(`  ${from} -. fails .-> ${name}`);
+      return name;
+    });
+  }
+
+  private item(item: Item, indent: string): string {
+    const name = `n${this.count++}`;
+    if (item.kind === 'card') this.card(item, name, indent);
+    else if (item.kind === 'frame') {
+      const title = [item.title, item.notes.join('; ')].filter(Boolean).join(': ');
+      this.nodes.push(`${indent}subgraph ${name} [${label([title, ...standingLines(item)].join(' '))}]`);
+      this.nodes.push(`${indent}  direction TB`);
+      for (const lane of item.lanes) this.sequence(lane, `${indent}  `);
+      this.nodes.push(`${indent}end`);
+    } else this.mark(item, name, indent);
+    return name;
+  }
+
+  private card(card: Card, name: string, indent: string): void {
+    const { title, notes, undo, standing } = card;
+    const staying = undo && !undo.runs ? [undo.text] : [];
+    this.nodes.push(`${indent}${name}[${label(title, ...notes, ...staying, ...standingLines(card))}]`);
+    if (standing) this.tone(name, standing.tone);
+    if (!undo?.runs) return;
+    this.nodes.push(`${indent}${name}u(${label(undo.text)})`);
+    this.edges.push(`  ${name} -.- ${name}u`);
+    this.tone(`${name}u`, undo.tone);
+  }
+
+  private mark({ kind, title }: Mark, name: string, indent: string): void {
+    const [open, close] =
+      kind === 'gate' ? ['{{', '}}'] : kind === 'start' || kind === 'end' ? ['([', '])'] : ['[[', ']]'];
+    this.nodes.push(`${indent}${name}${open}${label(title)}${close}`);
+    this.tone(name, kind === 'gate' ? 'warn' : kind === 'start' || kind === 'end' ? 'muted' : 'bad');
+  }
+
+  private tone(name: string, tone: Tone): void {
+    this.toned.set(tone, [...(this.toned.get(tone) ?? []), name]);
+  }
+}
+
+export function flowchartOf(diagram: Diagram): string {
+  const chart = new Flowchart();
+  chart.sequence(diagram.items, '  ');
+  const classes = [...chart.toned].flatMap(([tone, names]) => [
+    `  classDef ${tone} fill:${fixedColours(`${tone}-soft`)},stroke:${fixedColours(tone)},color:${fixedColours(tone)}`,
+    `  class ${names.join(',')} ${tone}`,
+  ]);
+  return ['flowchart TB', ...chart.nodes, ...chart.edges, ...classes].join('\n');
+}
