@@ -1,0 +1,184 @@
+import { describe, expect, it } from 'vitest';
+import { decide } from '../../lib/runtime/decisions';
+import { cancel, resolve } from '../../lib/runtime/operations';
+import { pathsOf } from '../support/sagas';
+import { OPERATOR, Trial } from '../support/trial';
+
+const withB = (options) => `
+steps:
+  - { id: a, do: make, undo: unmake }
+  - { id: b, ${options} }
+  - { id: z, do: look, readOnly: true, with: { b: "{% $steps.b.ref %}" } }`;
+const answer = (trial, choice, path = 'b') => trial.act((run) => decide(run, { path, choice }, OPERATOR));
+const gapsOf = (trial) =>
+  trial.log.slice(2, -1).map((entry, index) => Math.round((entry.atMs - trial.log[index + 1].atMs) / 1000));
+
+describe('retries', () => {
+  it.each([
+    ['backoff: 3, maxDelay: 20s', [4, 12, 20]],
+    ['jitter: true', [2, 4, 8]],
+  ])('are spaced by their policy (%s)', async (policy, gaps) => {
+    const trial = new Trial(withB(`do: make, undo: unmake, retry: { attempts: 4, interval: 4s, ${policy} }`));
+    trial.faults = { 'make b': ['Busy', 'Busy', 'Busy', 'ok'] };
+    expect([(await trial.run()).outcome, gapsOf(trial)]).toEqual(['committed', gaps]);
+  });
+
+  it('reach a rejection only through a rule', async () => {
+    const trial = new Trial(
+      withB(
+        'do: make, undo: unmake, rejects: [Full], onError: [{ errors: [Full], retry: { attempts: 5, interval: 1m, backoff: 1 } }]',
+      ),
+    );
+    trial.faults = { 'make b': ['Full'] };
+    expect([(await trial.run()).outcome, gapsOf(trial), trial.calls.at(-1)]).toEqual([
+      'rolled-back',
+      [60, 60, 60, 60],
+      'unmake a',
+    ]);
+  });
+
+  it('send the same input, whatever its expression would give now', async () => {
+    const trial = new Trial(withB('do: make, undo: unmake, with: "{% $uuid() %}"'));
+    trial.faults = { 'make b': ['Busy', 'ok'] };
+    await trial.run();
+    expect(trial.log[2].input).toBe(trial.log[1].input);
+  });
+
+  it('leave alone an unknown attempt on a target that ignores keys', async () => {
+    const trial = new Trial(withB('do: make, undo: unmake, idempotent: false'));
+    trial.faults = { 'make b': ['after:Down', 'ok'] };
+    expect([(await trial.run()).outcome, trial.calls]).toEqual([
+      'rolled-back',
+      ['make a', 'make b', 'unmake b', 'unmake a'],
+    ]);
+  });
+});
+
+describe('a skip', () => {
+  it('undoes an unknown step first, tells whom the rule names, and gives the output null', async () => {
+    const trial = new Trial(withB('do: make, undo: unmake, onError: [{ then: skip, notify: true }]'));
+    trial.faults = { 'make b': ['after:Down'] };
+    expect([(await trial.run()).outcome, trial.effects, trial.notices, trial.log.at(-1).input]).toEqual([
+      'committed',
+      ['a'],
+      ['step-failed'],
+      {},
+    ]);
+  });
+
+  it('lists an unknown irreversible step as a leftover of the committed run', async () => {
+    const trial = new Trial(withB('do: send, irreversible: Read, critical: false, approval: { waived: Routine }'));
+    trial.faults = { 'send b': ['after:Down'] };
+    const report = await trial.run();
+    expect([report.outcome, pathsOf(report), trial.notices]).toEqual(['committed', ['b'], ['leftover']]);
+  });
+
+  it('becomes a rollback if the step cannot be undone first', async () => {
+    const trial = new Trial(withB('do: make, undo: unmake, critical: false'));
+    trial.faults = { 'make b': ['after:Down'], 'unmake b': ['Stuck', 'Stuck', 'Stuck', 'ok'] };
+    const { outcome, failure } = await trial.run();
+    expect([outcome, failure.error, trial.effects]).toEqual(['rolled-back', 'Down', []]);
+  });
+
+  it.each([
+    ['critical: false', 'rolled-back'],
+    ['onError: [{ errors: [Saga.Rejected], then: skip }]', 'committed'],
+  ])("overrides a person's rejection only by name (%s)", async (rule, outcome) => {
+    const trial = new Trial(withB(`do: send, irreversible: Read, ${rule}`));
+    expect([(await trial.run({}, [{ at: 'b', answer: 'reject' }])).outcome, trial.calls.includes('send b')]).toEqual([
+      outcome,
+      false,
+    ]);
+  });
+});
+
+describe('a fallback', () => {
+  it('is undone in its place when the run rolls back later', async () => {
+    const trial = new Trial(
+      withB(
+        'do: make, undo: unmake, rejects: [Full], onError: [{ errors: [Full], then: { fallback: { id: spare, do: make, undo: unmake } } }]',
+      ),
+    );
+    trial.faults = { 'make b': ['Full'], 'look z': ['Down'] };
+    expect([(await trial.run()).outcome, trial.calls.slice(-2), trial.effects]).toEqual([
+      'rolled-back',
+      ['unmake spare', 'unmake a'],
+      [],
+    ]);
+  });
+});
+
+describe('an escalation', () => {
+  async function escalated(options) {
+    const trial = new Trial(
+      withB(`do: make, undo: unmake, retry: { attempts: 1 }, onError: [{ then: escalate }], ${options}`),
+    );
+    trial.faults = { 'make b': ['after:Down', 'ok'] };
+    expect((await trial.run()).waiting).toMatchObject([{ path: 'b', choices: ['retry', 'skip', 'rollback'] }]);
+    return trial;
+  }
+
+  it.each([
+    ['retry', 'committed', ['a', 'b']],
+    ['skip', 'committed', ['a']],
+    ['rollback', 'rolled-back', []],
+  ])('answered with %s is %s', async (choice, outcome, effects) => {
+    const trial = await escalated('');
+    expect([(await answer(trial, choice)).outcome, trial.effects]).toEqual([outcome, effects]);
+  });
+
+  it('retries with a new key a step that had to be undone first', async () => {
+    const trial = await escalated('idempotent: false');
+    await answer(trial, 'retry');
+    expect([trial.calls.slice(1, 4), trial.effects]).toEqual([
+      ['make b', 'unmake b', 'make b'],
+      ['a', 'b'],
+    ]);
+    expect(trial.log[3].key).not.toBe(trial.log[1].key);
+  });
+});
+
+describe('a pivot', () => {
+  const PIVOT = withB('do: send, irreversible: Gone, pivot: true, rejects: [Refused], approval: { waived: Checked }');
+
+  it('that is proven not done reopens rollback', async () => {
+    const trial = new Trial(PIVOT);
+    trial.faults = { 'send b': ['Refused'] };
+    expect([(await trial.run()).outcome, trial.effects]).toEqual(['rolled-back', []]);
+  });
+
+  it('that is unknown is neither retried nor rolled back until a person has found out', async () => {
+    const trial = new Trial(PIVOT);
+    trial.faults = { 'send b': ['after:Down'] };
+    expect((await trial.run()).waiting).toMatchObject([{ choices: ['skip'] }]);
+    await expect(answer(trial, 'retry')).rejects.toThrow('first resolve');
+    await expect(trial.act(cancel)).rejects.toThrow('only goes forward');
+    const report = await trial.act((run) =>
+      resolve(run, { path: 'b', as: 'done', output: { ref: 'found' } }, OPERATOR),
+    );
+    expect([report.outcome, trial.calls, trial.log.at(-1).input]).toEqual([
+      'committed',
+      ['make a', 'send b', 'look z'],
+      { b: 'found' },
+    ]);
+  });
+
+  it.each([
+    ['retry', 'committed', ['a', 'b']],
+    ['rollback', 'rolled-back', []],
+  ])('that a person found not done may %s', async (choice, outcome, effects) => {
+    const trial = new Trial(PIVOT);
+    trial.faults = { 'send b': ['Down', 'ok'] };
+    await trial.run();
+    await trial.act((run) => resolve(run, { path: 'b', as: 'not-done' }, OPERATOR));
+    expect([(await answer(trial, choice)).outcome, trial.effects]).toEqual([outcome, effects]);
+  });
+
+  it('turns a later failure into an escalation without the choice of rollback, whatever the deadline', async () => {
+    const trial = new Trial(`deadline: 1m${PIVOT}`);
+    trial.faults = { 'look z': ['Down', 'Down', 'Down', 'ok'] };
+    expect((await trial.run()).waiting).toMatchObject([{ path: 'z', choices: ['retry', 'skip'] }]);
+    trial.clock.skipTo(trial.clock.now() + 3_600_000);
+    expect((await answer(trial, 'retry', 'z')).outcome).toBe('committed');
+  });
+});
