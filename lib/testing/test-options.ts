@@ -1,0 +1,81 @@
+import { SagaError } from '../contract/errors';
+import type { HandlerContext, UndoContext } from '../contract/handler';
+import type { Json, JsonObject } from '../contract/json';
+import { findAction, findStep } from '../contract/lookup';
+import type { Manifest } from '../contract/manifest';
+import { PLAN_PATH, parsePath } from '../contract/paths';
+import type { Answers } from '../local/answers';
+import { type Fault, parseFault } from '../runtime/faults';
+import { suggest } from '../spec/diagnostic';
+import type { ScriptedModel } from './scripted-model';
+
+type Answer = Answers[number]['answer'];
+
+/** Stands in for an action. Declared as a method, so that a handler with a narrower input fits. */
+export type TestAction = {
+  action(input: unknown, context: HandlerContext & Partial<UndoContext>): unknown;
+}['action'];
+
+export interface TestSagaOptions {
+  /** @default {} */
+  readonly input?: unknown;
+  /** Overrides the spec's `vars`. */
+  readonly vars?: JsonObject;
+  /** Functions in place of actions, by name. @default the real handlers; any other target answers with a stub */
+  readonly actions?: Readonly<Record<string, TestAction>>;
+  /** As `--fail`: `['pay=CardDeclined', 'car:undo@after']`, or `{ pay: 'CardDeclined' }`. */
+  readonly faults?: string | readonly (string | Fault)[] | Readonly<Record<string, string>>;
+  /** By a step, `plan` or `all`: `{ ship: 'reject' }`. A name alone approves. @default the run waits at its gate */
+  readonly approvals?: string | readonly string[] | Readonly<Record<string, Answer | boolean>>;
+  /** The data of the signals that come, by name. */
+  readonly signals?: Readonly<Record<string, Json>>;
+  /** What the model answers. @default no model, so a rollback uses the authored plan */
+  readonly model?: ScriptedModel;
+  /** What the paths of a spec given as an object are relative to. @default the working directory */
+  readonly directory?: string;
+}
+
+const ANSWERS: readonly string[] = ['approve', 'reject', 'expire', 'retry', 'skip', 'rollback'];
+
+function misuse(message: string): SagaError {
+  return new SagaError('Saga.Usage', message);
+}
+
+function checkStep(manifest: Manifest, option: string, path: string): void {
+  const { id } = parsePath(path);
+  if (findStep(manifest, id)) return;
+  const ids = manifest.steps.map((step) => step.id);
+  throw misuse(`"${option}" names "${id}", which is no step of the saga. ${suggest(id, ids)}`);
+}
+
+export function checkActions(manifest: Manifest, actions: TestSagaOptions['actions'] = {}): void {
+  const names = manifest.actions.map((action) => action.name);
+  for (const [name, action] of Object.entries(actions)) {
+    if (!findAction(manifest, name))
+      throw misuse(`"actions" names "${name}", which the saga does not call. ${suggest(name, names)}`);
+    if (typeof action !== 'function') throw misuse(`"actions.${name}" must be a function, such as () => ({ id: 1 }).`);
+  }
+}
+
+export function faultsIn(manifest: Manifest, given: TestSagaOptions['faults'] = []): Fault[] {
+  const listed: readonly (string | Fault)[] =
+    typeof given === 'string' || Array.isArray(given)
+      ? [given].flat()
+      : Object.entries(given).map(([place, error]) => `${place}=${error}`);
+  const faults = listed.map((fault) => (typeof fault === 'string' ? parseFault(fault) : fault));
+  for (const { step } of faults) checkStep(manifest, 'faults', step);
+  return faults;
+}
+
+export function answersIn(manifest: Manifest, given: TestSagaOptions['approvals'] = []): Answers {
+  const entries: [string, Answer | boolean][] =
+    typeof given === 'string' || Array.isArray(given)
+      ? [given].flat().map((at: string) => [at, true])
+      : Object.entries(given);
+  return entries.map(([at, said]) => {
+    if (at !== 'all' && at !== PLAN_PATH) checkStep(manifest, 'approvals', at);
+    const answer = said === true ? 'approve' : said === false ? 'reject' : said;
+    if (ANSWERS.includes(answer)) return { at, answer };
+    throw misuse(`"approvals.${at}" is ${JSON.stringify(said)}. ${suggest(String(said), ANSWERS)}`);
+  });
+}
