@@ -1,34 +1,66 @@
 import type { Rule } from '../rule';
+import { criticalWithoutEscalation } from './critical-without-escalation';
+import { criticalWithoutRetry } from './critical-without-retry';
 import { duplicateId } from './duplicate-id';
 import { ignoredInChild } from './ignored-in-child';
 import { invalidExpression } from './invalid-expression';
 import { invalidSupersedes } from './invalid-supersedes';
 import { invalidTarget } from './invalid-target';
+import { irreversibleTooEarly } from './irreversible-too-early';
 import { misplacedPivot } from './misplaced-pivot';
 import { missingRisk } from './missing-risk';
 import { missingUndo } from './missing-undo';
+import { noBusinessKey } from './no-business-key';
+import { noRejects } from './no-rejects';
+import { noWayForward } from './no-way-forward';
 import { nobodyToAsk } from './nobody-to-ask';
 import { optionConflict } from './option-conflict';
+import { outlastsDeadline } from './outlasts-deadline';
+import { rollbackExceedsRto } from './rollback-exceeds-rto';
+import { shadowedRule } from './shadowed-rule';
 import { stepShape } from './step-shape';
 import { timeoutTooLong } from './timeout-too-long';
+import { unboundedLoop } from './unbounded-loop';
+import { undoNeedsOutput } from './undo-needs-output';
+import { unfitUndo } from './unfit-undo';
 import { unknownAction } from './unknown-action';
 import { unknownGroup } from './unknown-group';
 import { unknownReference } from './unknown-reference';
+import { unmaskedSecret } from './unmasked-secret';
+import { unsafeRetry } from './unsafe-retry';
+import { unusedAction } from './unused-action';
+import { waivedGate } from './waived-gate';
 
 export const RULES: readonly Rule[] = [
+  criticalWithoutEscalation,
+  criticalWithoutRetry,
   duplicateId,
   ignoredInChild,
   invalidExpression,
   invalidSupersedes,
   invalidTarget,
+  irreversibleTooEarly,
   misplacedPivot,
   missingRisk,
   missingUndo,
+  noBusinessKey,
+  noRejects,
+  noWayForward,
   nobodyToAsk,
   optionConflict,
+  outlastsDeadline,
+  rollbackExceedsRto,
+  shadowedRule,
   stepShape,
   timeoutTooLong,
+  unboundedLoop,
+  undoNeedsOutput,
+  unfitUndo,
   unknownAction,
   unknownGroup,
   unknownReference,
+  unmaskedSecret,
+  unsafeRetry,
+  unusedAction,
+  waivedGate,
 ];

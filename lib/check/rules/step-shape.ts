@@ -4,7 +4,7 @@ import type { Rule } from '../rule';
 
 type Key = keyof StepSpec;
 
-const COMMON: Key[] = ['id', 'description', 'when', 'onError', 'critical'];
+const COMMON: Key[] = ['id', 'description', 'when', 'onError', 'critical', 'silence'];
 const BLOCK_KEYS: Record<Exclude<StepKind, 'action'>, Key[]> = {
   group: ['steps'],
   parallel: ['parallel'],

@@ -1,0 +1,17 @@
+import { actionUses } from '../../spec/calls';
+import type { Rule } from '../rule';
+
+export const unusedAction: Rule = {
+  id: 'unused-action',
+  severity: 'warning',
+  fix: 'Use it in a step or an undo, or remove it.',
+  *find(file) {
+    // The key that a step lost to a schema error may have been the use.
+    if (file.steps.some(({ path }) => file.isDamaged(path))) return;
+    const used = new Set(actionUses(file).map(({ name }) => name));
+    for (const name of Object.keys(file.spec.actions ?? {})) {
+      if (!used.has(name))
+        yield { path: ['actions', name], onKey: true, message: `Nothing calls the action "${name}".` };
+    }
+  },
+};

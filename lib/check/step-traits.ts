@@ -1,0 +1,54 @@
+import { Errors } from '../contract/errors';
+import { actionSpec, type Effectful } from '../spec/calls';
+import type { ErrorRuleSpec, StepSpec } from '../spec/schema';
+import { filesOf, type SagaFile, type SpecStep } from '../spec/tree';
+
+/** A person's "no", which only a rule that names it matches. */
+export const REFUSALS: readonly string[] = [Errors.rejected, Errors.approvalExpired];
+
+export function labelOf({ spec, isTool }: Effectful): string {
+  return isTool ? `The tool "${spec.do}"` : `"${spec.id}"`;
+}
+
+export function isGated(spec: Effectful['spec']): boolean {
+  return Boolean(spec.irreversible || spec.approval) && !spec.approval?.waived && spec.approval?.when !== false;
+}
+
+export function isIdempotent(spec: Effectful['spec']): boolean {
+  return spec.readOnly === true || (spec.idempotent ?? !spec.irreversible);
+}
+
+export function isHighRisk(root: SagaFile): boolean {
+  return root.spec.risk === 'high' || root.spec.risk === 'critical';
+}
+
+/** Escalations go to the root saga's group or webhook, whichever file the step is in. */
+export function hasEscalation({ spec }: SagaFile): boolean {
+  return Boolean(spec.escalation?.to || spec.escalation?.webhook);
+}
+
+export function rejectsOf(file: SagaFile, spec: Effectful['spec']): string[] {
+  return [...(actionSpec(file, spec.do ?? '').rejects ?? []), ...(spec.rejects ?? [])];
+}
+
+/** The rule that decides an error; without a name, one that no rule lists. */
+export function ruleFor(spec: Partial<StepSpec>, error?: string): ErrorRuleSpec | undefined {
+  const rules: ErrorRuleSpec[] = [
+    ...(spec.onError ?? []),
+    ...(spec.critical === false ? [{ then: 'skip' as const }] : []),
+  ];
+  return rules.find(({ errors }) => (errors ? errors.includes(error ?? '') : !REFUSALS.includes(error ?? '')));
+}
+
+const includedPastPivot = new WeakMap<SagaFile, Set<SagaFile>>();
+
+/** Whether the run only goes forward by the time that this step starts, in its own file or by an including one. */
+export function followsPivot(step: SpecStep, file: SagaFile, root: SagaFile): boolean {
+  if (step.pastPivot && !step.spec.pivot) return true;
+  if (file === root) return false;
+  if (!includedPastPivot.has(root)) {
+    const late = filesOf(root).flatMap(({ steps }) => steps.filter((each) => each.pastPivot));
+    includedPastPivot.set(root, new Set(late.flatMap(({ child }) => (child ? filesOf(child) : []))));
+  }
+  return includedPastPivot.get(root)?.has(file) ?? false;
+}

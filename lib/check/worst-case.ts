@@ -1,0 +1,100 @@
+import { expressionIn } from '../contract/expression';
+import { isObject, type Json, own } from '../contract/json';
+import { leaseMs, wholeSeconds } from '../contract/limits';
+import { actionSpec, type Effectful, effectfulsOf, longForm, verifications } from '../spec/calls';
+import { durationMs } from '../spec/duration';
+import type { CallSpec, RetrySpec } from '../spec/schema';
+import { loopsAround, type SagaFile, type SpecStep } from '../spec/tree';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const DEFAULT_TURNS = 10;
+const LONGEST_DELAY_MS = 86_400_000;
+
+export interface CallLimits {
+  readonly attempts: number;
+  readonly timeoutMs: number;
+  /** Every attempt timing out, with the waits between them. */
+  readonly worstMs: number;
+}
+
+/** The limits of one use of an action, with the saga's defaults and the action's own settings applied. */
+export function limitsOf(file: SagaFile, call: CallSpec, override?: RetrySpec): CallLimits {
+  const action = actionSpec(file, call.do ?? '');
+  const { defaults } = file.spec;
+  const retry: RetrySpec = { ...defaults?.retry, ...action.retry, ...call.retry, ...override };
+  const { attempts = 3, backoff = 2 } = retry;
+  const timeoutMs = durationMs(call.timeout ?? action.timeout ?? defaults?.timeout, DEFAULT_TIMEOUT_MS);
+  const intervalMs = 1000 * wholeSeconds(durationMs(retry.interval, 1000));
+  const longestMs = durationMs(retry.maxDelay, Math.max(intervalMs, LONGEST_DELAY_MS));
+  let worstMs = attempts * timeoutMs;
+  for (let wait = 0; wait < attempts - 1; wait++) worstMs += Math.min(longestMs, intervalMs * backoff ** wait);
+  return { attempts, timeoutMs, worstMs };
+}
+
+/** The most items that a loop can get: by its own limit, its literal list, or the input's schema. */
+export function itemLimit(file: SagaFile, { spec }: SpecStep): number | undefined {
+  if (Array.isArray(spec.forEach)) return Math.min(spec.forEach.length, spec.maxItems ?? Number.POSITIVE_INFINITY);
+  if (spec.maxItems !== undefined) return spec.maxItems;
+  const fields = /^\s*\$input((?:\.\w+)*)\s*$/.exec(expressionIn(spec.forEach) ?? '')?.[1];
+  let schema: Json | undefined = fields === undefined ? undefined : file.spec.input;
+  for (const field of fields?.split('.').slice(1) ?? [])
+    schema = isObject(schema) && isObject(schema.properties) ? own(schema.properties, field) : undefined;
+  return isObject(schema) && typeof schema.maxItems === 'number' ? schema.maxItems : undefined;
+}
+
+export interface RollbackTime {
+  readonly worstMs: number;
+  /** The step whose undos take the largest share. */
+  readonly slowest?: SpecStep;
+  /** A loop has no limit, and was counted as one item. */
+  readonly isOpenEnded: boolean;
+}
+
+function undoMs(file: SagaFile, { spec }: Effectful): number {
+  const call = longForm(spec.undo ?? spec.mitigate ?? {});
+  const names = call.choose ?? (call.do === undefined ? [] : [call.do]);
+  const onceMs = Math.max(0, ...names.map((name) => limitsOf(file, { ...call, do: name }).worstMs));
+  const settleMs = durationMs(spec.settle ?? file.spec.defaults?.settle, 0);
+  // An unknown step is undone a second time once it has settled.
+  return onceMs > 0 && settleMs > 0 ? 2 * onceMs + settleMs : onceMs;
+}
+
+interface Undos extends RollbackTime {
+  readonly longestLeaseMs: number;
+}
+
+function undosOf(file: SagaFile, isParallel: boolean, known: Map<SagaFile, Undos>): Undos {
+  const cached = known.get(file);
+  if (cached) return cached;
+  const shares: { step: SpecStep; ms: number }[] = [];
+  let [isOpenEnded, longestLeaseMs] = [false, 0];
+  function add(step: SpecStep, ms: number, calls: number): void {
+    const limits = loopsAround(step).map((loop) => itemLimit(file, loop));
+    isOpenEnded ||= ms > 0 && limits.includes(undefined);
+    shares.push({ step, ms: isParallel ? ms : limits.reduce<number>((all, each) => all * (each ?? 1), ms * calls) });
+  }
+  for (const owner of effectfulsOf(file).filter(({ step }) => !step.pastPivot)) {
+    const calls = owner.isTool ? (owner.spec.maxCalls ?? owner.step.spec.agent?.maxTurns ?? DEFAULT_TURNS) : 1;
+    add(owner.step, undoMs(file, owner), calls);
+    longestLeaseMs = Math.max(longestLeaseMs, leaseMs(limitsOf(file, owner.spec).timeoutMs));
+  }
+  for (const step of file.steps) {
+    if (!step.child || step.pastPivot) continue;
+    const inner = undosOf(step.child, isParallel, known);
+    add(step, inner.worstMs, 1);
+    isOpenEnded ||= inner.isOpenEnded;
+    longestLeaseMs = Math.max(longestLeaseMs, inner.longestLeaseMs);
+  }
+  const worstMs = shares.reduce((all, { ms }) => (isParallel ? Math.max(all, ms) : all + ms), 0);
+  const slowest = shares.filter(({ ms }) => ms > 0).sort((a, b) => b.ms - a.ms)[0]?.step;
+  const undos = { worstMs, slowest, isOpenEnded, longestLeaseMs };
+  known.set(file, undos);
+  return undos;
+}
+
+/** An attempt in flight runs out its lease, then every undo and verification uses all its attempts. People and models are not counted. */
+export function worstRollback(root: SagaFile): RollbackTime {
+  const { longestLeaseMs, ...undos } = undosOf(root, root.spec.rollback?.order === 'parallel', new Map());
+  const verifyMs = verifications(root.spec).reduce((all, { call }) => all + limitsOf(root, longForm(call)).worstMs, 0);
+  return { ...undos, worstMs: undos.worstMs + verifyMs + (undos.slowest ? longestLeaseMs : 0) };
+}

@@ -1,0 +1,312 @@
+import { existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { checkSaga } from '../../lib/check/check';
+import { RULES } from '../../lib/check/rules';
+import { invalidSilence, LOADING_ERRORS, unusedSilence } from '../../lib/check/silences';
+import { limitsOf, worstRollback } from '../../lib/check/worst-case';
+import { compileSaga } from '../../lib/compile/compile';
+import { Trial } from '../support/trial';
+
+const ROOT = join(__dirname, '../..');
+const header = { saga: 'trial', handlers: join(ROOT, 'test/support/handlers.mjs'), key: '{% $input.id %}' };
+const specOf = (yaml) => ({ ...header, ...parse(`{ ${yaml} }`) });
+const check = (yaml) => checkSaga(specOf(yaml)).diagnostics;
+const found = (yaml, rule) => check(yaml).filter((each) => each.rule === rule);
+
+const A = '{ id: a, do: make, undo: unmake }';
+const a = (more) => `{ id: a, do: make, undo: unmake, ${more} }`;
+const mail = (more = '') => `{ id: mail, do: send, irreversible: It was read, ${more} }`;
+const OPS = 'approvers: { ops: [ops@example.com] }, escalation: { to: ops }';
+const PIVOT = mail('pivot: true');
+const undoWith = (fields) => `steps: [{ id: a, do: make, undo: { do: unmake, with: { ${fields} } } }]`;
+const loop = (more, body = A) => `{ id: each, forEach: "{% $input.items %}", steps: [${body}], ${more} }`;
+const SNS = 'actions: { post: { aws: "sns:publish", resources: ["*"] } }';
+
+/** By rule: what is wrong, a saga that trips it, and a near miss. */
+const CASES = {
+  'irreversible-too-early': [
+    ['a later step', `steps: [${mail()}, ${A}]`, `steps: [${A}, ${mail()}]`],
+    ['no mitigation', `steps: [${mail()}, ${A}]`, `steps: [${mail('mitigate: apologise')}, ${A}]`],
+    ['no pivot', `steps: [${mail()}, ${A}]`, `steps: [${PIVOT}, ${A}]`],
+    [
+      'a rule for only some errors',
+      `steps: [${mail()}, ${a('onError: [{ errors: [X], then: skip }]')}]`,
+      `steps: [${mail()}, ${a('critical: false')}]`,
+    ],
+    [
+      'a gate that can be refused',
+      `steps: [${mail()}, ${a('critical: false, approval: {}')}]`,
+      `steps: [${mail()}, { id: w, wait: 1m }]`,
+    ],
+    [
+      'a sibling branch',
+      `steps: [{ id: p, parallel: [${A}, ${mail()}] }]`,
+      `steps: [{ id: p, steps: [${A}, ${mail()}] }]`,
+    ],
+    ['a later item', `steps: [${loop('', mail())}]`, `steps: [${loop('maxItems: 1', mail())}]`],
+    [
+      "an agent's tool",
+      `risk: low, steps: [{ id: g, agent: { model: m, goal: Help, tools: [{ do: send, irreversible: Read }] } }, ${A}]`,
+      `risk: low, steps: [${A}, { id: g, agent: { model: m, goal: Help, tools: [{ do: send, irreversible: Read }] } }]`,
+    ],
+  ],
+  'undo-needs-output': [
+    ['$output', undoWith('ref: "{% $output.ref %}"'), undoWith('ref: "{% $output.ref %}", key: "{% $undoing.key %}"')],
+    ['its own step', undoWith('ref: "{% $steps.a.ref %}"'), undoWith('ref: "{% $input.output %}"')],
+    ['$undoing.output', undoWith('ref: "{% $undoing.output.ref %}"'), undoWith('all: "{% $undoing %}"')],
+  ],
+  'unfit-undo': [
+    ['an irreversible action', `steps: [{ id: a, do: make, undo: send }, ${mail()}]`, `steps: [${A}, ${mail()}]`],
+    [
+      'a read-only action',
+      'steps: [{ id: a, do: make, undo: look }, { id: b, do: look, readOnly: true }]',
+      `steps: [${A}, { id: b, do: look, readOnly: true }]`,
+    ],
+    [
+      'a GET',
+      `actions: { unmake: { http: { method: GET, url: "https://example.com" } } }, steps: [${A}]`,
+      `actions: { unmake: { http: { method: DELETE, url: "https://example.com" } } }, steps: [${A}]`,
+    ],
+    [
+      'the step again',
+      'steps: [{ id: a, do: make, undo: make }]',
+      'steps: [{ id: a, do: make, undo: { do: make, with: { by: -1 } } }]',
+    ],
+  ],
+  'critical-without-retry': [
+    ['a critical step', `steps: [${a('critical: true, retry: { attempts: 1 }')}]`, `steps: [${a('critical: true')}]`],
+    [
+      'a risky saga',
+      `risk: high, defaults: { retry: { attempts: 1 } }, steps: [${A}]`,
+      `defaults: { retry: { attempts: 1 } }, steps: [${A}]`,
+    ],
+  ],
+  'critical-without-escalation': [
+    ['a critical step', `steps: [${a('critical: true')}]`, `${OPS}, steps: [${a('critical: true')}]`],
+    ['a risky saga', `risk: critical, steps: [${A}]`, `risk: medium, steps: [${A}]`],
+  ],
+  'unsafe-retry': [
+    [
+      'a stated retry',
+      `steps: [${a('idempotent: false, retry: { attempts: 5 }')}]`,
+      `steps: [${a('idempotent: false')}]`,
+    ],
+    [
+      'a rule',
+      `steps: [${mail('onError: [{ errors: [Busy], retry: { attempts: 5 } }]')}]`,
+      `steps: [${mail('rejects: [Busy], onError: [{ errors: [Busy], retry: { attempts: 5 } }]')}]`,
+    ],
+    [
+      'a call that repeats',
+      `${SNS}, steps: [{ id: a, do: post, undo: unmake }]`,
+      `${SNS}, steps: [{ id: a, do: post, undo: unmake, with: { MessageDeduplicationId: "{% $key %}" } }]`,
+    ],
+  ],
+  'no-rejects': [
+    ['a step', `steps: [${A}]`, `steps: [${a('rejects: []')}]`],
+    ['an action', `actions: { make: {} }, steps: [${A}]`, `actions: { make: { rejects: [Full] } }, steps: [${A}]`],
+  ],
+  'no-business-key': [
+    ['a random key', `key: "{% $uuid() %}", steps: [${A}]`, `key: "{% $input.uuid %}", steps: [${A}]`],
+  ],
+  'nobody-to-ask': [
+    ['a gate', `steps: [${mail()}]`, `${OPS}, steps: [${mail()}]`],
+    [
+      'a quorum',
+      `${OPS}, steps: [${mail('approval: { quorum: 2 }')}]`,
+      `${OPS}, steps: [${mail('approval: { quorum: 1 }')}]`,
+    ],
+    [
+      'an escalation',
+      `steps: [${a('onError: [{ then: escalate }]')}]`,
+      `${OPS}, steps: [${a('onError: [{ then: escalate }]')}]`,
+    ],
+  ],
+  'waived-gate': [
+    ['a waiver', `steps: [${mail('approval: { waived: Routine }')}]`, `steps: [${mail()}]`],
+    [
+      'a condition that is never true',
+      `steps: [${mail('approval: { when: false }')}]`,
+      `steps: [${mail('approval: { when: "{% $input.sum > 9 %}" }')}]`,
+    ],
+  ],
+  'outlasts-deadline': [
+    ['a gate', `deadline: 1h, steps: [${mail()}]`, `deadline: 1h, steps: [${mail('approval: { timeout: 1h }')}]`],
+    ['retries', `deadline: 92s, steps: [${A}]`, `deadline: 93s, steps: [${A}]`],
+    ['a wait', 'deadline: 1h, steps: [{ id: w, wait: 2h }]', `deadline: 2d, steps: [${PIVOT}, { id: w, wait: 3d }]`],
+    [
+      'a signal',
+      'deadline: 1h, steps: [{ id: s, signal: paid }]',
+      'deadline: 1h, steps: [{ id: s, signal: paid, timeout: 5m }]',
+    ],
+  ],
+  'rollback-exceeds-rto': [
+    ['one undo', `rto: 132s, steps: [${A}]`, `rto: 133s, steps: [${A}]`],
+    ['a loop', `rto: 10m, steps: [${loop('maxItems: 7')}]`, `rto: 10m, steps: [${loop('maxItems: 6')}]`],
+    [
+      'undos in turn',
+      `rto: 3m, steps: [${loop('maxItems: 2')}]`,
+      `rto: 3m, rollback: { order: parallel }, steps: [${loop('maxItems: 2')}]`,
+    ],
+  ],
+  'unbounded-loop': [
+    ['a forEach', `steps: [${loop('')}]`, `steps: [${loop('maxItems: 9')}]`],
+    [
+      'an open schema',
+      `input: { properties: { items: {} } }, steps: [${loop('')}]`,
+      `input: { properties: { items: { maxItems: 9 } } }, steps: [${loop('')}]`,
+    ],
+    [
+      'a poll',
+      'steps: [{ id: p, do: look, readOnly: true, until: "{% $output.ok %}" }]',
+      'deadline: 1h, steps: [{ id: p, do: look, readOnly: true, until: "{% $output.ok %}" }]',
+    ],
+  ],
+  'no-way-forward': [
+    ['nobody to tell', `steps: [${PIVOT}, { id: b, do: make }]`, `${OPS}, steps: [${PIVOT}, { id: b, do: make }]`],
+    [
+      'one attempt',
+      `${OPS}, steps: [${PIVOT}, { id: b, do: make, retry: { attempts: 1 } }]`,
+      `${OPS}, steps: [${PIVOT}, { id: b, do: make, retry: { attempts: 1 }, critical: false }]`,
+    ],
+    [
+      'a refusal',
+      `${OPS}, steps: [${PIVOT}, { id: b, do: make, rejects: [Full] }]`,
+      `${OPS}, steps: [${PIVOT}, { id: b, do: make, rejects: [Full], onError: [{ errors: [Full], then: skip }] }]`,
+    ],
+  ],
+  'shadowed-rule': [
+    [
+      'a catch-all',
+      `steps: [${a('onError: [{ then: skip }, { errors: [X] }]')}]`,
+      `steps: [${a('onError: [{ then: skip }, { errors: [Saga.Rejected] }]')}]`,
+    ],
+    [
+      'a repeated name',
+      `steps: [${a('onError: [{ errors: [X] }, { errors: [Y, X] }]')}]`,
+      `steps: [${a('onError: [{ errors: [X] }, { errors: [Y] }, {}]')}]`,
+    ],
+    [
+      'critical: false',
+      `steps: [${a('critical: false, onError: [{ retry: { attempts: 5 } }]')}]`,
+      `steps: [${a('critical: false, onError: [{ errors: [X] }]')}]`,
+    ],
+  ],
+  'unmasked-secret': [
+    [
+      'a schema',
+      `input: { properties: { cardNumber: {} } }, steps: [${A}]`,
+      `sensitive: [cardnumber], input: { properties: { cardNumber: {} } }, steps: [${A}]`,
+    ],
+    [
+      'a payload',
+      `steps: [${a('with: { api_key: x }')}]`,
+      `steps: [${a('with: { secretName: x, ClientToken: y, shipping: z }')}]`,
+    ],
+    [
+      'an expression',
+      `steps: [${a('with: { x: "{% $input.card.cvv %}" }')}]`,
+      `sensitive: [card], steps: [${a('with: { x: "{% $input.card.cvv %}" }')}]`,
+    ],
+  ],
+  'unused-action': [
+    [
+      'a declaration',
+      `actions: { look: {} }, steps: [${A}]`,
+      `actions: { look: {} }, rollback: { verify: look }, steps: [${A}]`,
+    ],
+  ],
+};
+
+describe.each(Object.entries(CASES))('%s', (rule, cases) => {
+  it.each(cases)('reports %s, and lets the near miss pass', (_what, trips, passes) => {
+    expect(found(trips, rule)).toHaveLength(1);
+    expect(found(passes, rule)).toEqual([]);
+    expect([...check(trips), ...check(passes)].filter(({ severity }) => severity === 'error')).toEqual([]);
+  });
+});
+
+it('notes a missing business key, and warns of it in a risky saga', () => {
+  const severities = ['low', 'high'].map(
+    (risk) =>
+      checkSaga({ ...specOf(`steps: [${A}]`), risk, key: undefined }).diagnostics.find(
+        ({ rule }) => rule === 'no-business-key',
+      )?.severity,
+  );
+  expect(severities).toEqual(['info', 'warning']);
+});
+
+it("finds an irreversible step of an included saga ahead of the parent's steps, in its own file", () => {
+  const child = join(mkdtempSync(join(tmpdir(), 'saga-rules-')), 'child.yaml');
+  writeFileSync(child, stringify(specOf(`steps: [${mail()}]`)));
+  const include = `{ id: c, saga: ${JSON.stringify(child)} }`;
+  expect(found(`steps: [${include}, ${A}]`, 'irreversible-too-early')).toMatchObject([{ file: child }]);
+  expect(found(`steps: [${A}, ${include}]`, 'irreversible-too-early')).toEqual([]);
+});
+
+describe('worst cases', () => {
+  it('use the same defaults as the compiler', () => {
+    const spec = specOf(`steps: [${A}]`);
+    const { file } = checkSaga(spec);
+    const { call } = compileSaga(spec).manifest.steps[0];
+    expect(limitsOf(file, file.steps[0].spec)).toMatchObject({
+      attempts: call.retry.attempts,
+      timeoutMs: call.timeoutMs,
+    });
+  });
+
+  it('bound the waits of a rollback whose undos use every attempt', async () => {
+    const yaml = `defaults: { timeout: 1s, retry: { attempts: 4, interval: 1m } }, steps: [${A}, { id: b, do: make, undo: unmake, rejects: [No] }]`;
+    const trial = new Trial(`{ ${yaml} }`);
+    trial.faults = { 'make b': ['No'], 'unmake a': ['Down', 'Down', 'Down', 'ok'] };
+    await trial.run();
+    const tookMs = trial.log.at(-1).atMs - trial.log[1].atMs;
+    expect(tookMs).toBeGreaterThanOrEqual(7 * 60_000);
+    expect(tookMs).toBeLessThan(worstRollback(checkSaga(specOf(yaml)).file).worstMs);
+  });
+});
+
+describe('silence', () => {
+  const B = '{ id: b, do: make, undo: unmake }';
+  const WHY = 'silence: { no-rejects: It never refuses }';
+
+  it('covers the step, the block or the saga that holds it', () => {
+    expect(found(`steps: [${a(WHY)}, ${B}]`, 'no-rejects').map(({ message }) => message[1])).toEqual(['b']);
+    expect(check(`steps: [{ id: g, ${WHY}, steps: [${A}, ${B}] }]`)).toEqual([]);
+    expect(check(`${WHY}, steps: [${A}, ${B}]`)).toEqual([]);
+  });
+
+  it.each(['""', '" "', 'true', 'null'])('needs a reason, which %s is not', (reason) => {
+    expect(check(`steps: [${a(`silence: { no-rejects: ${reason} }`)}]`)).toContainEqual(
+      expect.objectContaining({ severity: 'error' }),
+    );
+  });
+
+  it('does not hide an error', () => {
+    const rules = check('silence: { missing-undo: Later }, steps: [{ id: a, do: make }]').map(({ rule }) => rule);
+    expect(rules).toEqual(['invalid-silence', 'missing-undo']);
+  });
+
+  it('is reported when it names no rule, or silences nothing', () => {
+    expect(found(`silence: { no-reject: Why }, steps: [${A}]`, 'invalid-silence')[0].message).toContain(
+      'Did you mean "no-rejects"?',
+    );
+    expect(check(`steps: [${a(`rejects: [], ${WHY}`)}]`)).toMatchObject([{ rule: 'unused-silence' }]);
+  });
+});
+
+it('documents every rule with its severity', () => {
+  const docs = readFileSync(join(ROOT, 'docs/rules.md'), 'utf8');
+  const all = [...RULES, invalidSilence, unusedSilence, ...LOADING_ERRORS.map((id) => ({ id, severity: 'error' }))];
+  expect(all.filter(({ id, severity }) => !docs.includes(`| \`${id}\` | ${severity}`)).map(({ id }) => id)).toEqual([]);
+});
+
+it.each(readdirSync(join(ROOT, 'sagas')).filter((name) => existsSync(join(ROOT, 'sagas', name, 'saga.yaml'))))(
+  'finds nothing in the example %s',
+  (name) => {
+    expect(checkSaga(join(ROOT, 'sagas', name, 'saga.yaml')).diagnostics.map(({ message }) => message)).toEqual([]);
+  },
+);
