@@ -1,24 +1,15 @@
 import { type GateWork, runIndex, worklist } from '../ledger/worklist';
 import { locateRun, sagaNameOf, sagasNamed } from '../runtime/backend';
-import { maskerFor } from '../runtime/notices';
 import { reportOf } from '../runtime/report';
 import { findRun } from '../runtime/run';
-import { inTimeOrder, timelineOf } from '../runtime/timeline';
 import { openBackend, usage } from './backends';
 import type { WhereOptions } from './options';
 import { type Output, plainText, table } from './output';
-import { printRun, renderGate, renderTimeline } from './print-run';
+import { printRun, renderGate } from './print-run';
 
 export async function show(id: string, options: WhereOptions, output: Output): Promise<void> {
   const backend = await openBackend(options, output);
   await printRun(backend, await locateRun(backend, id, options.saga), output, { where: options });
-}
-
-export async function audit(id: string, options: WhereOptions, output: Output): Promise<void> {
-  const run = await locateRun(await openBackend(options, output), id, options.saga);
-  const state = await run.ledger.read();
-  const facts = maskerFor(run.manifest.sensitive, state)(inTimeOrder(state.facts));
-  output.result({ run: id, facts }, () => renderTimeline(timelineOf(run.manifest, state), output));
 }
 
 export async function runs(options: WhereOptions & { limit: string }, output: Output): Promise<void> {

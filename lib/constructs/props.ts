@@ -4,6 +4,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Json } from '../contract/json';
+import type { ArchiveOptions } from './archive';
 import type { BundleOptions } from './bundle';
 import type { HandlerProps } from './saga-function';
 
@@ -22,6 +23,8 @@ export interface SagaProps {
   readonly approvers?: Readonly<Record<string, readonly string[]>>;
   /** A table to share, such as another saga's. @default a new LedgerTable */
   readonly table?: ITable;
+  /** Copy every fact to S3 with Object Lock, for `saga audit --verify`. @default false */
+  readonly archive?: boolean | ArchiveOptions;
   /** What happens to the table and the logs when the stack is deleted. @default RemovalPolicy.RETAIN */
   readonly removalPolicy?: RemovalPolicy;
   /** @default RetentionDays.THREE_MONTHS */

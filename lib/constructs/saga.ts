@@ -12,6 +12,7 @@ import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, functionTimeoutMs, PLANNER_TIMEOUT_MS } from '../contract/limits';
 import type { Action, Manifest } from '../contract/manifest';
 import { formatDiagnostic, suggest } from '../spec/diagnostic';
+import { LedgerArchive } from './archive';
 import { grantModel } from './bedrock-grant';
 import { Bundler } from './bundle';
 import { handlerPropsResolver } from './handler-props';
@@ -37,6 +38,7 @@ export class Saga extends Construct {
   readonly address: string;
   /** The stack and the saga, by which its partitions and its metrics are named. */
   readonly ledgerScope: string;
+  readonly archive?: LedgerArchive;
   private readonly main: MachineIdentity;
   private readonly recovery: MachineIdentity;
   private readonly bundler: Bundler;
@@ -55,14 +57,24 @@ export class Saga extends Construct {
     this.logGroup = new LogGroup(this, 'Logs', { retention, removalPolicy });
     this.main = machineIdentity(this);
     this.recovery = machineIdentity(this, '-recovery');
+    this.bundler = new Bundler(manifest, compiled.directory, props.bundling);
+    if (props.archive) {
+      const shared = {
+        table: this.table,
+        code: this.bundler.entry('archiver'),
+        logGroup: this.logGroup,
+        alarmTopic: this.topic,
+      };
+      this.archive = LedgerArchive.of(this, { ...shared, ...(props.archive === true ? {} : props.archive) });
+    }
     const address: SagaAddress = {
+      archive: this.archive?.bucket.bucketName,
       scope: this.ledgerScope,
       table: this.table.tableName,
       stateMachine: this.main.arn,
       recoveryMachine: this.recovery.arn,
     };
     this.address = JSON.stringify(address);
-    this.bundler = new Bundler(manifest, compiled.directory, props.bundling);
 
     const control = this.ownFunction('Control', this.bundler.entry('control'), CONTROL_TIMEOUT_MS);
     if (props.vars) control.addEnvironment(Env.vars, stack.toJsonString(props.vars));
@@ -118,6 +130,7 @@ export class Saga extends Construct {
   /** Allows reading runs and their audit log. A function is also given the saga's address, if it has none yet. */
   grantRead(grantee: IGrantable): Grant {
     this.giveAddress(grantee);
+    this.archive?.grantRead(grantee);
     const resourceArns = [this.main.executionsArn, this.recovery.executionsArn];
     Grant.addToPrincipal({
       grantee,

@@ -5,6 +5,8 @@ export interface SagaAddress {
   readonly table: string;
   readonly stateMachine: string;
   readonly recoveryMachine: string;
+  /** The archive's bucket, if there is one. */
+  readonly archive?: string;
 }
 
 /** The description by which `--stack` knows a saga's output among a stack's. */
@@ -14,6 +16,7 @@ export const Env = {
   address: 'SAGA_ADDRESS',
   vars: 'SAGA_VARS',
   topic: 'SAGA_TOPIC',
+  archive: 'SAGA_ARCHIVE',
 } as const;
 
 export const MANIFEST_FILE = 'manifest.json';

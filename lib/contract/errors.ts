@@ -17,6 +17,7 @@ export const Errors = {
   duplicate: 'Saga.Duplicate',
   executionEnded: 'Saga.ExecutionEnded',
   expressionFailed: 'Saga.ExpressionFailed',
+  forgotten: 'Saga.Forgotten',
   invalidInput: 'Saga.InvalidInput',
   invalidOutput: 'Saga.InvalidOutput',
   keyConflict: 'Saga.KeyConflict',

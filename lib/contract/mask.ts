@@ -2,11 +2,13 @@ import { isObject } from './json';
 
 export const MASK = '[masked]';
 
+export const EVERY_FIELD = '*';
+
 /** Shorter values would blank out ordinary words and numbers. */
 const MIN_SECRET_CHARS = 4;
 
 function isNamed(names: readonly string[], key: string): boolean {
-  return names.some((name) => name.toLowerCase() === key.toLowerCase());
+  return names.some((name) => name === EVERY_FIELD || name.toLowerCase() === key.toLowerCase());
 }
 
 /** The texts and numbers found under sensitive fields, at any depth. */

@@ -113,6 +113,6 @@ function toRow(partition: string, key: string, value: object): Row {
   };
 }
 
-function rowValue<T>({ data }: Row): T {
+export function rowValue<T>({ data }: Row): T {
   return JSON.parse(data?.B ? gunzipSync(data.B).toString() : (data?.S ?? 'null'));
 }

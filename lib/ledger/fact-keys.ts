@@ -22,6 +22,8 @@ export function keyOf(fact: FactBody): string {
   switch (fact.type) {
     case 'opening':
       return FactKeys.opening;
+    case 'forgotten':
+      return fact.type;
     case 'begin':
     case 'end':
     case 'late':

@@ -254,7 +254,13 @@ export interface Notified {
   readonly subject: string;
 }
 
+/** The run's data key was deleted, and with it every sensitive value. */
+export interface Forgotten extends Actor {
+  readonly type: 'forgotten';
+}
+
 export type FactBody =
+  | Forgotten
   | Opening
   | Begin
   | End

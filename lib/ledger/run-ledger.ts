@@ -1,8 +1,9 @@
 import { SagaError } from '../contract/errors';
 import { FactKeys, keyOf } from './fact-keys';
-import { type Fact, type FactBody, FORMAT_VERSION, type Stamp } from './facts';
+import { type Fact, type FactBody, FORMAT_VERSION } from './facts';
 import { emptyStep, fold, type RunState, type StepState } from './fold';
-import { Partitions, type Store } from './store';
+import { type Item, Partitions, type Store } from './store';
+import { type Sealed, Vault } from './vault';
 
 export interface Written<T extends FactBody> {
   /** The fact that stands under the key: this writer's, or the one that got there first. */
@@ -10,8 +11,11 @@ export interface Written<T extends FactBody> {
   readonly won: boolean;
 }
 
+export type StoredFact<T extends FactBody = FactBody> = Fact<T> & { readonly sealed?: Sealed };
+
 /** One invocation's view of one run's facts. */
 export class RunLedger {
+  readonly vault: Vault;
   private readonly partition: string;
 
   constructor(
@@ -20,14 +24,17 @@ export class RunLedger {
     run: string,
     private readonly writer: string,
     private readonly now: () => number,
+    private readonly sensitive: readonly string[] = [],
   ) {
     this.partition = Partitions.facts(scope, run);
+    this.vault = new Vault(store, scope, run, sensitive);
   }
 
   async write<T extends FactBody>(body: T): Promise<Written<T>> {
     const key = keyOf(body);
     const fact: Fact<T> = { ...body, format: FORMAT_VERSION, atMs: this.now(), writer: this.writer };
-    if (await this.store.putIfAbsent(this.partition, key, fact)) return { fact, won: true };
+    const stored = this.sensitive.length > 0 ? await this.vault.seal(key, fact) : fact;
+    if (await this.store.putIfAbsent(this.partition, key, stored)) return { fact, won: true };
     const standing = await this.get<T>(key);
     if (!standing) throw new Error(`The fact ${key} is taken, yet cannot be read.`);
     return { fact: standing, won: standing.writer === this.writer };
@@ -38,23 +45,36 @@ export class RunLedger {
   }
 
   async getAll<T extends FactBody>(keys: readonly string[]): Promise<(Fact<T> | undefined)[]> {
-    return (await this.store.get<Fact<T>>(this.partition, keys)).map((fact) => fact && readable(fact));
+    const facts: (Fact<T> | undefined)[] = [];
+    for (const fact of await this.store.get<StoredFact<T>>(this.partition, keys)) {
+      facts.push(fact && isSealed(fact) ? await this.vault.open(keyOf(fact), fact) : fact);
+    }
+    return facts;
   }
 
   /** The fold of the facts under a prefix; by default, of them all. */
   async read(prefix = ''): Promise<RunState> {
-    return fold((await this.store.query<Fact>(this.partition, { prefix })).map((item) => readable(item.value)));
+    const facts: Fact[] = [];
+    for (const { key, value } of await this.readStored(prefix))
+      facts.push(isSealed(value) ? await this.vault.open(key, value) : value);
+    return fold(facts);
   }
 
   async readStep(path: string): Promise<StepState> {
     return (await this.read(FactKeys.step(path))).steps.get(path) ?? emptyStep(path);
   }
+
+  /** The facts as they lie in the store. */
+  readStored(prefix = ''): Promise<Item<StoredFact>[]> {
+    return this.store.query<StoredFact>(this.partition, { prefix });
+  }
 }
 
-function readable<T extends Stamp>(fact: T): T {
-  if (fact.format <= FORMAT_VERSION) return fact;
+/** Every fact that is read passes here, so this is also where a format from a later release is refused. */
+function isSealed({ format, sealed }: { format: number; sealed?: Sealed }): boolean {
+  if (format <= FORMAT_VERSION) return sealed !== undefined;
   throw new SagaError(
     'Saga.NewerFormat',
-    `The ledger holds format ${fact.format}, and this cdk-saga reads up to ${FORMAT_VERSION}. Upgrade cdk-saga.`,
+    `The ledger holds format ${format}, and this cdk-saga reads up to ${FORMAT_VERSION}. Upgrade cdk-saga.`,
   );
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { type CompiledSaga, compileSaga } from '../compile/compile';
@@ -80,6 +80,7 @@ export class Workspace implements Backend {
       opened = refusal ? undefined : deployment.runOf(data.id);
       return opened;
     });
+    if (refusal) rmSync(this.savedPath(refusal.id));
     if (refusal && refusal.error !== Errors.duplicate)
       throw new SagaError(refusal.error ?? 'Error', causeMessage(refusal.cause ?? ''));
     const run = await findRun(this.readingPorts(scope), opened ?? id);
@@ -128,6 +129,15 @@ export class Workspace implements Backend {
   async transitions(run: Run): Promise<number> {
     const saved = readJson<Saved>(this.savedPath((await openingOf(run)).execution));
     return saved?.executions.reduce((sum, execution) => sum + execution.transitions, 0) ?? 0;
+  }
+
+  /** Executions hold their input and output unsealed. */
+  async scrub(run: Run): Promise<void> {
+    const path = this.savedPath((await openingOf(run)).execution);
+    const saved = readJson<Saved>(path);
+    const emptied = { input: null, output: null, cause: null, threads: [] };
+    const executions = saved?.executions.map((execution) => ({ ...execution, ...emptied }));
+    if (saved) writeAtomically(path, JSON.stringify({ ...saved, vars: {}, executions }));
   }
 
   private savedPath(execution: string): string {

@@ -36,6 +36,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
       `The input is over ${MAX_VALUE_BYTES} bytes. Pass a reference to the data.`,
     );
   }
+  if (ledger.vault.isErased) throw stepFailed(path, Errors.forgotten, "The run's sensitive data has been erased.");
   const action = findAction(ports.deployed, call.action) ?? actionOf(run.manifest, call.action);
   const id = { path, phase, attempt: earlier.length + 1 };
   const leaseEndsAtMs = ports.now() + leaseMs(Math.max(action.timeoutMs, call.timeoutMs));
@@ -81,7 +82,9 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
 }
 
 /** Records a result. One that comes after the attempt was given up for dead is a late effect, which the sweeper undoes. */
-export async function endAttempt(run: Run, { begin }: Attempt, result: AttemptResult): Promise<Attempt> {
+export async function endAttempt(run: Run, { begin }: Attempt, raw: AttemptResult): Promise<Attempt> {
+  // A message travels on through the machine, so it is masked for good.
+  const result = raw.message ? { ...raw, message: run.ledger.vault.hide(raw.message) } : raw;
   const id = { path: begin.path, phase: begin.phase, attempt: begin.attempt };
   const { fact: end, won } = await run.ledger.write({ ...id, ...result, type: 'end' as const });
   if (won || result.outcome === 'rejected' || end.error !== Errors.leaseExpired) return { begin, end };

@@ -10,6 +10,10 @@ export interface Backend {
   act<T>(run: Run, action: (run: Run) => Promise<T>): Promise<T>;
   /** Who is acting, where the backend can tell. */
   caller?(): Promise<string>;
+  /** Removes the backend's own copies of a forgotten run's data, where it can. */
+  scrub?(run: Run): Promise<void>;
+  /** The facts that the Object Lock archive holds of a run, by key; absent where there is no archive. */
+  archived?(run: Run): Promise<Map<string, unknown> | undefined>;
   /** States entered so far. */
   transitions(run: Run): Promise<number>;
 }

@@ -4,14 +4,15 @@ import { byteSize, type Json } from '../contract/json';
 import { MAX_VALUE_BYTES } from '../contract/limits';
 import { stepOf } from '../contract/lookup';
 import type { ChildStep, LoopStep, Step } from '../contract/manifest';
-import { secretsIn } from '../contract/mask';
+
 import { pathOf } from '../contract/paths';
 import type { Boundary } from '../ledger/facts';
+import { carry, Known } from './cursor';
 import { blaming, stepFailed } from './failures';
 import type { Runtime } from './ports';
 import { type Run, runOf } from './run';
 import { schemaProblems } from './schemas';
-import { carry, Known, Scope } from './scope';
+import { Scope } from './scope';
 import { forwardFence } from './verdicts';
 
 export interface Entered extends Cursor {
@@ -43,11 +44,11 @@ export async function enterBlock(ports: Runtime, id: string, at: Cursor): Promis
     await run.ledger.write({ type: 'skipped', path });
     return { ...at, skip: true, list: [] };
   }
-  const { sensitive } = run.manifest;
+
   if (step.kind === 'child')
-    return { ...carry(at, Known.childInput(path), entered.value, sensitive), skip: false, list: [] };
+    return { ...carry(run.ledger, at, Known.childInput(path), entered.value), skip: false, list: [] };
   const values = step.kind === 'loop' ? (entered.value as Json[]) : [];
-  const fits = byteSize(values) <= MAX_INLINE_LIST_BYTES && secretsIn(values, sensitive).length === 0;
+  const fits = byteSize(values) <= MAX_INLINE_LIST_BYTES && run.ledger.vault.isPlain(values);
   const list = values.map((value, index) =>
     fits && byteSize(value) <= MAX_INLINE_ITEM_BYTES ? { index, value } : { index },
   );
@@ -60,7 +61,7 @@ export async function leaveChild(ports: Runtime, id: string, at: Cursor): Promis
   const scope = new Scope(run, { loops: step.loops, child: step.id }, at.items, at.known);
   const path = pathOf(step, scope.indices);
   const output = await blaming(path, async () => (step.output && (await scope.evaluate(step.output))) ?? null);
-  return carry(at, Known.output(path), (await record(run, 'left', path, output)).value, run.manifest.sensitive);
+  return carry(run.ledger, at, Known.output(path), (await record(run, 'left', path, output)).value);
 }
 
 async function record(run: Run, type: Boundary['type'], path: string, value: Json): Promise<Boundary> {

@@ -10,6 +10,7 @@ import * as operations from './operations';
 import type { Ports } from './ports';
 import { type RunReport, reportOf } from './report';
 import { findRun, type Run } from './run';
+import { type RangeUndo, undoRange } from './undo-range';
 
 export interface SagaClientOptions extends Clients {
   /** The construct's `address`. @default the environment variable SAGA_ADDRESS, which the grants set on a function */
@@ -105,6 +106,17 @@ export class SagaClient {
   ): Promise<void> {
     const output = options.output === undefined ? undefined : toJson(options.output);
     await operations.resolve(await this.find(run), { path, as, output }, actorOf(options));
+  }
+
+  /** Erases a closed run's sensitive data. */
+  async forget(run: string, options?: ActOptions): Promise<void> {
+    await operations.forget(await this.find(run), actorOf(options));
+  }
+
+  /** Without `confirm` this is a dry run, whose result has the value to confirm with. */
+  undoRange(range: { from: Date; to: Date }, options: ActOptions & { confirm?: string } = {}): Promise<RangeUndo> {
+    const request = { fromMs: range.from.getTime(), toMs: range.to.getTime(), confirm: options.confirm };
+    return undoRange([this.ports], request, (run) => operations.undo(run, actorOf(options)));
   }
 
   private find(run: string): Promise<Run> {

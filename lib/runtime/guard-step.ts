@@ -10,11 +10,12 @@ import { FactKeys } from '../ledger/fact-keys';
 import { type Attempt, emptyStep, type StepState } from '../ledger/fold';
 import { generationOf, lastCalled, takeOf } from '../ledger/step-status';
 import { awaitLeases, awaitTime, makeAttempt } from './attempt';
+import { carry, Known } from './cursor';
 import { blaming, stepFailed } from './failures';
 import { nextMove, pollsMade } from './next-move';
 import type { GuardRuntime } from './ports';
 import { isOverdue, type Run, runOf } from './run';
-import { carry, Known, Scope } from './scope';
+import { Scope } from './scope';
 import { forwardFence } from './verdicts';
 
 /** Takes a step one attempt further. Returns the next cursor, or throws what the machine's Retry or Catch acts on. */
@@ -29,7 +30,7 @@ export async function guardStep(ports: GuardRuntime, event: Extract<ActionEvent,
   const output = await blaming(path, async () =>
     advance(run, step, scope, isFirst ? emptyStep(path) : await run.ledger.readStep(path)),
   );
-  return run.manifest.read.includes(step.id) ? carry(at, Known.output(path), output, run.manifest.sensitive) : at;
+  return run.manifest.read.includes(step.id) ? carry(run.ledger, at, Known.output(path), output) : at;
 }
 
 async function advance(run: Run<GuardRuntime>, step: ActionStep, scope: Scope, state: StepState): Promise<Json> {

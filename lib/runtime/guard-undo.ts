@@ -17,7 +17,12 @@ import type { GuardRuntime } from './ports';
 import { type Run, runOf } from './run';
 import { Scope, TOP_LEVEL } from './scope';
 
-const NEVER_BEGAN: readonly string[] = [Errors.expressionFailed, Errors.inputTooLarge, Errors.definitionChanged];
+const NEVER_BEGAN: readonly string[] = [
+  Errors.expressionFailed,
+  Errors.inputTooLarge,
+  Errors.definitionChanged,
+  Errors.forgotten,
+];
 
 /** The last failure of an undo that has used up this round's attempts. */
 export function undoGaveUp(call: Call, undos: readonly Attempt[], round: number): AttemptResult | undefined {

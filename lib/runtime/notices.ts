@@ -1,13 +1,14 @@
 import { messageOf } from '../contract/errors';
-import { mask, secretsIn } from '../contract/mask';
+import { mask } from '../contract/mask';
 import { FactKeys } from '../ledger/fact-keys';
+import { secretsOfFacts } from '../ledger/fact-masks';
 import type { RunState } from '../ledger/fold';
 import { type Notice, WorkKeys } from '../ledger/worklist';
 import type { Run } from './run';
 
 /** Masks a value that a person or a model will read, knowing every sensitive value that the run has seen. */
 export function maskerFor(sensitive: readonly string[], state: RunState): <T>(value: T) => T {
-  const secrets = secretsIn(state.facts, sensitive);
+  const secrets = secretsOfFacts(state.facts, sensitive);
   return (value) => mask(value, sensitive, secrets);
 }
 

@@ -9,12 +9,12 @@ import type { Fact, Opening } from '../ledger/facts';
 import { latestRound } from '../ledger/fold';
 import { loadManifest, saveManifest } from '../ledger/manifests';
 import { claims, runIndex, worklist } from '../ledger/worklist';
+import { carry, Known } from './cursor';
 import { evaluate } from './expressions';
 import { clip } from './failures';
 import type { Runtime } from './ports';
 import { ledgerOf, refOf } from './run';
 import { schemaProblems } from './schemas';
-import { carry, Known } from './scope';
 
 const CLAIM_SECONDS = 86_400;
 
@@ -56,7 +56,7 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
   const id = await runIdFor(manifest, input, vars, execution.name);
   const inputHash = digest(canonicalJson(input));
 
-  const ledger = ledgerOf(ports, id);
+  const ledger = ledgerOf(ports, id, manifest.sensitive);
   let opening: Fact<Opening> | undefined = await ledger.get<Opening>(FactKeys.opening);
   if (!opening) {
     await worklist(store, scope).put({
@@ -101,5 +101,5 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
   await runIndex(store, scope).add({ run: id, openedAtMs: opening.atMs });
   ports.log({ event: 'opened', run: id, correlationId: opening.correlationId, execution: execution.id });
   const at: Cursor = { run: refOf(id, opening), items: [], known: {} };
-  return carry(carry(at, Known.vars, opening.vars, manifest.sensitive), Known.input, input, manifest.sensitive);
+  return carry(ledger, carry(ledger, at, Known.vars, opening.vars), Known.input, input);
 }

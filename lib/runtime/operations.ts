@@ -2,6 +2,7 @@ import { Errors, type Failure, SagaError } from '../contract/errors';
 import { byteSize, type Json } from '../contract/json';
 import { MAX_RESULT_BYTES } from '../contract/limits';
 import { findStep } from '../contract/lookup';
+import { EVERY_FIELD } from '../contract/mask';
 import { parsePath } from '../contract/paths';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Actor, Resolution } from '../ledger/facts';
@@ -12,7 +13,7 @@ import { decide, REFUSED, trimmed } from './decisions';
 import { settleGate } from './gates';
 import type { Ports } from './ports';
 import { abort, openNextRound } from './recovery';
-import { findRun, ledgerOf, type Run } from './run';
+import { findRun, ledgerOf, type Run, UNKNOWN_RUN } from './run';
 import { sweep } from './sweeper';
 import { holdsRun, pivotsOf } from './verdicts';
 
@@ -49,6 +50,7 @@ export function checkUndo(run: Run, state: RunState): 'undoable' | 'already-undo
   if (!closing && number === 1) throw refuse(run, 'is still open. "saga cancel" rolls back an open run.');
   if (closing?.outcome !== 'committed') return 'already-undone';
   refusePastPivot(run, state);
+  if (run.ledger.vault.isErased) throw refuse(run, 'has been forgotten, so its undos would lack their data.');
   return 'undoable';
 }
 
@@ -72,6 +74,17 @@ export async function resume(run: Run, who: Actor): Promise<void> {
   if (closing.outcome !== 'needs-attention') return;
   refusePastPivot(run, state);
   await openNextRound(run, state, { ...trimmed(who), cause: 'resume', failure: firstFailure(state) as Failure });
+}
+
+/** Erases the sensitive data of a run that no longer needs it, by deleting its key. The facts stay, masked. */
+export async function forget(run: Run, who: Actor): Promise<void> {
+  const { closing } = latestRound(await run.ledger.read());
+  if (!closing) throw refuse(run, 'is still open, and its undos may need its data. Forget it once it has closed.');
+  if (closing.outcome === 'needs-attention') {
+    throw refuse(run, 'needs attention, and its undos may need its data. Resume or resolve it first.');
+  }
+  await run.ledger.write({ ...trimmed(who), type: 'forgotten' });
+  await run.ledger.vault.erase();
 }
 
 export interface Finding {
@@ -139,7 +152,12 @@ export async function checkSignal(run: Run, name: string): Promise<void> {
 export async function signal(ports: Ports, id: string, name: string, data: Json, who: Actor): Promise<boolean> {
   if (byteSize(data) > MAX_RESULT_BYTES)
     throw new SagaError(REFUSED, `A signal's data is limited to ${MAX_RESULT_BYTES} bytes.`);
-  const ledger = ledgerOf(ports, id);
+
+  const opened = await findRun(ports, id).catch((error: Error) =>
+    error.name === UNKNOWN_RUN ? undefined : Promise.reject(error),
+  );
+  // Before the run opens nothing says which fields are sensitive, so all of the data is sealed.
+  const ledger = opened?.ledger ?? ledgerOf(ports, id, [EVERY_FIELD]);
   const { won } = await ledger.write({ ...trimmed(who), type: 'signal', name, data });
   const waiting = openGates(await ledger.read()).filter(
     (gate) => gate.signal === name || (gate.signal && gate.path === name),

@@ -22,17 +22,18 @@ export interface Run<P extends Ports = Ports> {
   log(event: string, details?: Record<string, unknown>): void;
 }
 
-export function ledgerOf(ports: Ports, id: string): RunLedger {
-  return new RunLedger(ports.store, ports.scope, id, ports.newId(), () => ports.now());
+export function ledgerOf(ports: Ports, id: string, sensitive: readonly string[] = []): RunLedger {
+  return new RunLedger(ports.store, ports.scope, id, ports.newId(), () => ports.now(), sensitive);
 }
 
 export async function runOf<P extends Ports & Partial<Runtime>>(ports: P, ref: RunRef): Promise<Run<P>> {
   const { store, scope, deployed } = ports;
+  const manifest = deployed?.hash === ref.manifest ? deployed : await loadManifest(store, scope, ref.manifest);
   return {
     ports,
     ref,
-    manifest: deployed?.hash === ref.manifest ? deployed : await loadManifest(store, scope, ref.manifest),
-    ledger: ledgerOf(ports, ref.id),
+    manifest,
+    ledger: ledgerOf(ports, ref.id, manifest.sensitive),
     work: worklist(store, scope),
     log: (event, details) => ports.log({ event, run: ref.id, correlationId: ref.correlationId, ...details }),
   };

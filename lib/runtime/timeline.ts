@@ -102,6 +102,8 @@ function momentOf(fact: Fact, state: RunState): Omit<Moment, 'atMs'> | undefined
       return fact.problems.length > 0
         ? { tone: 'bad', text: `${fact.model}: ${fact.problems[0]}` }
         : plain(`${fact.model} answered`);
+    case 'forgotten':
+      return plain(`sensitive data erased ${actorText(fact)}`);
     case 'notified':
       return plain(`notice sent: ${fact.subject}`);
     case 'closing':

@@ -10,7 +10,7 @@ const ANSWERS = {
 
 const OPERATIONS = {
   cancel: 'roll back a run that is still going forward',
-  undo: 'roll back a committed run',
+
   resume: 'go on with a rollback that needs attention, or a run that was interrupted',
 } as const;
 
@@ -30,6 +30,29 @@ export const actCommands: Register = (program, output) => {
       .argument('<run>')
       .action(async (run, options) => (await acting()).operate(verb, run, options, output));
   }
+
+  examples(
+    actOptions(program.command('undo')),
+    'saga undo order-17 --reason "Wrong customer"',
+    'saga undo --from 2026-03-01T09:00Z --to 2026-03-01T10:00Z   # a dry run, which says how to confirm',
+  )
+    .description('roll back a committed run, or those of a time range')
+    .argument('[run]')
+    .option('--from <time>', 'runs that opened from this time on: a time with its zone, or how long ago')
+    .option('--to <time>', 'and before this time (default: now)')
+    .addOption(new Option('--dry-run', 'only list the runs of the range, as is the default').conflicts('confirm'))
+    .option('--confirm <code>', "undo the range's runs, with the code from the dry run")
+    .action(async (run, options, command) => {
+      if (run === undefined) return (await import('../undo-many.js')).undoMany(options, output);
+      if (options.from ?? options.to ?? options.confirm ?? options.dryRun)
+        command.error('name a run or a range, not both');
+      return (await acting()).operate('undo', run, options, output);
+    });
+
+  examples(actOptions(program.command('forget')), 'saga forget order-17 --reason "Erasure request 88"')
+    .description("erase a closed run's sensitive data")
+    .argument('<run>')
+    .action(async (run, options) => (await import('../audit-run.js')).forgetRun(run, options, output));
 
   examples(actOptions(program.command('resolve')), 'saga resolve order-17 pay --as undone --reason "Refunded by hand"')
     .description('record what you found a step really did')

@@ -1,3 +1,4 @@
+import { Option } from 'commander';
 import { examples, type Register, whereOptions } from '../options';
 
 export const ledgerCommands: Register = (program, output) => {
@@ -11,10 +12,18 @@ export const ledgerCommands: Register = (program, output) => {
     .argument('<run>')
     .action(async (run, options) => (await import('../read-ledger.js')).show(run, options, output));
 
-  examples(whereOptions(program.command('audit')), 'saga audit order-17 --json')
+  examples(
+    whereOptions(program.command('audit')),
+    'saga audit order-17 --format csv > audit.csv',
+    'saga audit order-17 --stack Orders --verify',
+  )
     .description('print every fact of a run')
     .argument('<run>')
-    .action(async (run, options) => (await import('../read-ledger.js')).audit(run, options, output));
+    .addOption(
+      new Option('--format <format>', 'how to print them').choices(['timeline', 'jsonl', 'csv']).default('timeline'),
+    )
+    .option('--verify', 'compare the facts with the Object Lock archive')
+    .action(async (run, options) => (await import('../audit-run.js')).audit(run, options, output));
 
   examples(whereOptions(program.command('approvals')), 'saga approvals --stack Orders')
     .description('list the gates that wait for a person')

@@ -7,6 +7,12 @@ export const specCommands: Register = (program, output) => {
     .argument('<file...>')
     .action(async (files) => (await import('../check-files.js')).checkFiles(files, output));
 
+  examples(program.command('diff'), 'git worktree add ../deployed main', 'saga diff ../deployed/saga.yaml saga.yaml')
+    .description('say which changes to a saga endanger its open runs')
+    .argument('<old>')
+    .argument('<new>')
+    .action(async (before, after) => (await import('../diff-files.js')).diffFiles(before, after, output));
+
   examples(program.command('compile'), 'saga compile saga.yaml > machine.asl.json')
     .description("print a saga's state machine")
     .argument('<file>')

@@ -4,6 +4,7 @@ import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { ADDRESS_OUTPUT, type SagaAddress } from '../../contract/deployment';
 import { SagaError } from '../../contract/errors';
 import type { StartEnvelope } from '../../contract/events';
+import { Partitions } from '../../ledger/store';
 import type { Backend, Started } from '../backend';
 import type { Ports } from '../ports';
 import { openingOf, type Run } from '../run';
@@ -50,6 +51,13 @@ export class StackBackend implements Backend {
       if ((error as Error).name !== 'ExecutionDoesNotExist') throw error;
     }
     return count;
+  }
+
+  async archived({ ports, ref }: Run): Promise<Map<string, unknown> | undefined> {
+    const bucket = [...(await this.addresses()).values()].find(({ scope }) => scope === ports.scope)?.archive;
+    if (!bucket) return undefined;
+    const { Archive } = await import('./archive.js');
+    return new Archive(bucket).read(Partitions.facts(ports.scope, ref.id));
   }
 
   /** Who the credentials belong to: the session's name where that is an email address, as with single sign-on. */

@@ -1,0 +1,101 @@
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Alarm, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import { type Code, FilterCriteria, FilterRule, StartingPosition } from 'aws-cdk-lib/aws-lambda';
+import { DynamoEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket, ObjectLockRetention } from 'aws-cdk-lib/aws-s3';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import { Construct } from 'constructs';
+import { Env } from '../contract/deployment';
+import { sagaFunction } from './saga-function';
+
+export interface ArchiveOptions {
+  /** How long, and how firmly, a copy is locked. @default governance mode, for seven years */
+  readonly retention?: ObjectLockRetention;
+  /** A versioned bucket with Object Lock of your own, best in another account. @default a new one, which is retained */
+  readonly bucket?: IBucket;
+}
+
+interface LedgerArchiveProps extends ArchiveOptions {
+  readonly table: ITable;
+  readonly code: Code;
+  readonly logGroup: ILogGroup;
+  readonly alarmTopic: ITopic;
+}
+
+const archives = new WeakMap<ITable, LedgerArchive>();
+
+/** Copies a table's facts, as they are written, to a bucket with Object Lock. */
+export class LedgerArchive extends Construct {
+  readonly bucket: IBucket;
+
+  /** A stream bears only two readers, so sagas that share a table share its archive. */
+  static of(scope: Construct, props: LedgerArchiveProps): LedgerArchive {
+    const archive = archives.get(props.table) ?? new LedgerArchive(scope, 'Archive', props);
+    archives.set(props.table, archive);
+    return archive;
+  }
+
+  private constructor(
+    scope: Construct,
+    id: string,
+    { table, code, logGroup, alarmTopic, bucket, retention }: LedgerArchiveProps,
+  ) {
+    super(scope, id);
+    this.bucket =
+      bucket ??
+      new Bucket(this, 'Bucket', {
+        versioned: true,
+        objectLockDefaultRetention: retention ?? ObjectLockRetention.governance(Duration.days(7 * 365)),
+        encryption: BucketEncryption.S3_MANAGED,
+        blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
+        enforceSSL: true,
+        removalPolicy: RemovalPolicy.RETAIN,
+      });
+    const environment = { [Env.archive]: this.bucket.bucketName };
+    const archiver = sagaFunction(this, 'Archiver', {
+      code,
+      logGroup,
+      environment,
+      timeoutMs: 60_000,
+      description: 'Archives facts',
+    });
+    Grant.addToPrincipal({
+      grantee: archiver,
+      actions: ['s3:PutObject'],
+      resourceArns: [this.bucket.arnForObjects('facts/*')],
+    });
+    this.bucket.encryptionKey?.grantEncrypt(archiver);
+    const newFacts = {
+      eventName: FilterRule.isEqual('INSERT'),
+      dynamodb: { Keys: { pk: { S: FilterRule.beginsWith('facts#') } } },
+    };
+    archiver.addEventSource(
+      new DynamoEventSource(table, {
+        startingPosition: StartingPosition.TRIM_HORIZON,
+        filters: [FilterCriteria.filter(newFacts)],
+      }),
+    );
+    new Alarm(this, 'Failing', {
+      alarmDescription: 'Facts are not reaching the archive. The stream keeps them for 24 hours.',
+      metric: archiver.metricErrors(),
+      threshold: 1,
+      evaluationPeriods: 3,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+    }).addAlarmAction(new SnsAction(alarmTopic));
+  }
+
+  /** Allows `saga audit --verify`. */
+  grantRead(grantee: IGrantable): void {
+    this.bucket.encryptionKey?.grantDecrypt(grantee);
+    Grant.addToPrincipal({ grantee, actions: ['s3:ListBucketVersions'], resourceArns: [this.bucket.bucketArn] });
+    Grant.addToPrincipal({
+      grantee,
+      actions: ['s3:GetObjectVersion'],
+      resourceArns: [this.bucket.arnForObjects('facts/*')],
+    });
+  }
+}
