@@ -1,0 +1,26 @@
+import { messageOf } from '../contract/errors';
+import { FactKeys } from '../ledger/fact-keys';
+import type { Actor, Choice, Decision, GateRef } from '../ledger/facts';
+import { ALREADY_DECIDED, decide, REFUSED } from '../runtime/decisions';
+import type { Run } from '../runtime/run';
+
+export type Answered =
+  /** `voted`: counted, and the quorum needs more. `late`: another decision stands. */
+  { readonly result: 'decided' | 'voted' | 'late' } | { readonly result: 'refused'; readonly why: string };
+
+/** `decide`, for a channel that must tell a person truthfully what became of their click. */
+export async function answerGate(run: Run, gate: GateRef, choice: Choice, actor: Actor): Promise<Answered> {
+  try {
+    const result = await decide(run, { path: gate.path, gate: gate.gate, choice }, actor);
+    return { result: 'decision' in result ? 'decided' : 'voted' };
+  } catch (error) {
+    const { name } = error as Error;
+    if (name === ALREADY_DECIDED) return { result: 'late' };
+    if (name === REFUSED) return { result: 'refused', why: messageOf(error) };
+    // A decision is stored before the machine is told, and the sweeper repeats the telling, so it counts regardless.
+    const standing = await run.ledger.get<Decision>(`${FactKeys.gate(gate)}decision`);
+    if (!standing) throw error;
+    run.log('answer-delayed', { step: gate.path, message: messageOf(error) });
+    return { result: standing.by === actor.by && standing.choice === choice ? 'decided' : 'late' };
+  }
+}

@@ -1,0 +1,78 @@
+import { isObject, type Json } from '../contract/json';
+import type { Choice } from '../ledger/facts';
+
+export type Row = readonly [label: string, value: string];
+
+export interface Section {
+  readonly heading: string;
+  /** Paragraphs. */
+  readonly lines?: readonly string[];
+  readonly items?: readonly string[];
+  readonly rows?: readonly Row[];
+  /** How many items or rows were left out. */
+  readonly omitted?: number;
+  readonly isWarning?: boolean;
+}
+
+export interface Option {
+  readonly choice: Choice;
+  readonly label: string;
+}
+
+/** All that a person is told, already masked. Mail, the page, Slack and the widget only lay it out. */
+export interface Brief {
+  /** What kind of message this is: "Approval needed". */
+  readonly topic: string;
+  readonly title: string;
+  readonly about: readonly Row[];
+  readonly sections: readonly Section[];
+}
+
+/** Controls, line breaks, and the marks that reorder or hide text: all that lets data pose as something else. */
+const DECEPTIVE = /[\p{Cc}\p{Zl}\p{Zp}\p{Cs}\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
+
+/** One line in which every character can be seen. */
+export function oneLine(text: string, maxChars: number = Number.POSITIVE_INFINITY): string {
+  const line = text.replace(DECEPTIVE, (char) =>
+    char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return line.length > maxChars ? `${line.slice(0, maxChars - 1).replace(/\p{Cs}$/u, '')}…` : line;
+}
+
+/** A value as one row for each of its leaves: `lines[0].sku`. */
+export function rowsOf(value: Json | undefined, label = ''): Row[] {
+  if (value === undefined) return [];
+  if (Array.isArray(value) && value.length > 0) return value.flatMap((item, at) => rowsOf(item, `${label}[${at}]`));
+  if (isObject(value) && Object.keys(value).length > 0) {
+    return Object.entries(value).flatMap(([key, part]) => rowsOf(part as Json, label ? `${label}.${key}` : key));
+  }
+  return [[label || 'value', typeof value === 'string' && value !== '' ? value : JSON.stringify(value)]];
+}
+
+export function formatTime(atMs: number): string {
+  return `${new Date(atMs).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+export interface Room {
+  /** Items or rows in a section. */
+  readonly entries: number;
+  readonly chars: number;
+}
+
+/** The brief cut to what a medium can carry, each text on one line. Every layout starts with this. */
+export function fitted(brief: Brief, { entries, chars }: Room): Brief {
+  const line = (text: string): string => oneLine(text, chars);
+  const row = ([label, value]: Row): Row => [oneLine(label, Math.min(chars, 120)), line(value)];
+  const sections = brief.sections.map((section): Section => {
+    const { lines = [], items = [], rows = [] } = section;
+    return {
+      ...section,
+      heading: line(section.heading),
+      lines: lines.slice(0, entries).map(line),
+      items: items.slice(0, entries).map(line),
+      rows: rows.slice(0, entries).map(row),
+      omitted: [lines, items, rows].reduce((sum, list) => sum + Math.max(0, list.length - entries), 0),
+    };
+  });
+  return { topic: brief.topic, title: line(brief.title), about: brief.about.map(row), sections };
+}

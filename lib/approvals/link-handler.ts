@@ -1,0 +1,151 @@
+import { messageOf } from '../contract/errors';
+import { MAX_MESSAGE_CHARS } from '../contract/limits';
+import type { Actor, GateOpened } from '../ledger/facts';
+import type { GateState, RunState } from '../ledger/fold';
+import type { Backend } from '../runtime/backend';
+import { findRun, type Run } from '../runtime/run';
+import { answerGate } from './answer';
+import { oneLine, type Section } from './brief';
+import { endedPage, plainPage, UNKNOWN_LINK } from './ending-pages';
+import { barToApproving, gateBrief } from './gate-brief';
+import { findLink, type Link } from './links';
+import { membersOf } from './notifier';
+import { type DecisionForm, MAX_NAME_CHARS, type Page, type PageResponse, renderPage } from './page';
+
+export interface LinkRequest {
+  readonly method: string;
+  /** Its last segment is the link's secret. */
+  readonly path: string;
+  /** Of a POST: the form, URL-encoded. */
+  readonly body?: string;
+}
+
+export type LinkBackend = Pick<Backend, 'sagas' | 'act'>;
+
+interface Visit {
+  readonly run: Run;
+  readonly link: Link;
+  readonly state: RunState;
+  readonly asked: GateState;
+  readonly gate: GateOpened;
+}
+
+const METHODS = ['GET', 'HEAD', 'POST'];
+const MAX_BODY_CHARS = 20_000;
+
+const NO_LONGER_ASKED = plainPage(
+  403,
+  'Link withdrawn',
+  'You are no longer among the approvers',
+  'Nothing was changed. Someone who is in the group now must decide.',
+);
+const TROUBLE = plainPage(
+  503,
+  'Something went wrong',
+  'The request could not be finished',
+  'Open the link again in a moment. It shows whether a decision has been recorded, and trying twice does no harm.',
+);
+
+async function visitOf(run: Run, link: Link): Promise<Visit> {
+  const state = await run.ledger.read();
+  const asked = state.steps.get(link.path)?.gates.get(link.gate);
+  if (!asked?.opened) throw new Error(`The ledger has no gate ${link.gate} at ${link.path}.`);
+  return { run, link, state, asked, gate: asked.opened };
+}
+
+function isOver({ run, asked, gate }: Visit): boolean {
+  return asked.decision !== undefined || run.ports.now() >= gate.expiresAtMs;
+}
+
+function isStillAsked({ run, link: { approver }, gate }: Visit): boolean {
+  return !approver || membersOf(run, gate.group).some((member) => member.toLowerCase() === approver.toLowerCase());
+}
+
+async function openPage(
+  visit: Visit,
+  refusal?: { status: number; why: string; typed: DecisionForm['typed'] },
+): Promise<Page> {
+  const { run, state, gate, asked } = visit;
+  const { approver } = visit.link;
+  const { options, ...brief } = await gateBrief(run, state, gate);
+  const hasVoted = asked.votes.some((vote) => vote.by.toLowerCase() === approver?.toLowerCase());
+  const missing = gate.quorum - asked.votes.length;
+  const bar = barToApproving(gate, approver);
+  const notes: Section[] = [];
+  if (refusal) notes.push({ heading: 'Your answer was not recorded', lines: [refusal.why], isWarning: true });
+  else if (bar) notes.push({ heading: 'You can only reject here', lines: [bar], isWarning: true });
+  // With none missing, the last vote was stored and its decision was not; approving again makes it.
+  const isWaiting = hasVoted && missing > 0;
+  const waiting = {
+    topic: 'Your approval is recorded',
+    title: `${gate.path} needs ${missing} more ${missing > 1 ? 'approvals' : 'approval'}`,
+  };
+  return {
+    status: refusal?.status ?? 200,
+    tone: isWaiting ? 'good' : 'ask',
+    brief: { ...brief, ...(isWaiting && waiting), sections: [...notes, ...brief.sections] },
+    form: {
+      options: options.filter(({ choice }) => choice !== 'approve' || !(bar || isWaiting)),
+      approver,
+      typed: refusal?.typed,
+    },
+  };
+}
+
+async function post(backend: LinkBackend, visit: Visit, body: string): Promise<Page> {
+  const { run, link, state, gate } = visit;
+  const form = new URLSearchParams(body.slice(0, MAX_BODY_CHARS));
+  const name = oneLine((form.get('name') ?? '').trim(), MAX_NAME_CHARS);
+  const comment = (form.get('comment') ?? '').replaceAll('\r\n', '\n').trim();
+  const refuse = (status: number, why: string): Promise<Page> =>
+    openPage(visit, { status, why, typed: { name, comment } });
+  if (body.length > MAX_BODY_CHARS || comment.length > MAX_MESSAGE_CHARS) {
+    return refuse(413, `A comment can have ${MAX_MESSAGE_CHARS} characters. Shorten it, and answer again.`);
+  }
+  const { options } = await gateBrief(run, state, gate);
+  const option = form.getAll('choice').length === 1 && options.find(({ choice }) => choice === form.get('choice'));
+  if (!option) return refuse(400, `Choose ${options.map(({ label }) => label).join(' or ')} below.`);
+  if (!link.approver && !name) return refuse(400, 'Enter your name, and answer again.');
+
+  const who: Pick<Actor, 'by' | 'unverified'> = link.approver ? { by: link.approver } : { by: name, unverified: true };
+  const actor: Actor = { ...who, via: 'link', reason: comment || undefined };
+  const answered = await backend.act(run, (acting) => answerGate(acting, link, option.choice, actor));
+  if (answered.result === 'refused') return refuse(403, answered.why);
+  const after = await visitOf(run, link);
+  if (answered.result === 'voted' && !isOver(after)) return openPage(after);
+  const seen = ({ decided: 'made', voted: 'looking', late: 'late' } as const)[answered.result];
+  return endedPage({ ...after, decision: after.asked.decision, visit: seen });
+}
+
+async function pageFor(backend: LinkBackend, { method, path, body = '' }: LinkRequest): Promise<Page> {
+  const secret = path.slice(path.lastIndexOf('/') + 1);
+  for (const ports of await backend.sagas()) {
+    try {
+      const link = await findLink(ports, secret);
+      if (!link) continue;
+      const visit = await visitOf(await findRun(ports, link.run), link);
+      if (!isStillAsked(visit)) return NO_LONGER_ASKED;
+      if (isOver(visit)) {
+        return endedPage({ ...visit, decision: visit.asked.decision, visit: method === 'POST' ? 'late' : 'looking' });
+      }
+      return await (method === 'POST' ? post(backend, visit, body) : openPage(visit));
+    } catch (error) {
+      ports.log({ event: 'link-failed', message: messageOf(error) });
+      return TROUBLE;
+    }
+  }
+  return UNKNOWN_LINK;
+}
+
+/** Serves the page behind a mailed link. Only a POST writes anything, because mail scanners fetch every link. */
+export async function handleLink(backend: LinkBackend, request: LinkRequest): Promise<PageResponse> {
+  const method = request.method.toUpperCase();
+  if (!METHODS.includes(method)) {
+    const refused = renderPage(
+      plainPage(405, 'Not allowed', 'This page cannot do that', 'Open the link in a browser.'),
+    );
+    return { ...refused, headers: { ...refused.headers, allow: METHODS.join(', ') } };
+  }
+  const response = renderPage(await pageFor(backend, { ...request, method }));
+  return method === 'HEAD' ? { ...response, body: '' } : response;
+}

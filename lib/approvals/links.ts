@@ -1,0 +1,40 @@
+import { randomBytes } from 'node:crypto';
+import { digest } from '../contract/keys';
+import type { GateOpened, GateRef } from '../ledger/facts';
+import { SideList } from '../ledger/side-list';
+import type { Ports } from '../runtime/ports';
+import type { Run } from '../runtime/run';
+
+/** The right to answer one gate. Its secret is only ever in the message that carried it. */
+export interface Link extends GateRef {
+  readonly hash: string;
+  readonly run: string;
+  /** Absent where a whole group or channel got the same link. */
+  readonly approver?: string;
+  /** When the table's time-to-live removes it, in epoch seconds. */
+  readonly expiresAt: number;
+}
+
+/** A link decides nothing once its gate has closed. For this long after, it can still say how the gate ended. */
+const EXPLAINS_FOR_MS = 30 * 86_400_000;
+const SECRET_BYTES = 32;
+const SECRET = /^[\w-]{43}$/;
+
+function linksOf({ store, scope }: Ports): SideList<Link> {
+  return new SideList<Link>(store, scope, 'links', (link) => link.hash);
+}
+
+/** Returns the new link's secret. */
+export async function issueLink(run: Run, { path, gate, expiresAtMs }: GateOpened, approver?: string): Promise<string> {
+  const secret = randomBytes(SECRET_BYTES).toString('base64url');
+  const expiresAt = Math.ceil((expiresAtMs + EXPLAINS_FOR_MS) / 1000);
+  await linksOf(run.ports).put({ hash: digest(secret), run: run.ref.id, path, gate, approver, expiresAt });
+  return secret;
+}
+
+export async function findLink(ports: Ports, secret: string): Promise<Link | undefined> {
+  if (!SECRET.test(secret)) return undefined;
+  const link = await linksOf(ports).get(digest(secret));
+  // Time-to-live can lag by days.
+  return link && ports.now() < link.expiresAt * 1000 ? link : undefined;
+}

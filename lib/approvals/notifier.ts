@@ -1,0 +1,112 @@
+import { messageOf } from '../contract/errors';
+import { digest } from '../contract/keys';
+import type { GateOpened } from '../ledger/facts';
+import { SideList } from '../ledger/side-list';
+import type { Notice } from '../ledger/worklist';
+import type { Ports } from '../runtime/ports';
+import { findRun, type Run } from '../runtime/run';
+import type { Brief } from './brief';
+import { barToApproving, deployedManifest, gateBrief } from './gate-brief';
+import { issueLink } from './links';
+import { noticeBrief } from './notice-brief';
+
+/** One notice, as one recipient gets it. */
+export interface Message {
+  readonly notice: Notice;
+  /** The stack and the saga. */
+  readonly scope: string;
+  readonly brief: Brief;
+  /** Opens the page that decides the gate. */
+  readonly link?: { readonly url: string; readonly isPersonal: boolean; readonly caveat?: string };
+  readonly dashboardUrl?: string;
+}
+
+export interface Delivery {
+  /** Names the recipient in receipts and errors: `mail to ada@example.com`. */
+  readonly name: string;
+  /** Whom a link would stand for: one approver, or whoever reads the channel. Absent: this recipient may not decide. */
+  readonly decidesAs?: { readonly approver?: string };
+  send(message: Message): Promise<void>;
+}
+
+export interface Audience {
+  readonly notice: Notice;
+  readonly gate?: GateOpened;
+  /** The addresses of the notice's group; without a group, of every group. */
+  readonly people: readonly string[];
+  /** The notice is for the escalation group, or for whoever stands in for one. */
+  readonly isEscalation: boolean;
+}
+
+/** A way of reaching people, which says whom it reaches with a notice. */
+export type Channel = (audience: Audience) => readonly Delivery[];
+
+export interface NotifierSettings {
+  readonly channels: readonly Channel[];
+  /** A link is this, a slash and a secret. Without it, messages carry none. */
+  readonly linkBase?: string;
+  readonly dashboardUrl?: string;
+}
+
+interface Receipt {
+  readonly name: string;
+  readonly expiresAt: number;
+}
+
+const RECEIPT_KEPT_MS = 90 * 86_400_000;
+
+/** A group as it is deployed now, so that someone who has left is no longer asked. */
+export function membersOf(run: Run, group: string | undefined): string[] {
+  const { approvers } = deployedManifest(run);
+  const listed =
+    group === undefined ? Object.values(approvers).flat() : (approvers[group] ?? run.manifest.approvers[group]);
+  return [...new Map(listed?.map((address) => [address.toLowerCase(), address])).values()];
+}
+
+/**
+ * Delivers a notice to each recipient that has not had it, and throws if any is still without.
+ * The notice then stays on the worklist, and receipts keep its retries from reaching the others again.
+ */
+export async function notify(settings: NotifierSettings, ports: Ports, notice: Notice): Promise<void> {
+  const run = await findRun(ports, notice.run);
+  const state = await run.ledger.read();
+  const asked = notice.gate && state.steps.get(notice.gate.path)?.gates.get(notice.gate.gate);
+  if (asked?.decision) return;
+  const gate = asked?.opened;
+  const isEscalation = notice.group === run.manifest.escalation.to && gate?.kind !== 'approval';
+  const audience: Audience = { notice, gate, people: membersOf(run, notice.group), isEscalation };
+  const brief = gate ? await gateBrief(run, state, gate) : noticeBrief(run, state, notice);
+
+  const receipts = new SideList<Receipt>(
+    ports.store,
+    ports.scope,
+    `sent#${digest(notice.run, notice.id)}`,
+    ({ name }) => name,
+  );
+  const served = new Set((await receipts.list()).map(({ name }) => name));
+  const hasVoted = (approver?: string): boolean =>
+    asked?.votes.some((vote) => vote.by.toLowerCase() === approver?.toLowerCase()) ?? false;
+  const due = settings.channels
+    .flatMap((channel) => channel(audience))
+    .filter(({ name, decidesAs }) => !served.has(name) && !hasVoted(decidesAs?.approver));
+
+  async function linkFor({ decidesAs }: Delivery): Promise<Message['link']> {
+    if (!gate || !decidesAs || !settings.linkBase) return undefined;
+    const { approver } = decidesAs;
+    const url = `${settings.linkBase}/${await issueLink(run, gate, approver)}`;
+    return { url, isPersonal: approver !== undefined, caveat: barToApproving(gate, approver) };
+  }
+  const failures: string[] = [];
+  await Promise.all(
+    due.map(async (delivery) => {
+      try {
+        const link = await linkFor(delivery);
+        await delivery.send({ notice, scope: ports.scope, brief, link, dashboardUrl: settings.dashboardUrl });
+        await receipts.put({ name: delivery.name, expiresAt: Math.ceil((ports.now() + RECEIPT_KEPT_MS) / 1000) });
+      } catch (error) {
+        failures.push(`${delivery.name}: ${messageOf(error)}`);
+      }
+    }),
+  );
+  if (failures.length > 0) throw new Error(failures.join('; '));
+}
