@@ -1,6 +1,7 @@
 import { findStep } from '../contract/lookup';
 import { parsePath } from '../contract/paths';
 import type { GateOpened } from '../ledger/facts';
+import { WorkKeys } from '../ledger/worklist';
 import { tell } from './notices';
 import type { Run } from './run';
 
@@ -13,15 +14,23 @@ function question(run: Run, gate: GateOpened): string {
   return `${gate.path} waits for approval.${why}`;
 }
 
+function headline({ kind, path }: GateOpened): string {
+  if (kind === 'plan') return 'a rollback plan needs approval';
+  return kind === 'escalation' ? `${path} failed and needs a decision` : `${path} needs approval`;
+}
+
 /** Asks the gate's people for a decision; `reminder` counts from 1. */
 export async function askPeople(run: Run, gate: GateOpened, reminder = 0): Promise<void> {
   if (gate.kind === 'signal') return;
+  const idOf = (count: number): string => `${gate.path}/${gate.gate}/${count}`;
   await tell(run, {
-    id: `${gate.path}/${gate.gate}/${reminder}`,
+    id: idOf(reminder),
     kind: reminder > 0 ? 'reminder' : 'gate',
-    subject: `${reminder > 0 ? 'Reminder: ' : ''}${run.manifest.saga} needs a decision on ${gate.path}`,
+    subject: `${reminder > 0 ? 'Reminder: ' : ''}${run.manifest.saga}: ${headline(gate)}`,
     text: `${question(run, gate)}\nDecide by ${new Date(gate.expiresAtMs).toISOString()}.`,
     group: gate.group,
     gate: { path: gate.path, gate: gate.gate },
   });
+  // Someone who could not be reached for days gets the latest reminder, and not all of them.
+  if (reminder > 0) await run.work.remove(WorkKeys.notice(run.ref.id, idOf(reminder - 1)));
 }

@@ -1,0 +1,29 @@
+import { Env } from '../../contract/deployment';
+import type { Manifest } from '../../contract/manifest';
+import { NoticeEnv } from '../../contract/notice-settings';
+import { lambdaPorts, requiredEnv } from '../../runtime/aws/ports';
+import type { Runtime } from '../../runtime/ports';
+import { type NotifierSettings, notify } from '../notifier';
+import { webhook } from '../webhook';
+import { secretReader, sesMail, snsTopic } from './channels';
+
+/** The channels that the construct has set up, and allowed this function to use. */
+export function deployedSettings({ escalation }: Manifest): NotifierSettings {
+  const sender = process.env[NoticeEnv.sender];
+  return {
+    channels: [
+      snsTopic(requiredEnv(Env.topic), sender === undefined),
+      ...(sender === undefined ? [] : [sesMail(sender)]),
+      ...(escalation.webhook === undefined ? [] : [webhook(escalation.webhook, secretReader())]),
+    ],
+    linkBase: process.env[NoticeEnv.linkBase],
+    dashboardUrl: process.env[NoticeEnv.dashboardUrl],
+  };
+}
+
+/** For the functions that may have to tell a person. */
+export function notifyingPorts(directory: string): Runtime {
+  const ports = lambdaPorts(directory);
+  const settings = deployedSettings(ports.deployed);
+  return { ...ports, notify: (notice) => notify(settings, ports, notice) };
+}

@@ -1,0 +1,112 @@
+import { digest } from '../contract/keys';
+import { fitted, oneLine, type Room } from './brief';
+import { sectionLines, showCommand } from './mail';
+import type { Channel, Message } from './notifier';
+
+interface Destination {
+  readonly url: string;
+  /** Present for PagerDuty. */
+  readonly routingKey?: string;
+}
+
+const PAGERDUTY = 'https://events.pagerduty.com';
+const LOOPBACK = ['127.0.0.1', '[::1]', 'localhost'];
+const TIMEOUT_MS = 8000;
+/** A Slack section holds 3,000 characters, and a header 150. */
+const ROOM: Room = { entries: 10, chars: 250 };
+const SECTION_CHARS = 2900;
+const HEADER_CHARS = 140;
+
+/** The value is a credential, so no error repeats it. */
+export function destinationIn(secret: string): Destination {
+  const value = secret.trim();
+  if (/^[A-Za-z0-9]{32}$/.test(value)) return { url: `${PAGERDUTY}/v2/enqueue`, routingKey: value };
+  const url = URL.canParse(value) ? new URL(value) : undefined;
+  const isPrivate = url?.protocol === 'https:' || (url?.protocol === 'http:' && LOOPBACK.includes(url.hostname));
+  const routingKey = url && /^\/integration\/(\w+)\/enqueue\/?$/.exec(url.pathname)?.[1];
+  if (!url || !isPrivate || url.username || url.password || url.pathname === '/v2/enqueue') {
+    throw new Error(
+      'The secret must hold, as plain text, an https Slack webhook, or a PagerDuty integration key or integration URL.',
+    );
+  }
+  return routingKey ? { url: `${url.origin}/v2/enqueue`, routingKey } : { url: url.href };
+}
+
+function linksOf({ link, dashboardUrl }: Message): { href: string; text: string }[] {
+  return [
+    ...(link ? [{ href: link.url, text: 'Review and decide' }] : []),
+    ...(dashboardUrl ? [{ href: dashboardUrl, text: 'Dashboard' }] : []),
+  ];
+}
+
+function slackEscaped(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}
+
+/** Data goes only into `plain_text`, where Slack reads no mention, link or markup. */
+function slackBody(message: Message): object {
+  const brief = fitted(message.brief, ROOM);
+  const plain = (text: string): object => ({ type: 'plain_text', text, emoji: false });
+  const section = (lines: readonly string[]): object => ({
+    type: 'section',
+    text: plain(
+      lines
+        .join('\n')
+        .slice(0, SECTION_CHARS)
+        .replace(/\p{Cs}$/u, ''),
+    ),
+  });
+  const links = linksOf(message).map(({ href, text }) => `<${slackEscaped(href)}|${text}>`);
+  return {
+    text: slackEscaped(oneLine(message.notice.subject, HEADER_CHARS)),
+    mrkdwn: false,
+    unfurl_links: false,
+    blocks: [
+      { type: 'header', text: plain(oneLine(brief.title, HEADER_CHARS)) },
+      section(brief.about.map(([label, value]) => `${label}: ${value}`)),
+      ...brief.sections.map((each) => section([each.heading, ...sectionLines(each)])),
+      ...(links.length > 0 ? [{ type: 'section', text: { type: 'mrkdwn', text: links.join('  ·  ') } }] : []),
+      { type: 'context', elements: [plain(showCommand(message))] },
+    ],
+  };
+}
+
+function pagerDutyBody(message: Message, routingKey: string): object {
+  const { notice, scope } = message;
+  const brief = fitted(message.brief, ROOM);
+  const sections = brief.sections.map((each) => [each.heading, sectionLines(each).map((line) => line.trim())]);
+  return {
+    routing_key: routingKey,
+    event_action: 'trigger',
+    // A retry joins the incident that it may have opened.
+    dedup_key: digest(scope, notice.run, notice.id),
+    payload: {
+      summary: oneLine(`${notice.subject} (${notice.run})`, 1000),
+      source: scope,
+      severity: notice.kind === 'step-failed' || notice.kind === 'planner' ? 'warning' : 'critical',
+      class: notice.kind,
+      custom_details: Object.fromEntries([...brief.about, ...sections, ['Command', showCommand(message)]]),
+    },
+    links: linksOf(message),
+  };
+}
+
+async function post({ url, routingKey }: Destination, message: Message): Promise<void> {
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(routingKey ? pagerDutyBody(message, routingKey) : slackBody(message)),
+    redirect: 'manual',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch((error: Error) => {
+    throw new Error(`No answer (${(error.cause as { code?: string } | undefined)?.code ?? error.name}).`);
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`The answer was ${response.status}.`);
+}
+
+/** Slack or PagerDuty. It hears what the escalation group hears, but never of a step's approval. */
+export function webhook(secretName: string, readSecret: (name: string) => Promise<string>): Channel {
+  const send = async (message: Message): Promise<void> => post(destinationIn(await readSecret(secretName)), message);
+  return ({ isEscalation }) => (isEscalation ? [{ name: `the webhook in ${secretName}`, decidesAs: {}, send }] : []);
+}

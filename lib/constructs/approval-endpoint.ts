@@ -1,0 +1,84 @@
+import { RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
+import {
+  type DomainMappingOptions,
+  HttpApi,
+  HttpMethod,
+  HttpRoute,
+  HttpRouteKey,
+  type HttpStage,
+  LogGroupLogDestination,
+} from 'aws-cdk-lib/aws-apigatewayv2';
+import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+
+export interface ApprovalEndpointProps {
+  /** Requests a second, for all sagas together. @default 10 */
+  readonly rateLimit?: number;
+  /** @default 20 */
+  readonly burstLimit?: number;
+  /** A domain of your own for the links. @default the API's execute-api address */
+  readonly domainMapping?: DomainMappingOptions;
+  /** Of the access log. @default RetentionDays.THREE_MONTHS */
+  readonly retention?: RetentionDays;
+  /** Of the access log. @default RemovalPolicy.RETAIN */
+  readonly removalPolicy?: RemovalPolicy;
+}
+
+const STACK_ENDPOINT = 'SagaApprovalEndpoint';
+
+/** The route and not the path, which holds the link's secret. */
+const ACCESS_LOG = JSON.stringify({
+  requestId: '$context.requestId',
+  time: '$context.requestTime',
+  ip: '$context.identity.sourceIp',
+  userAgent: '$context.identity.userAgent',
+  method: '$context.httpMethod',
+  route: '$context.routeKey',
+  status: '$context.status',
+});
+
+/** The throttled HTTP API behind mailed links. Each saga that shares it has a route and a function of its own. */
+export class ApprovalEndpoint extends Construct {
+  /** The one that a stack's sagas share unless they are given another. */
+  static of(scope: Construct, props?: ApprovalEndpointProps): ApprovalEndpoint {
+    const stack = Stack.of(scope);
+    const existing = stack.node.tryFindChild(STACK_ENDPOINT) as ApprovalEndpoint | undefined;
+    return existing ?? new ApprovalEndpoint(stack, STACK_ENDPOINT, props);
+  }
+
+  readonly api: HttpApi;
+  readonly stage: HttpStage;
+  /** Without a slash at the end. */
+  readonly url: string;
+
+  constructor(scope: Construct, id: string, props: ApprovalEndpointProps = {}) {
+    super(scope, id);
+    const { rateLimit = 10, burstLimit = 20, domainMapping } = props;
+    const { retention = RetentionDays.THREE_MONTHS, removalPolicy = RemovalPolicy.RETAIN } = props;
+    this.api = new HttpApi(this, 'Api', { description: 'Approval links of sagas', createDefaultStage: false });
+    this.stage = this.api.addStage('Stage', {
+      stageName: '$default',
+      autoDeploy: true,
+      throttle: { rateLimit, burstLimit },
+      domainMapping,
+      accessLogSettings: {
+        destination: new LogGroupLogDestination(new LogGroup(this, 'AccessLog', { retention, removalPolicy })),
+        format: AccessLogFormat.custom(ACCESS_LOG),
+      },
+    });
+    this.url = domainMapping ? this.stage.domainUrl.replace(/\/$/, '') : this.api.apiEndpoint;
+  }
+
+  /** Returns what the saga's links start with. The route is in `scope`, so the endpoint may be in another stack. */
+  addSaga(scope: Construct, ledgerScope: string, handler: IFunction): string {
+    new HttpRoute(scope, 'Route', {
+      httpApi: this.api,
+      routeKey: HttpRouteKey.with(`/${ledgerScope}/{secret}`, HttpMethod.ANY),
+      integration: new HttpLambdaIntegration('Links', handler),
+    });
+    return `${this.url}/${ledgerScope}`;
+  }
+}
