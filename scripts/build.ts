@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative, sep } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { languageSchema } from '../lib/spec/language-schema';
 
 const ROOT = join(__dirname, '..');
 const DIST = join(ROOT, 'dist');
@@ -9,6 +10,9 @@ const CLI = join(DIST, 'bin', 'saga.js');
 
 /** Loads users' modules, which may be ES modules, so its `import()` stays one. */
 const IMPORTS_USERS_CODE = join('lib', 'local', 'import-handlers.ts');
+
+/** Shipped as source: `saga console` bundles it for the browser. */
+const BROWSER_CODE = join('lib', 'console', 'web', sep);
 
 const COMMON = {
   absWorkingDir: ROOT,
@@ -29,7 +33,7 @@ function filesIn(folder: string): string[] {
 /** One CommonJS file for each source file, and every other file as it is, so that relative paths hold in both trees. */
 async function buildModules(): Promise<void> {
   const files = [...filesIn('lib'), ...filesIn('lambdas')].filter((path) => !/\.d\.ts$|tsconfig\.json$/.test(path));
-  const sources = files.filter((path) => /\.tsx?$/.test(path));
+  const sources = files.filter((path) => /\.tsx?$/.test(path) && !path.startsWith(BROWSER_CODE));
   const layout = { ...COMMON, outdir: DIST, outbase: ROOT };
   await build({ ...layout, entryPoints: sources.filter((path) => path !== IMPORTS_USERS_CODE) });
   await build({ ...layout, entryPoints: [IMPORTS_USERS_CODE], supported: {} });
@@ -85,6 +89,7 @@ async function buildPackage(): Promise<void> {
   await buildModules();
   await buildCli();
   buildDeclarations();
+  writeFileSync(join(DIST, 'schema.json'), JSON.stringify(languageSchema(), null, 2));
 }
 
 buildPackage().catch((error: Error) => {

@@ -11,7 +11,8 @@ export function checkFiles(files: readonly string[], output: Output): void {
   const paint = { error: output.colors.red, warning: output.colors.yellow, info: output.colors.cyan };
   const countOf = (severity: string): string =>
     counted(diagnostics.filter((found) => found.severity === severity).length, severity);
-  const summary = `${counted(files.length, 'file')} checked: ${countOf('error')}, ${countOf('warning')}.`;
+  const infos = diagnostics.some((found) => found.severity === 'info') ? `, ${countOf('info')}` : '';
+  const summary = `${counted(files.length, 'file')} checked: ${countOf('error')}, ${countOf('warning')}${infos}.`;
   const render = (): string =>
     [...diagnostics.map((found) => formatDiagnostic(found, paint[found.severity])), summary].join('\n\n');
   output.result({ diagnostics }, render, hasErrors(diagnostics) ? Exit.notPassed : Exit.ok);

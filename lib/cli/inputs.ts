@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { Errors, messageOf, SagaError } from '../contract/errors';
+import { Errors, SagaError } from '../contract/errors';
 import { byteSize, type Json, type JsonObject } from '../contract/json';
 import { MAX_RESULT_BYTES } from '../contract/limits';
 import { findStep } from '../contract/lookup';
@@ -7,24 +6,23 @@ import type { Manifest } from '../contract/manifest';
 import { PLAN_PATH, parsePath } from '../contract/paths';
 import { parseFault } from '../runtime/faults';
 import { suggest } from '../spec/diagnostic';
-import { readText } from '../spec/load';
+import { parseJsonText } from '../spec/json-text';
+import { readText, STANDARD_INPUT } from '../spec/read-text';
 import { answersIn, usage } from './backends';
 import type { DriveOptions } from './options';
 
+function readJsonArgument(flag: string, given: string): Json {
+  if (given === '@-') return parseJsonText(readText(STANDARD_INPUT), 'Standard input', 'Send one JSON value.');
+  if (given.startsWith('@')) return parseJsonText(readText(given.slice(1)), given.slice(1));
+  const fix = /\.json$/i.test(given)
+    ? `To read that file, write @${given}.`
+    : `Write it as '{"id": "a1"}', or name a file with @file.json.`;
+  return parseJsonText(given, flag, fix);
+}
+
 /** The value of a flag that takes JSON, `@file`, or `@-` for standard input. */
 export function jsonArgument(flag: string, given: string): Json {
-  const isFile = given.startsWith('@');
-  const text = given === '@-' ? new TextDecoder().decode(readFileSync(0)) : isFile ? readText(given.slice(1)) : given;
-  let value: Json;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    const fix = isFile ? 'Mend the file.' : `Write it as '{"id": "a1"}', or name a file with @file.json.`;
-    throw new SagaError(
-      Errors.invalidInput,
-      `${isFile ? given.slice(1) : flag} is not JSON: ${messageOf(error)}. ${fix}`,
-    );
-  }
+  const value = readJsonArgument(flag, given);
   if (byteSize(value) <= MAX_RESULT_BYTES) return value;
   throw new SagaError(
     Errors.invalidInput,

@@ -1,4 +1,4 @@
-import jsonata from 'jsonata';
+import { messageOf } from '../contract/errors';
 import { expressionIn } from '../contract/expression';
 import { isObject, type Json } from '../contract/json';
 import type { Path } from './source';
@@ -45,14 +45,22 @@ export function analyse(source: string): Analysis {
     bareNames: new Set(),
   };
   try {
+    // Loaded here, so that a saga with no expressions is checked without it.
+    const jsonata = require('jsonata') as typeof import('jsonata');
     const defined = new Set<string>();
     walk(jsonata(source).ast() as Ast, false, found, defined);
     for (const name of defined) found.variables.delete(name);
   } catch (error) {
-    found = { ...found, error: String((error as Error).message) };
+    found = { ...found, error: syntaxProblem(error) };
   }
   analyses.set(source, found);
   return found;
+}
+
+/** JSONata's own refusals are plain objects with a code; anything else is its parser giving way. */
+function syntaxProblem(error: unknown): string {
+  if (error instanceof RangeError) return 'It nests too deeply';
+  return (error as { code?: string }).code === undefined ? 'It is incomplete or malformed' : messageOf(error);
 }
 
 function walk(node: Ast, hasContext: boolean, found: Analysis, defined: Set<string>, field?: Ast): void {

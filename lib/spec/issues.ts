@@ -24,7 +24,7 @@ function alternatives(schema: z.core.$ZodType): z.core.$ZodType[] {
   return schema instanceof z.ZodUnion ? schema.options.flatMap(alternatives) : [schema];
 }
 
-export function keysAllowedAt(path: Path): string[] {
+function schemasAt(path: Path): z.core.$ZodType[] {
   let schemas: z.core.$ZodType[] = [sagaSchema];
   for (const part of path) {
     schemas = schemas.flatMap((schema) => {
@@ -33,7 +33,15 @@ export function keysAllowedAt(path: Path): string[] {
       return schema instanceof z.ZodObject && schema.shape[part] ? alternatives(schema.shape[part]) : [];
     });
   }
-  return schemas.flatMap((schema) => (schema instanceof z.ZodObject ? Object.keys(schema.shape) : []));
+  return schemas;
+}
+
+export function keysAllowedAt(path: Path): string[] {
+  return schemasAt(path).flatMap((schema) => (schema instanceof z.ZodObject ? Object.keys(schema.shape) : []));
+}
+
+function allowsBoolean(path: Path): boolean {
+  return schemasAt(path).some((schema) => schema instanceof z.ZodBoolean);
 }
 
 const TYPE_NAMES: Record<string, string> = {
@@ -48,7 +56,11 @@ const TYPE_NAMES: Record<string, string> = {
 
 function shown(value: unknown): string {
   if (value === null) return 'empty';
-  return Array.isArray(value) ? 'a list' : isObject(value) ? 'a map' : JSON.stringify(value).slice(0, 80);
+  return Array.isArray(value)
+    ? 'a list'
+    : isObject(value)
+      ? 'a map'
+      : (typeof value === 'string' ? JSON.stringify(value) : String(value)).slice(0, 80);
 }
 
 /** The cause and the fix of a schema issue, in the language's own words. */
@@ -56,8 +68,11 @@ export function explain(issue: Issue, value: unknown): string {
   const last = issue.path.at(-1);
   const subject = last === undefined ? 'A saga' : typeof last === 'string' ? `"${last}"` : 'This entry';
   if (value === undefined) return `${subject} is missing. Add it.`;
+  if (last === undefined && value === null) return 'The file is empty. "saga init" writes a saga to start from.';
+  if (typeof value === 'string' && /^(yes|no|on|off|y|n)$/i.test(value) && allowsBoolean(issue.path as Path))
+    return `${subject} must be true or false, and is "${value}". YAML 1.2 reads it as text; write ${/^(y|on)/i.test(value)}.`;
   if (issue.code === 'invalid_value')
-    return `${subject} cannot be ${shown(value)}. ${suggest(String(value), issue.values.map(String))}`;
+    return `${subject} cannot be ${shown(value)}. ${suggest(typeof value === 'string' ? value : '', issue.values.map(String))}`;
   if (issue.code === 'invalid_key') return issue.issues[0]?.message ?? issue.message;
   if (issue.code === 'too_big') return `${subject} can be at most ${issue.maximum}.`;
   if (issue.code === 'too_small')
@@ -66,7 +81,5 @@ export function explain(issue: Issue, value: unknown): string {
       : `${subject} must be at least ${issue.minimum}.`;
   if (issue.code !== 'invalid_type' || !issue.message.startsWith('Invalid input')) return issue.message;
   const fix = issue.expected === 'array' && typeof value === 'string' ? ` Write [${value}].` : '';
-  const isOldBoolean = issue.expected === 'boolean' && /^(yes|no|on|off|y|n)$/i.test(String(value));
-  const why = isOldBoolean ? ` YAML 1.2 reads it as text; write ${/^(y|on)/i.test(String(value))}.` : '';
-  return `${subject} must be ${TYPE_NAMES[issue.expected] ?? issue.expected}, and is ${shown(value)}.${fix}${why}`;
+  return `${subject} must be ${TYPE_NAMES[issue.expected] ?? issue.expected}, and is ${shown(value)}.${fix}`;
 }

@@ -1,14 +1,16 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
-import { SagaError } from '../contract/errors';
+import { messageOf, SagaError } from '../contract/errors';
 import type { Diagnostic } from './diagnostic';
+import { MAX_STEPS } from './limits';
+import { readText, UNREADABLE_FILE } from './read-text';
+import { misreadScalars } from './scalars';
 import { Source } from './source';
 import { buildTree, type SagaFile } from './tree';
 import { pointer, validate } from './validate';
 
-export const UNREADABLE_FILE = 'Saga.UnreadableFile';
-export const MAX_FILE_BYTES = 1024 * 1024;
+export { readText, UNREADABLE_FILE };
 
 /** A saga's path, or the value that its YAML would have. */
 export type SpecInput = string | object;
@@ -19,24 +21,21 @@ export interface Loaded {
   readonly diagnostics: Diagnostic[];
 }
 
-const FILE_PROBLEMS: Record<string, string> = {
-  ENOENT: 'There is no such file. Check the path.',
-  EACCES: 'It may not be read. Check its permissions.',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'It is not UTF-8 or UTF-16 text. Save it as UTF-8.',
-};
-
-/** The text of a file as editors and PowerShell save it: UTF-8, or UTF-16 with a byte order mark. */
-export function readText(path: string, maxBytes = MAX_FILE_BYTES): string {
+function sourceOfObject(spec: object): Source {
   try {
-    const stats = statSync(path);
-    if (stats.isDirectory()) throw new Error('It is a folder. Name a file in it.');
-    if (stats.size > maxBytes) throw new Error(`It is larger than the limit of ${maxBytes} bytes.`);
-    const bytes = readFileSync(path);
-    const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    // With `compat`, text such as "no" is quoted, and so is not taken for a slip.
+    return new Source('<spec>', stringify(spec, { lineWidth: 0, compat: 'yaml-1.1' }));
   } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new SagaError(UNREADABLE_FILE, `Cannot read ${path}. ${FILE_PROBLEMS[code] ?? message}`);
+    throw new SagaError('Saga.InvalidSpec', `A spec given as an object may hold only JSON values. ${messageOf(error)}`);
+  }
+}
+
+/** The same for every way to one file. A pipe has no real path. */
+function identityOf(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return resolve(path);
   }
 }
 
@@ -49,7 +48,7 @@ export function loadSaga(spec: SpecInput, directory = process.cwd()): Loaded {
     diagnostics.push(...source.diagnostics);
     if (source.value === undefined) return undefined;
     const { spec: valid, diagnostics: found, damaged } = validate(source);
-    diagnostics.push(...found);
+    diagnostics.push(...found, ...misreadScalars(source));
     if (!valid) return undefined;
     const tree = buildTree(valid, (child, at) => {
       try {
@@ -62,6 +61,11 @@ export function loadSaga(spec: SpecInput, directory = process.cwd()): Loaded {
         return undefined;
       }
     });
+    if (tree.steps.length > MAX_STEPS) {
+      const message = `This has ${tree.steps.length} steps; the limit is ${MAX_STEPS}. Turn repeated steps into a forEach, or split the saga.`;
+      diagnostics.push(source.diagnose(['steps'], 'too-large', 'error', message));
+      return undefined;
+    }
     return {
       source,
       directory: resolve(folder),
@@ -72,17 +76,13 @@ export function loadSaga(spec: SpecInput, directory = process.cwd()): Loaded {
   }
 
   function read(path: string, trail: readonly string[]): SagaFile | undefined {
-    const text = readText(path);
-    const real = realpathSync(path);
+    const real = identityOf(path);
     if (trail.includes(real))
       throw new SagaError('Saga.Cycle', `${path} includes itself, which makes a cycle. Remove this step.`);
-    if (!loaded.has(real)) loaded.set(real, build(new Source(path, text), dirname(path), [...trail, real]));
+    if (!loaded.has(real)) loaded.set(real, build(new Source(path, readText(path)), dirname(path), [...trail, real]));
     return loaded.get(real);
   }
 
-  const file =
-    typeof spec === 'string'
-      ? read(spec, [])
-      : build(new Source('<spec>', stringify(spec, { lineWidth: 0 })), directory, []);
+  const file = typeof spec === 'string' ? read(spec, []) : build(sourceOfObject(spec), directory, []);
   return { file, diagnostics };
 }

@@ -10,45 +10,45 @@ import {
   type Pair,
   parseDocument,
   visit,
+  type YAMLMap,
 } from 'yaml';
-import { messageOf } from '../contract/errors';
 import type { Diagnostic, Severity } from './diagnostic';
+import { MAX_DIAGNOSTICS } from './limits';
+import { explainYamlError, FALSE_INDENT } from './yaml-errors';
+import { isMergeKey, YamlValue } from './yaml-value';
 
 export type Path = readonly (string | number)[];
 
-const MAX_ALIASES = 2000;
-export const MAX_DEPTH = 100;
+/** One slip in the syntax sets off many errors, and only the first few point at it. */
+const MAX_SYNTAX_ERRORS = 5;
+/** Each unquoted expression costs one more parse; this many characters are parsed again at most. */
+const MAX_REPARSED_CHARS = 500_000;
 
 /** One YAML text, which can say where any part of its value stands. */
 export class Source {
   readonly diagnostics: Diagnostic[] = [];
   /** Absent if the text is not YAML. */
   readonly value: unknown;
-  private lines = new LineCounter();
+  private readonly text: string;
+  private readonly lines = new LineCounter();
+  private readonly pairs = new Map<YAMLMap, Map<unknown, Pair>>();
+  private readonly aliases: YamlValue['aliases'] | undefined;
   private document: Document;
 
   constructor(
     readonly file: string,
-    private readonly text: string,
+    text: string,
   ) {
-    this.document = this.parse(text);
+    this.text = text.replace(/\r\n?/g, '\n');
+    this.document = parse(this.text, this.lines);
     this.quoteExpressions();
-    for (const { pos, message, code } of [...this.document.errors, ...this.document.warnings].slice(0, 5)) {
-      const fix =
-        code === 'TAB_AS_INDENT'
-          ? 'Indent with spaces.'
-          : 'Check the indentation, and quote text that holds ":" or "#".';
-      const cause = code === 'MULTIPLE_DOCS' ? 'A file holds one saga. Remove the second "---".' : `${message}. ${fix}`;
-      this.diagnostics.push(this.at(pos[0], pos[1], 'yaml-syntax', 'error', cause));
-    }
+    this.reportSyntax();
     if (this.document.errors.length > 0) return;
-    try {
-      this.value = plain(this.document.toJS({ maxAliasCount: MAX_ALIASES }) ?? null, 0);
-    } catch (error) {
-      this.diagnostics.push(
-        this.at(0, 1, 'yaml-syntax', 'error', `${messageOf(error)}. Simplify the file's anchors, aliases and nesting.`),
-      );
-    }
+    const { value, problems, aliases } = new YamlValue(this.document.contents);
+    this.value = value;
+    this.aliases = aliases;
+    for (const { node, rule, message } of [...problems.values()].slice(-MAX_DIAGNOSTICS))
+      this.report(node.range?.[0] ?? 0, node.range?.[1] ?? 1, rule, message);
   }
 
   diagnose(path: Path, rule: string, severity: Severity, message: string, part: 'key' | 'value' = 'value'): Diagnostic {
@@ -59,57 +59,69 @@ export class Source {
     return this.at(start, end, rule, severity, message);
   }
 
-  /** A scalar as it was typed, before YAML took `007` for a number. */
+  /** An unquoted scalar as it was typed, before YAML took `007` for a number. */
   spelling(path: Path): string | undefined {
     const { value, isExact } = this.find(path);
-    return isExact && isScalar(value) ? value.source : undefined;
+    return isExact && isScalar(value) && value.type === 'PLAIN' ? value.source : undefined;
   }
 
-  private parse(text: string): Document {
-    this.lines = new LineCounter();
-    return parseDocument(text, {
-      lineCounter: this.lines,
-      merge: true,
-      prettyErrors: false,
-      stringKeys: false,
-      logLevel: 'silent',
-    });
+  private reportSyntax(): void {
+    const { errors, warnings } = this.document;
+    const falseIndent = FALSE_INDENT.exec(this.text)?.indices?.[1];
+    if (falseIndent && (errors.length > 0 || this.startsKey(falseIndent[0])))
+      this.report(
+        ...falseIndent,
+        'yaml-syntax',
+        'This looks like a space, and is another character. Indent with plain spaces.',
+      );
+    for (const error of [...errors, ...warnings].slice(0, MAX_SYNTAX_ERRORS))
+      this.report(error.pos[0], error.pos[1], 'yaml-syntax', explainYamlError(error));
+  }
+
+  private startsKey(offset: number): boolean {
+    return this.firstNode((node, role) => role === 'key' && node.range?.[0] === offset) !== undefined;
   }
 
   /** Unquoted, `{% x %}` is a broken YAML map. Each is reported and blanked, so that the rest can still be checked. */
   private quoteExpressions(): void {
     let mended = this.text;
-    for (let start = this.firstUnquoted(mended); start !== undefined; start = this.firstUnquoted(mended)) {
-      const close = mended.indexOf('%}', start + 2);
-      if (close < 0 || this.diagnostics.length >= 50) return;
+    for (
+      let reparsed = 0;
+      this.document.errors.length > 0 && reparsed < MAX_REPARSED_CHARS;
+      reparsed += mended.length
+    ) {
+      const isUnquoted = (node: Node): boolean => isMap(node) && mended.startsWith('{%', node.range?.[0]);
+      const start = mended.includes('{%') ? this.firstNode(isUnquoted)?.range?.[0] : undefined;
+      const close = start === undefined ? -1 : mended.indexOf('%}', start + 2);
+      if (start === undefined || close < 0) return;
       const end = close + 2;
       const written = mended.slice(start, end).replace(/\s+/g, ' ');
       const quoted = written.includes('"') ? `'${written.replaceAll("'", "''")}'` : `"${written}"`;
-      this.diagnostics.push(
-        this.at(
-          start,
-          end,
-          'unquoted-expression',
-          'error',
-          `YAML reads "{" as the start of a map. Quote the expression: ${quoted}`,
-        ),
+      this.report(
+        start,
+        end,
+        'unquoted-expression',
+        `YAML reads "{" as the start of a map. Quote the expression: ${quoted}`,
       );
       const blank = end - start >= 7 ? `"{%${'0'.padEnd(end - start - 6)}%}"` : '0'.padEnd(end - start);
       mended = mended.slice(0, start) + blank + mended.slice(end);
-      this.document = this.parse(mended);
+      this.document = parse(mended);
     }
   }
 
-  private firstUnquoted(text: string): number | undefined {
-    let found: number | undefined;
-    if (!text.includes('{%')) return found;
-    visit(this.document, {
-      Map: (_key, node) => {
-        if (!node.flow || !text.startsWith('{%', node.range?.[0])) return undefined;
-        found = node.range?.[0];
-        return visit.BREAK;
-      },
-    });
+  private firstNode(matches: (node: Node, role: unknown) => boolean): Node | undefined {
+    let found: Node | undefined;
+    try {
+      visit(this.document, {
+        Node: (role, node) => {
+          found = matches(node, role) ? node : undefined;
+          return found && visit.BREAK;
+        },
+      });
+    } catch (error) {
+      // Nesting too deep to walk is reported as such.
+      if (!(error instanceof RangeError)) throw error;
+    }
     return found;
   }
 
@@ -117,7 +129,7 @@ export class Source {
     let key: Node | undefined;
     let value = this.resolved(this.document.contents);
     for (const part of path) {
-      const pair = this.pairIn(value, String(part));
+      const pair = isMap(value) ? this.pairsOf(value).get(String(part)) : undefined;
       const next = this.resolved(isSeq(value) ? value.items[Number(part)] : pair?.value);
       if (!next && !pair) return { key, value, isExact: false };
       [key, value] = [this.resolved(pair?.key), next];
@@ -125,22 +137,33 @@ export class Source {
     return { key, value, isExact: true };
   }
 
-  private pairIn(node: Node | undefined, name: string): Pair | undefined {
-    if (!isMap(node)) return undefined;
-    const named = (wanted: string): Pair | undefined =>
-      node.items.find(({ key }) => isScalar(key) && key.source === wanted);
-    const merged = this.resolved(named('<<')?.value);
-    const parents = isSeq(merged) ? merged.items : [merged];
-    return named(name) ?? parents.map((parent) => this.pairIn(this.resolved(parent), name)).find(Boolean);
+  /** A map's pairs by key, merged ones included. */
+  private pairsOf(map: YAMLMap): Map<unknown, Pair> {
+    const known = this.pairs.get(map);
+    if (known) return known;
+    const merged = map.items
+      .filter(isMergeKey)
+      .map(({ value }) => this.resolved(value))
+      .flatMap((node) => (isSeq(node) ? node.items.map((item) => this.resolved(item)) : [node]))
+      .flatMap((parent) => (isMap(parent) ? [...this.pairsOf(parent).values()] : []));
+    const firstLast = [...map.items, ...merged].reverse();
+    const pairs = new Map(firstLast.map((pair) => [isScalar(pair.key) ? pair.key.value : '', pair]));
+    this.pairs.set(map, pairs);
+    return pairs;
   }
 
   private resolved(node: unknown): Node | undefined {
-    return isAlias(node) ? node.resolve(this.document) : isNode(node) ? node : undefined;
+    return isAlias(node) ? this.aliases?.get(node) : isNode(node) ? node : undefined;
+  }
+
+  private report(start: number, end: number, rule: string, message: string): void {
+    this.diagnostics.push(this.at(start, end, rule, 'error', message));
   }
 
   private at(start: number, end: number, rule: string, severity: Severity, message: string): Diagnostic {
-    const { line, col: column } = this.lines.linePos(start);
-    const sourceLine = /.*/.exec(this.text.slice(start - column + 1, start + 2000))?.[0] ?? '';
+    const { line, col } = this.lines.linePos(start);
+    const column = Math.max(1, col);
+    const [sourceLine = ''] = this.text.slice(start - column + 1, start + 2000).split('\n', 1);
     return {
       rule,
       severity,
@@ -154,10 +177,15 @@ export class Source {
   }
 }
 
-/** A copy in which no two places share an object, as aliases make them do. */
-function plain(value: unknown, depth: number): unknown {
-  if (depth > MAX_DEPTH) throw new Error(`The file nests more than ${MAX_DEPTH} levels deep, or contains itself`);
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => plain(item, depth + 1));
-  return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, plain(part, depth + 1)]));
+function parse(text: string, lineCounter?: LineCounter): Document {
+  return parseDocument(text, {
+    lineCounter,
+    // Whatever a %YAML line or a tag asks for, a value is JSON, and a key is the text that was typed.
+    schema: 'core',
+    resolveKnownTags: false,
+    stringKeys: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
 }

@@ -44,8 +44,10 @@ export interface SagaFile {
   isDamaged(path: Path): boolean;
 }
 
-export function hasPivot(step: SpecStep): boolean {
-  return step.spec.pivot === true || (step.child?.steps.some(hasPivot) ?? false);
+export function hasPivot({ spec, child }: SpecStep): boolean {
+  // Each file is looked at once: a few small ones can include each other into millions of steps.
+  const included = child ? filesOf(child) : [];
+  return spec.pivot === true || included.some((file) => file.steps.some((step) => step.spec.pivot === true));
 }
 
 export function buildTree(

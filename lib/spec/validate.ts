@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { isObject } from '../contract/json';
 import { type Diagnostic, suggest } from './diagnostic';
 import { explain, keysAllowedAt, specific } from './issues';
+import { MAX_DIAGNOSTICS } from './limits';
 import { type SagaSpec, sagaSchema } from './schema';
 import type { Path, Source } from './source';
 
@@ -29,14 +30,16 @@ function valueAt(root: unknown, path: Path): unknown {
 export function validate(source: Source): Validated {
   const root = source.value;
   const result: Validated = { diagnostics: [], damaged: new Set() };
+  // As in a Compose file, a top-level key that starts with "x-" only holds anchors.
+  if (isObject(root)) for (const key of Object.keys(root)) if (key.startsWith('x-')) delete root[key];
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const parsed = sagaSchema.safeParse(root, { reportInput: true, jitless: true });
     if (parsed.success) return { ...result, spec: root as SagaSpec };
     const issues = parsed.error.issues.flatMap(specific);
     // Text that YAML took for a number, such as the id 007, is read as it was typed.
     const real = issues.filter((issue) => !respell(source, issue));
-    for (const issue of real) report(source, issue, result);
-    if (!isObject(root)) break;
+    for (const issue of real.slice(0, MAX_DIAGNOSTICS)) report(source, issue, result);
+    if (!isObject(root) || result.diagnostics.length >= MAX_DIAGNOSTICS) break;
     for (const issue of real) cut(root, issue, result.damaged);
   }
   return result;
@@ -46,7 +49,10 @@ function respell(source: Source, issue: z.core.$ZodIssue): boolean {
   const path = issue.path as Path;
   const wantsText =
     issue.code === 'invalid_type' && issue.expected === 'string' && issue.message.startsWith('Invalid input');
-  const spelling = wantsText && typeof valueAt(source.value, path) === 'number' ? source.spelling(path) : undefined;
+  const value = valueAt(source.value, path);
+  // `undo: false` names no action, but `id: true` can only be an id.
+  const isMisread = typeof value === 'number' || (typeof value === 'boolean' && path.at(-1) === 'id');
+  const spelling = wantsText && isMisread ? source.spelling(path) : undefined;
   if (spelling !== undefined) (valueAt(source.value, path.slice(0, -1)) as Container)[path.at(-1) as string] = spelling;
   return spelling !== undefined;
 }
@@ -54,7 +60,7 @@ function respell(source: Source, issue: z.core.$ZodIssue): boolean {
 function report(source: Source, issue: z.core.$ZodIssue, { diagnostics, damaged }: Validated): void {
   const path = issue.path as Path;
   if (issue.code === 'unrecognized_keys') {
-    for (const key of issue.keys) {
+    for (const key of issue.keys.slice(0, MAX_DIAGNOSTICS)) {
       const message = `There is no key "${key}" here. ${suggest(key, keysAllowedAt(path))}`;
       diagnostics.push(source.diagnose([...path, key], 'unknown-key', 'error', message, 'key'));
     }

@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { jsonArgument } from '../../lib/cli/inputs';
+import { command, scratchFolder } from './folder';
+
+const { root, write } = scratchFolder();
+
+const TEXT = '{\r\n  "name": "Zoë",\r\n  "amount": 19.90\r\n}\r\n';
+const read = (content) => jsonArgument('--input', `@${write('input.json', content)}`);
+
+test.each([
+  ['UTF-8 with a byte order mark', `\ufeff${TEXT}`],
+  ['UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
+])('an input in %s is read', (_title, content) => {
+  expect(read(content)).toEqual({ name: 'Zoë', amount: 19.9 });
+});
+
+test.each([
+  ['9007199254740991', 2 ** 53 - 1],
+  ['1e21', 1e21],
+  ['0.10000000000000001', 0.1],
+  ['42.000000000000000000000', 42],
+  ['[{"a": 1}, {"a": {"a": "\\"a\\": 12345678901234567890"}}]', [{ a: 1 }, { a: { a: '"a": 12345678901234567890' } }]],
+])('%s loses nothing, and is taken', (text, value) => {
+  expect(read(text)).toEqual(value);
+});
+
+test.each([
+  ['{\n "id": 9007199254740993}', /line 2, column 8: The number 9007199254740993 would be read as 9007199254740992/],
+  ['{"amount": 12345678901234567.89}', /keep every digit/],
+  ['{"amount": 1e999}', /not a number that JSON can carry/],
+  ['{"amount": 1e-999}', /would be read as 0/],
+  ['{"amount": 1, "to": {}, "\\u0061mount": 900}', /line 1, column 25: .* is there twice/],
+  ['{\n  "a": 1,\n}', /is not JSON: .* at line 3, column 1/],
+  ['{"a": NaN}', /is not JSON/],
+  ['', /It is empty/],
+])('%j is refused with its cause', (text, message) => {
+  expect(() => read(text)).toThrow(message);
+});
+
+test('an input that is too deep or too large is refused', () => {
+  expect(() => read('['.repeat(100_000) + ']'.repeat(100_000))).toThrow(/more than 100 levels/);
+  expect(() => read(JSON.stringify('x'.repeat(250_000)))).toThrow(/the limit is 245760/);
+});
+
+test("a file's name without its @ is pointed out", () => {
+  expect(() => jsonArgument('--input', 'input.json')).toThrow(/write @input\.json/);
+});
+
+test('keys that JavaScript has a use for reach a handler, and come back, as data', async () => {
+  const saga =
+    'saga: echo\nhandlers: ./handlers.mjs\noutput: "{% $steps.a %}"\nsteps: [{ id: a, do: make, undo: unmake }]';
+  const input = '{"__proto__":{"admin":true},"constructor":"x","toString":1}';
+  const state = join(root, 'state');
+  const { json } = await command('run', write('echo.yaml', saga), '--input', input, '--state', state, '--json');
+  expect(JSON.stringify(json.output)).toBe(input);
+  expect({}.admin).toBeUndefined();
+});
