@@ -3,7 +3,8 @@ import { Functions } from '../contract/events';
 import type { JsonObject } from '../contract/json';
 import { CONTROL_TIMEOUT_MS, leaseMs, PLANNER_TIMEOUT_MS, taskTimeoutMs, wholeSeconds } from '../contract/limits';
 import { actionOf } from '../contract/lookup';
-import type { ActionStep, Call, Manifest } from '../contract/manifest';
+import type { Action, ActionStep, Call, Manifest } from '../contract/manifest';
+import { JOB_ANSWERED, MAX_RETRY_AFTER_MS, SEND_JOB_MS } from '../contract/targets';
 import { expression, PAYLOAD, type Retrier, type State } from './asl';
 import { policyRetrier, retriers, waitRetrier } from './retries';
 
@@ -11,8 +12,9 @@ const INVOKE = 'arn:aws:states:::lambda:invoke';
 const CONTROL_CRASHES = 5;
 /** The sweeper expires a gate on time; the Task's own timeout only backs it up. */
 const GATE_MARGIN_MS = 120_000;
-/** The longest Retry-After that is waited out. */
-const RETRY_AFTER_MS = 15 * 60_000;
+/** A Task's heartbeat counts from its own start, and the worker's silence only from when the job is sent. */
+const HEARTBEAT_MARGIN_MS = 10_000;
+const TOKEN = expression('$states.context.Task.Token');
 
 function invoke(name: string, payload: JsonObject, timeoutMs: number, retry: Retrier[]): State {
   const Arguments = { FunctionName: name, Payload: payload };
@@ -26,11 +28,14 @@ function invoke(name: string, payload: JsonObject, timeoutMs: number, retry: Ret
   };
 }
 
+function longestAttemptMs({ target, timeoutMs }: Action): number {
+  return target.kind === 'queue' ? Math.max(timeoutMs, SEND_JOB_MS) : timeoutMs;
+}
+
 const longestLeases = new WeakMap<Manifest, number>();
 
 function leaseWait(manifest: Manifest): Retrier {
-  const longest =
-    longestLeases.get(manifest) ?? leaseMs(Math.max(0, ...manifest.actions.map((action) => action.timeoutMs)));
+  const longest = longestLeases.get(manifest) ?? leaseMs(Math.max(0, ...manifest.actions.map(longestAttemptMs)));
   longestLeases.set(manifest, longest);
   return waitRetrier(longest, 3);
 }
@@ -55,9 +60,8 @@ export function plannerTask(manifest: Manifest, payload: JsonObject): State {
 
 /** When it times out it runs again, with a new token, and then finds the gate expired or its decision waiting. */
 export function gateTask(payload: JsonObject, timeoutMs: number): State {
-  const token = expression('$states.context.Task.Token');
   return {
-    ...controlTask({ ...payload, token }),
+    ...controlTask({ ...payload, token: TOKEN }),
     Resource: `${INVOKE}.waitForTaskToken`,
     TimeoutSeconds: wholeSeconds(timeoutMs + GATE_MARGIN_MS),
   };
@@ -70,11 +74,32 @@ function guardedTask(
   own: Retrier[],
   attempts: number,
   settleMs = 0,
+  polls = 1,
 ): State {
   const action = actionOf(manifest, call.action);
-  const longestMs = leaseMs(action.timeoutMs) + settleMs + (action.target.kind === 'http' ? RETRY_AFTER_MS : 0);
-  const retry = retriers([...own, waitRetrier(longestMs, attempts + 1)], attempts + 2);
-  return invoke(Functions.actionPrefix + action.name, payload, taskTimeoutMs(action.timeoutMs), retry);
+  const { target } = action;
+  const name = Functions.actionPrefix + action.name;
+  const longestMs = leaseMs(longestAttemptMs(action)) + settleMs + (target.kind === 'http' ? MAX_RETRY_AFTER_MS : 0);
+  const waiting = [...own, waitRetrier(longestMs, attempts + 1)];
+  if (target.kind !== 'queue') {
+    return invoke(name, payload, taskTimeoutMs(action.timeoutMs), retriers(waiting, attempts + 2));
+  }
+  // Neither an answer nor a timeout decides anything: each only runs the guard again, which reads the ledger.
+  const again: Retrier = {
+    ErrorEquals: [JOB_ANSWERED, 'States.Timeout'],
+    MaxAttempts: 2 * (attempts * polls + 1),
+    IntervalSeconds: 1,
+    BackoffRate: 1,
+  };
+  // The recovery machine has one state for all of an action's undos.
+  const timeoutMs = taskTimeoutMs(Math.max(payload.op === 'undo' ? action.timeoutMs : call.timeoutMs, SEND_JOB_MS));
+  const heartbeatSeconds = wholeSeconds((target.heartbeatMs ?? timeoutMs) + HEARTBEAT_MARGIN_MS);
+  return {
+    ...invoke(name, { ...payload, token: TOKEN }, timeoutMs, retriers([...waiting, again], attempts + 2)),
+    Resource: `${INVOKE}.waitForTaskToken`,
+    ...(heartbeatSeconds < wholeSeconds(timeoutMs) && { HeartbeatSeconds: heartbeatSeconds }),
+    Output: expression('$states.result'),
+  };
 }
 
 export function mostAttempts(step: ActionStep): number {
@@ -96,7 +121,7 @@ export function stepTask(manifest: Manifest, step: ActionStep, payload: JsonObje
       IntervalSeconds: wholeSeconds(step.until.everyMs),
       BackoffRate: 1,
     });
-  return guardedTask(manifest, step.call, payload, own, mostAttempts(step));
+  return guardedTask(manifest, step.call, payload, own, mostAttempts(step), 0, polls);
 }
 
 export function undoTask(manifest: Manifest, call: Call, settleMs: number, payload: JsonObject): State {

@@ -1,6 +1,13 @@
-import { SagaError } from '../contract/errors';
-import type { Manifest } from '../contract/manifest';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, SagaError } from '../contract/errors';
+import type { JsonObject } from '../contract/json';
+import type { Action, Manifest, Target } from '../contract/manifest';
 import type { CallAction } from '../runtime/ports';
+import { targetCalls } from '../targets/call-target';
+import { Sdk } from '../targets/sdk';
+import { secretsManager } from '../targets/secrets';
+import { boundName, resourceName } from '../targets/settings';
 import { HandlerSandbox } from './handler-sandbox';
 
 export interface LocalCalls {
@@ -8,20 +15,113 @@ export interface LocalCalls {
   close(): Promise<void>;
 }
 
+export interface LocalCallOptions {
+  /** Call AWS under the user's own credentials, and leave the stand-ins aside. A queue has only its stand-in. */
+  readonly realTargets?: boolean;
+  /** Overrides of the saga's vars. */
+  readonly vars?: JsonObject;
+  readonly warn?: (message: string) => void;
+}
+
+type HandlerTarget = Extract<Target, { kind: 'handler' }>;
+
+const STAND_IN_FILES = ['ts', 'mts', 'js', 'mjs', 'cjs'].map((extension) => `stand-ins.${extension}`);
+
+/** Where a local run finds a secret without asking AWS: `billing/api-key` is in SAGA_SECRET_BILLING_API_KEY. */
+export function secretVariable(name: string): string {
+  return `SAGA_SECRET_${name.toUpperCase().replace(/[^A-Z0-9]+/g, '_')}`;
+}
+
+/** By action, the exports of the stand-ins file beside the saga. */
+async function standInsOf(
+  sandbox: HandlerSandbox,
+  manifest: Manifest,
+  directory: string,
+  realTargets: boolean,
+): Promise<Map<string, HandlerTarget>> {
+  const found = new Map<string, HandlerTarget>();
+  const module = STAND_IN_FILES.find((file) => existsSync(join(directory, file)));
+  if (!module) return found;
+  for (const action of manifest.actions) {
+    if (action.target.kind === 'handler' || (realTargets && action.target.kind !== 'queue')) continue;
+    const target = { kind: 'handler', module, export: action.name } as const;
+    try {
+      await sandbox.load({ ...manifest, actions: [{ ...action, target }] });
+      found.set(action.name, target);
+    } catch (error) {
+      if (!messageOf(error).endsWith(`does not export a function "${action.name}".`)) throw error;
+    }
+  }
+  return found;
+}
+
+/** Throws the reason why a local run cannot call a target that has no stand-in. */
+async function checkReach({ target }: Action, sdk: Sdk, vars: JsonObject, realTargets: boolean): Promise<void> {
+  if (target.kind === 'queue') throw new Error("A queue's worker cannot answer a local run.");
+  if (target.kind === 'http' && target.secret !== undefined && !realTargets) {
+    const variable = secretVariable(await resourceName(target.secret, vars));
+    if (!process.env[variable]) throw new Error(`Its secret is read from ${variable}, which is not set.`);
+  }
+  if (target.kind !== 'aws' && target.kind !== 'lambda') return;
+  if (!realTargets) throw new Error('It would act on a real AWS account.');
+  if (target.kind === 'aws') sdk.command({ ...target, parameters: {} });
+  else await boundName('lambda', target.function, vars);
+}
+
+async function refuseUnreachable(actions: Action[], sdk: Sdk, vars: JsonObject, realTargets: boolean): Promise<void> {
+  const problems: string[] = [];
+  let isQueueOnly = true;
+  for (const action of actions) {
+    await checkReach(action, sdk, vars, realTargets).catch((error) => {
+      problems.push(`  ${action.name} (${action.target.kind}): ${messageOf(error)}`);
+      isQueueOnly &&= action.target.kind === 'queue';
+    });
+  }
+  if (problems.length === 0) return;
+  const fix = `Export a handler of each name from ${STAND_IN_FILES[0]} beside the saga's file`;
+  const or = realTargets || isQueueOnly ? '' : ', or pass --real-targets to use your own AWS credentials';
+  throw new SagaError(
+    'Saga.UnreachableTarget',
+    ['Nothing was run, because a local run cannot call these actions:', ...problems, `${fix}${or}.`].join('\n'),
+  );
+}
+
 /** How a local run reaches its actions' targets. Refuses, before anything runs, a saga with one that it cannot reach. */
-export async function openLocalCalls(manifest: Manifest, directory: string): Promise<LocalCalls> {
+export async function openLocalCalls(
+  manifest: Manifest,
+  directory: string,
+  { realTargets = false, vars, warn }: LocalCallOptions = {},
+): Promise<LocalCalls> {
   const sandbox = new HandlerSandbox(directory);
+  const sdk = new Sdk(directory);
+  const close = async (): Promise<void> => {
+    sdk.close();
+    await sandbox.close();
+  };
+  let standIns: Map<string, HandlerTarget>;
   try {
     await sandbox.load(manifest);
+    standIns = await standInsOf(sandbox, manifest, directory, realTargets);
+    const others = manifest.actions.filter(({ name }) => !standIns.has(name));
+    await refuseUnreachable(others, sdk, { ...manifest.vars, ...vars }, realTargets);
   } catch (error) {
-    await sandbox.close();
+    await close();
     throw error;
   }
+  if (standIns.size > 0) warn?.(`Stand-ins answer for ${[...standIns.keys()].join(', ')}.`);
+
+  const callTarget = targetCalls(sdk, async (name, signal) => {
+    const secret = process.env[secretVariable(name)];
+    if (!secret && !realTargets) throw new Error(`${secretVariable(name)} is not set.`);
+    return secret || secretsManager(sdk)(name, signal);
+  });
   const call: CallAction = (request) => {
-    const { target } = request.action;
-    if (target.kind !== 'handler')
-      throw new SagaError('Saga.UnsupportedTarget', `A local run cannot call a ${target.kind} target.`);
-    return sandbox.call(target, request);
+    const { name, target } = request.action;
+    const handler = target.kind === 'handler' ? target : standIns.get(name);
+    if (handler) return sandbox.call(handler, request);
+    // A run that opened under an earlier file may name an action that was not checked above.
+    if (target.kind === 'http' || (realTargets && target.kind !== 'queue')) return callTarget(request);
+    throw new SagaError('Saga.UnreachableTarget', `${name} has no stand-in.`);
   };
-  return { call, close: () => sandbox.close() };
+  return { call, close };
 }

@@ -1,0 +1,9 @@
+import type { ActionEvent } from '../lib/contract/events';
+import { lambdaPorts } from '../lib/runtime/aws/ports';
+import { guard } from '../lib/runtime/guard';
+import { targetCalls } from '../lib/targets/call-target';
+import { Sdk } from '../lib/targets/sdk';
+
+const ports = { ...lambdaPorts(__dirname), call: targetCalls(new Sdk(__dirname)) };
+
+export const handler = (event: ActionEvent): Promise<unknown> => guard(ports, event);

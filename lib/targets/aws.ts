@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { byteSize, isObject, type Json } from '../contract/json';
+import { MAX_VALUE_BYTES } from '../contract/limits';
+import type { Target } from '../contract/manifest';
+import { InvalidRequest, sdkService } from '../contract/targets';
+import { withTimeout } from '../runtime/call-handler';
+import type { CallRequest } from '../runtime/ports';
+import { bytesAsJson, readBounded } from './bytes';
+import { throwIfFunctionFailed } from './lambda';
+import type { Sdk, SdkCommand } from './sdk';
+
+/** JSON has no bytes and no dates, so `{ $base64 }` and `{ $date }` stand for them. */
+function toParameter(value: Json): unknown {
+  if (Array.isArray(value)) return value.map(toParameter);
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value);
+  if (entries.length === 1 && typeof value.$base64 === 'string') return Buffer.from(value.$base64, 'base64');
+  if (entries.length === 1 && typeof value.$date === 'string') return new Date(value.$date);
+  return Object.fromEntries(entries.map(([name, part]) => [name, toParameter(part)]));
+}
+
+async function eventsOf(stream: AsyncIterable<unknown>): Promise<unknown[]> {
+  const events: unknown[] = [];
+  let size = 0;
+  for await (const event of stream) {
+    events.push(await toOutput(event));
+    size += byteSize(events.at(-1) as Json);
+    if (size > MAX_VALUE_BYTES) break;
+  }
+  return events;
+}
+
+async function toOutput(value: unknown): Promise<unknown> {
+  if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+  if (value instanceof Uint8Array) return bytesAsJson(value);
+  if (value instanceof Readable) return bytesAsJson(await readBounded(value));
+  if (Symbol.asyncIterator in value) return eventsOf(value as AsyncIterable<unknown>);
+  if (Array.isArray(value)) return Promise.all(value.map(toOutput));
+  return Object.fromEntries(
+    await Promise.all(Object.entries(value).map(async ([name, part]) => [name, await toOutput(part)])),
+  );
+}
+
+const IDEMPOTENCY_TOKEN_TRAIT = 4;
+
+/**
+ * The parameter that the SDK would fill with a random token, which would make each retry a new request.
+ * An operation's schema is [kind, namespace, name, traits, input], and its input's ends in [names, members].
+ */
+function tokenParameter({ schema }: SdkCommand): string | undefined {
+  const lazy: unknown = Array.isArray(schema) ? schema[4] : undefined;
+  const input: unknown = typeof lazy === 'function' ? lazy() : lazy;
+  const [names, members] = Array.isArray(input) ? input.slice(4) : [];
+  if (!Array.isArray(names) || !Array.isArray(members)) return undefined;
+  return names.find((_, index) => {
+    const traits = Array.isArray(members[index]) ? members[index][1] : undefined;
+    return typeof traits === 'number' ? traits & IDEMPOTENCY_TOKEN_TRAIT : traits?.idempotencyToken;
+  });
+}
+
+/** A UUID is the one shape that every service takes. */
+function tokenFor(key: string): string {
+  const hex = createHash('sha256').update(key).digest('hex');
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
+}
+
+/** The call's input is the operation's parameters, and an error has the name that AWS gives it. */
+export function callAws(sdk: Sdk, target: Extract<Target, { kind: 'aws' }>, request: CallRequest): Promise<unknown> {
+  return withTimeout(request, async (signal) => {
+    const input = request.input ?? {};
+    if (!isObject(input)) throw new InvalidRequest('An AWS call takes an object of parameters. Give it in "with".');
+    const parameters = toParameter(input) as Record<string, unknown>;
+    const call = { service: target.service, operation: target.operation, parameters };
+    const token = tokenParameter(sdk.command(call));
+    if (token) parameters[token] ??= tokenFor(request.context.key);
+    const { $metadata: _, ...output } = await sdk.send(call, signal);
+    if (sdkService(target.service) === 'lambda') throwIfFunctionFailed(output);
+    return toOutput(output);
+  });
+}

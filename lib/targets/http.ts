@@ -1,0 +1,98 @@
+import { messageOf, SagaError } from '../contract/errors';
+import { InvalidRequest, MAX_RETRY_AFTER_MS } from '../contract/targets';
+import { withTimeout } from '../runtime/call-handler';
+import type { CallRequest } from '../runtime/ports';
+import { bytesAsJson, parseBytes, readBounded } from './bytes';
+import { type HttpRequest, type HttpTarget, httpRequest, setHeader } from './http-request';
+import { type Credentials, type Secrets, withoutCredentials } from './secrets';
+import { resourceName } from './settings';
+
+const MAX_REDIRECTS = 5;
+const ERROR_BODY_BYTES = 16 * 1024;
+const QUOTED_CHARS = 300;
+
+function isPrivate({ protocol, hostname }: URL): boolean {
+  return protocol === 'https:' || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+/**
+ * The request that a redirect asks for, if it is safe to make. A write is never turned into a GET, whose answer would
+ * say nothing of the write, and never goes to another origin. A read goes there with none of the saga's headers.
+ */
+function redirected(request: HttpRequest, { status, headers }: Response): HttpRequest | undefined {
+  const location = headers.get('location');
+  const isRead = request.method === 'GET' || request.method === 'HEAD';
+  if (location === null || !URL.canParse(location, request.url.href)) return undefined;
+  if (!(isRead ? [301, 302, 303, 307, 308] : [307, 308]).includes(status)) return undefined;
+  const url = new URL(location, request.url);
+  if (url.username || url.password) return undefined;
+  if (url.origin === request.url.origin) return { ...request, url };
+  const isAsSecure = url.protocol === 'https:' || url.protocol === request.url.protocol;
+  return isRead && isAsSecure ? { method: request.method, url, headers: new Headers() } : undefined;
+}
+
+async function exchange(request: HttpRequest, signal: AbortSignal, redirects = 0): Promise<Response> {
+  const { url, ...rest } = request;
+  const response = await fetch(url, { ...rest, signal, redirect: 'manual' });
+  const next = redirects < MAX_REDIRECTS ? redirected(request, response) : undefined;
+  if (!next) return response;
+  await response.body?.cancel();
+  return exchange(next, signal, redirects + 1);
+}
+
+function retryAfterMs(header: string | null): number | undefined {
+  if (header === null) return undefined;
+  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? Math.min(ms, MAX_RETRY_AFTER_MS) : undefined;
+}
+
+async function bodyOf({ body }: Response, limit?: number): Promise<Buffer> {
+  return body ? readBounded(body, limit) : Buffer.alloc(0);
+}
+
+async function outputOf(response: Response): Promise<unknown> {
+  const body = await bodyOf(response);
+  const isJson = /json/i.test(response.headers.get('content-type') ?? 'json') || /^\s*[[{]/.test(body.toString());
+  return isJson || body.length === 0 ? parseBytes(body) : bytesAsJson(body);
+}
+
+async function failureOf({ method, url }: HttpRequest, response: Response, credentials: Credentials): Promise<Error> {
+  // The status is the answer, even if the body breaks off.
+  const body = await bodyOf(response, ERROR_BODY_BYTES).catch(() => '');
+  const quoted = withoutCredentials(body.toString(), credentials).replace(/\s+/g, ' ').trim().slice(0, QUOTED_CHARS);
+  const isRedirect = response.headers.has('location') && response.status < 400;
+  const detail = isRedirect ? 'This redirect is not followed; give the action its final URL.' : quoted;
+  const message = `${method} to ${url.origin} was answered with ${response.status}. ${detail}`.trim();
+  return Object.assign(new SagaError(`Http.${response.status}`, message), {
+    retryAfterMs: retryAfterMs(response.headers.get('retry-after')),
+  });
+}
+
+function networkError({ method, url }: HttpRequest, error: unknown): Error {
+  const cause = ((error as Error).cause ?? error) as { code?: string };
+  const message = `${method} to ${url.origin} got no full answer: ${messageOf(cause) || cause.code}`;
+  return Object.assign(new SagaError('Http.NetworkError', message), { code: cause.code });
+}
+
+/** One request, with the key as `Idempotency-Key`. The output is the body of a 2xx answer. */
+export function callHttp(secrets: Secrets, target: HttpTarget, call: CallRequest): Promise<unknown> {
+  return withTimeout(call, async (signal) => {
+    const request = await httpRequest(target, call);
+    const secret = target.secret === undefined ? undefined : await resourceName(target.secret, await call.vars());
+    if (secret && !isPrivate(request.url)) {
+      throw new InvalidRequest(`A secret is not sent in the clear to ${request.url.origin}. Use https.`);
+    }
+    const credentials = secret ? await secrets.credentials(secret, signal) : {};
+    for (const [name, value] of Object.entries(credentials)) setHeader(request.headers, name, value);
+
+    let response: Response;
+    try {
+      response = await exchange(request, signal);
+      if (response.ok) return await outputOf(response);
+    } catch (error) {
+      throw networkError(request, error);
+    }
+    if (secret && [401, 403].includes(response.status)) secrets.forget(secret);
+    throw await failureOf(request, response, credentials);
+  });
+}

@@ -1,0 +1,47 @@
+import { messageOf, SagaError } from '../contract/errors';
+import { digest } from '../contract/keys';
+import type { Target } from '../contract/manifest';
+import { InvalidRequest, SEND_JOB_MS } from '../contract/targets';
+import { withTimeout } from '../runtime/call-handler';
+import { JOB_SENT } from '../runtime/job-leases';
+import type { Job } from '../runtime/jobs';
+import type { CallRequest } from '../runtime/ports';
+import type { Sdk } from './sdk';
+import { boundName } from './settings';
+
+function locate(queue: string): { url: string; region?: string } {
+  if (/^https?:\/\//.test(queue)) return { url: queue, region: /^https:\/\/sqs\.([a-z0-9-]+)\./.exec(queue)?.[1] };
+  const [, partition, region, account, name] = /^arn:([\w-]+):sqs:([\w-]+):(\d+):(.+)$/.exec(queue) ?? [];
+  if (!name) throw new InvalidRequest(`${JSON.stringify(queue)} is neither a queue's ARN nor its URL.`);
+  const domain = partition === 'aws-cn' ? 'amazonaws.com.cn' : 'amazonaws.com';
+  return { url: `https://sqs.${region}.${domain}/${account}/${name}`, region };
+}
+
+/** Sends the attempt to a worker, whose client ends it. */
+export function sendJob(
+  sdk: Sdk,
+  target: Extract<Target, { kind: 'queue' }>,
+  request: CallRequest,
+): Promise<typeof JOB_SENT> {
+  const { action, input, context, ref } = request;
+  return withTimeout<typeof JOB_SENT>(
+    { ...request, timeoutMs: Math.min(request.timeoutMs, SEND_JOB_MS) },
+    async (signal) => {
+      const { url, region } = locate(await boundName('queue', target.queue, await request.vars()));
+      const job: Job = { action: action.name, input, context, ref };
+      const parameters = {
+        QueueUrl: url,
+        MessageBody: JSON.stringify(job),
+        // An undo queues up behind its step, and a retry is not dropped as a duplicate.
+        ...(url.endsWith('.fifo') && {
+          MessageGroupId: context.undoing?.key ?? context.key,
+          MessageDeduplicationId: digest(context.key, ref.attempt),
+        }),
+      };
+      await sdk.send({ service: 'sqs', operation: 'sendMessage', parameters, region }, signal).catch((error: Error) => {
+        throw new SagaError(`Queue.${error.name === 'Error' ? 'NetworkError' : error.name}`, messageOf(error));
+      });
+      return JOB_SENT;
+    },
+  );
+}

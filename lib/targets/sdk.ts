@@ -1,0 +1,74 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { InvalidRequest, sdkOperation, sdkService } from '../contract/targets';
+
+export interface SdkCommand {
+  readonly schema?: unknown;
+}
+
+interface SdkClient {
+  send(command: SdkCommand, options: { abortSignal: AbortSignal }): Promise<Record<string, unknown>>;
+  destroy(): void;
+}
+
+type Exports = Record<string, (new (argument: object) => unknown) | undefined>;
+
+export interface SdkCall {
+  readonly service: string;
+  readonly operation: string;
+  readonly parameters: object;
+  /** Default: the function's own. */
+  readonly region?: string;
+}
+
+export function regionOf(arn: string): string | undefined {
+  return (arn.startsWith('arn:') && arn.split(':')[3]) || undefined;
+}
+
+/** Any AWS SDK client, loaded when it is first needed. Lambda's runtime has them all. */
+export class Sdk {
+  private readonly clients = new Map<string, SdkClient>();
+
+  /** A package is looked for from `directory` first. */
+  constructor(private readonly directory: string) {}
+
+  command({ service, operation, parameters }: SdkCall): SdkCommand {
+    const Command = this.load(service)[`${sdkOperation(operation)}Command`];
+    if (!Command) throw new InvalidRequest(`@aws-sdk/client-${sdkService(service)} has no operation "${operation}".`);
+    return new Command(parameters) as SdkCommand;
+  }
+
+  send(call: SdkCall, abortSignal: AbortSignal): Promise<Record<string, unknown>> {
+    return this.client(call).send(this.command(call), { abortSignal });
+  }
+
+  close(): void {
+    for (const client of this.clients.values()) client.destroy();
+  }
+
+  private client({ service, region }: SdkCall): SdkClient {
+    const id = `${service} ${region}`;
+    const known = this.clients.get(id);
+    if (known) return known;
+    const exports = this.load(service);
+    const name = Object.keys(exports).find((each) => /^[A-Z]\w*Client$/.test(each)) as string;
+    // One attempt is one request. Were the SDK to retry after a lost reply, the refusal of its second request
+    // would pass for proof that the first did nothing.
+    const settings = { maxAttempts: 1, useQueueUrlAsEndpoint: false, ...(region && { region }) };
+    const client = new (exports[name] as new (settings: object) => SdkClient)(settings);
+    this.clients.set(id, client);
+    return client;
+  }
+
+  private load(service: string): Exports {
+    const name = `@aws-sdk/client-${sdkService(service)}`;
+    for (const from of [join(this.directory, 'index.js'), __filename]) {
+      try {
+        return createRequire(from)(name);
+      } catch (error) {
+        if ((error as { code?: string }).code !== 'MODULE_NOT_FOUND') throw error;
+      }
+    }
+    throw new InvalidRequest(`There is no package ${name}. Check the service's name, or run "npm install ${name}".`);
+  }
+}

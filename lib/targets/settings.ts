@@ -1,0 +1,32 @@
+import { messageOf } from '../contract/errors';
+import { expressionIn } from '../contract/expression';
+import { type Json, type JsonObject, own } from '../contract/json';
+import { bindingVar, InvalidRequest } from '../contract/targets';
+import { type Bindings, evaluate } from '../runtime/expressions';
+
+/** A target's setting is evaluated before anything is sent, so its failure proves that nothing happened. */
+export async function evaluateSetting(written: string, bindings: Bindings): Promise<Json | undefined> {
+  try {
+    return await evaluate(written, bindings);
+  } catch (error) {
+    throw new InvalidRequest(messageOf(error));
+  }
+}
+
+/** A setting that names a resource, and so reads only `$vars`. */
+export async function resourceName(written: string, vars: JsonObject): Promise<string> {
+  const value = await evaluateSetting(written, { vars });
+  if (typeof value === 'string' && value !== '') return value;
+  throw new InvalidRequest(`${written} must give text, and gives ${JSON.stringify(value) ?? 'nothing'}.`);
+}
+
+/** The function or the queue that a target means. */
+export async function boundName(kind: 'lambda' | 'queue', written: string, vars: JsonObject): Promise<string> {
+  const bound = own(vars, bindingVar(kind, written));
+  if (typeof bound === 'string') return bound;
+  if (expressionIn(written) !== undefined || /^(arn:|https?:)/.test(written)) return resourceName(written, vars);
+  const prop = kind === 'lambda' ? 'functions' : 'queues';
+  throw new InvalidRequest(
+    `Only the construct's "${prop}" can bind "${written}". Write an ARN, or read one from $vars.`,
+  );
+}
