@@ -1,5 +1,5 @@
+import { notifyingPorts } from '../lib/approvals/aws/notifying-ports';
 import type { ControlEvent } from '../lib/contract/events';
-import { notifyingPorts } from '../lib/runtime/aws/notifier';
 import { control } from '../lib/runtime/control';
 
 const ports = notifyingPorts(__dirname);

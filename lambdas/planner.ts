@@ -1,7 +1,7 @@
+import { notifyingPorts } from '../lib/approvals/aws/notifying-ports';
 import type { PlanEvent } from '../lib/contract/events';
 import { bedrockConverse } from '../lib/model/converse';
 import { modelPlanner } from '../lib/planner/planner';
-import { notifyingPorts } from '../lib/runtime/aws/notifier';
 import { type Planned, planRollback } from '../lib/runtime/rollback';
 
 const ports = notifyingPorts(__dirname);

@@ -1,4 +1,4 @@
-import { notifyingPorts } from '../lib/runtime/aws/notifier';
+import { notifyingPorts } from '../lib/approvals/aws/notifying-ports';
 import { sweep, worksFor } from '../lib/runtime/sweeper';
 
 const ports = notifyingPorts(__dirname);

@@ -1,5 +1,6 @@
 export type { Definition } from './compile/asl';
 export { type Compilation, type CompiledSaga, type CompileOptions, compileSaga, tryCompile } from './compile/compile';
+export { ApprovalEndpoint, type ApprovalEndpointProps } from './constructs/approval-endpoint';
 export type { ArchiveOptions } from './constructs/archive';
 export type { BundleOptions } from './constructs/bundle';
 export { LedgerTable, type LedgerTableProps } from './constructs/ledger-table';

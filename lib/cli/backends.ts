@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import { keepMail } from '../approvals/local-mail';
 import { SagaError } from '../contract/errors';
 import type { Actor } from '../ledger/facts';
 import type { Answers } from '../local/answers';
@@ -26,6 +27,7 @@ export function openWorkspace(options: DriveOptions, output: Output): Workspace 
     converse: options.bedrock ? bedrockConverse() : undefined,
     faults: options.fail?.map(parseFault),
     answers: answersIn(options),
+    notify: keepMail,
     warn: (message) => output.note(message),
   });
 }

@@ -4,11 +4,13 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Json } from '../contract/json';
+import type { ApprovalProps } from './approvals';
 import type { ArchiveOptions } from './archive';
 import type { BundleOptions } from './bundle';
+import type { MonitoringProps } from './monitoring';
 import type { HandlerProps } from './saga-function';
 
-export interface SagaProps {
+export interface SagaProps extends ApprovalProps, MonitoringProps {
   /** The saga's file, or the value that its YAML would have. */
   readonly spec: string | object;
   /** Overrides the spec's `vars`. CDK tokens are allowed. @default the spec's */

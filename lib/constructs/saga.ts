@@ -12,27 +12,36 @@ import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, functionTimeoutMs, PLANNER_TIMEOUT_MS } from '../contract/limits';
 import type { Action, Manifest } from '../contract/manifest';
 import { formatDiagnostic, suggest } from '../spec/diagnostic';
+import { Approvals } from './approvals';
 import { LedgerArchive } from './archive';
 import { grantModel } from './bedrock-grant';
 import { Bundler } from './bundle';
 import { handlerPropsResolver } from './handler-props';
 import { grantLedger, LedgerTable } from './ledger-table';
 import { type MachineIdentity, machineIdentity, sagaStateMachine } from './machine';
-import { noticesTopic } from './notices-topic';
+import { SagaMetrics } from './metrics';
+import { Monitoring } from './monitoring';
+import { alarmsTopic } from './notices-topic';
 import type { SagaProps } from './props';
 import { addRecoveryTriggers } from './recovery-triggers';
 import { type HandlerProps, sagaFunction } from './saga-function';
+import type { SagaParts } from './saga-parts';
 
 const SWEEPER_TIMEOUT_MS = 5 * 60_000;
 
 /** A saga, deployed: its machines, a guarded function for each action, the ledger, and recovery. */
-export class Saga extends Construct {
+export class Saga extends SagaMetrics {
   readonly manifest: Manifest;
   readonly stateMachine: StateMachine;
   readonly recoveryMachine: StateMachine;
   readonly table: ITable;
   /** Gets every notice, for subscribers of your own. */
   readonly topic: ITopic;
+  /** Gets every alarm. */
+  readonly alarmTopic: ITopic;
+  readonly approvals: Approvals;
+  /** The alarms and the dashboard. */
+  readonly monitoring: Monitoring;
   readonly logGroup: ILogGroup;
   /** What a `SagaClient` needs to find this saga. */
   readonly address: string;
@@ -53,7 +62,7 @@ export class Saga extends Construct {
     this.manifest = manifest;
     this.ledgerScope = `${stack.stackName}/${manifest.saga}`;
     this.table = props.table ?? new LedgerTable(this, 'Ledger', { removalPolicy });
-    this.topic = noticesTopic(this, manifest.approvers);
+    this.alarmTopic = props.alarmTopic ?? alarmsTopic(this, manifest);
     this.logGroup = new LogGroup(this, 'Logs', { retention, removalPolicy });
     this.main = machineIdentity(this);
     this.recovery = machineIdentity(this, '-recovery');
@@ -63,7 +72,7 @@ export class Saga extends Construct {
         table: this.table,
         code: this.bundler.entry('archiver'),
         logGroup: this.logGroup,
-        alarmTopic: this.topic,
+        alarmTopic: this.alarmTopic,
       };
       this.archive = LedgerArchive.of(this, { ...shared, ...(props.archive === true ? {} : props.archive) });
     }
@@ -75,6 +84,19 @@ export class Saga extends Construct {
       recoveryMachine: this.recovery.arn,
     };
     this.address = JSON.stringify(address);
+    const parts: SagaParts = {
+      manifest,
+      ledgerScope: this.ledgerScope,
+      address: this.address,
+      table: this.table,
+      logGroup: this.logGroup,
+      logs: { retention, removalPolicy },
+      alarmTopic: this.alarmTopic,
+      bundler: this.bundler,
+      machineArns: [this.main.arn, this.recovery.arn],
+    };
+    this.approvals = new Approvals(this, 'Approvals', parts, props);
+    this.topic = this.approvals.topic;
 
     const control = this.ownFunction('Control', this.bundler.entry('control'), CONTROL_TIMEOUT_MS);
     if (props.vars) control.addEnvironment(Env.vars, stack.toJsonString(props.vars));
@@ -101,11 +123,9 @@ export class Saga extends Construct {
       identity: this.recovery,
       definition: compiled.recovery,
     });
-    addRecoveryTriggers(
-      this,
-      this.main.arn,
-      this.ownFunction('Sweeper', this.bundler.entry('sweeper'), SWEEPER_TIMEOUT_MS),
-    );
+    const sweeper = this.ownFunction('Sweeper', this.bundler.entry('sweeper'), SWEEPER_TIMEOUT_MS);
+    addRecoveryTriggers(this, this.main.arn, sweeper);
+    this.monitoring = new Monitoring(this, 'Monitoring', parts, sweeper, props);
     new CfnOutput(this, 'Address', { value: this.address, description: ADDRESS_OUTPUT });
   }
 
@@ -148,6 +168,7 @@ export class Saga extends Construct {
   /** Allows reading, and deciding gates, signalling, cancelling, undoing, resuming and resolving. */
   grantOperate(grantee: IGrantable): Grant {
     this.grantRead(grantee);
+    this.monitoring.grantWidget(grantee);
     return this.grantProtocol(grantee);
   }
 
@@ -196,7 +217,7 @@ export class Saga extends Construct {
 
   /** A function that runs the protocol itself. */
   private ownFunction(id: string, code: lambda.Code, timeoutMs: number): lambda.Function {
-    const environment = { [Env.address]: this.address, [Env.topic]: this.topic.topicArn };
+    const environment = { [Env.address]: this.address };
     const created = sagaFunction(this, id, {
       code,
       timeoutMs,
@@ -205,7 +226,7 @@ export class Saga extends Construct {
       description: `${id} of the saga ${this.manifest.saga}`,
     });
     this.grantProtocol(created);
-    this.topic.grantPublish(created);
+    this.approvals.letNotify(created);
     if (id === 'Sweeper') {
       Grant.addToPrincipal({
         grantee: created,

@@ -58,7 +58,9 @@ export type Work = RoundWork | GateWork | AttentionWork | LateWork | NoticeWork;
 
 export const WorkKeys = {
   round: (run: string, round: number): string => `round/${round}/${run}`,
-  gate: (run: string, { path, gate }: GateRef): string => `gate/${path}/${gate}/${run}`,
+  /** Signals sort apart, so that any number of them leaves the inbox's one query to the gates that people answer. */
+  gate: (run: string, { path, gate }: GateRef): string =>
+    `${gate.startsWith('signal-') ? 'signal' : 'gate'}/${path}/${gate}/${run}`,
   attention: (run: string, round: number): string => `attention/${round}/${run}`,
   late: (run: string, path: string): string => `late/${path}/${run}`,
   notice: (run: string, id: string): string => `notice/${id}/${run}`,

@@ -18,12 +18,15 @@ export async function tell(run: Run, draft: Omit<Notice, 'saga' | 'run'>): Promi
   const { saga, sensitive, escalation } = run.manifest;
   const text = sensitive.length > 0 ? maskerFor(sensitive, await run.ledger.read())(draft.text) : draft.text;
   const notice = { ...draft, text, saga, run: run.ref.id, group: draft.group ?? escalation.to };
-  await run.work.add({ kind: 'notice', run: run.ref.id, sinceMs: run.ports.now(), notice });
-  await deliverNotice(run, notice);
+  const isNew = await run.work.add({ kind: 'notice', run: run.ref.id, sinceMs: run.ports.now(), notice });
+  // One that is on the worklist already is the sweeper's to retry; a second try beside that could send it twice.
+  if (isNew) await deliverNotice(run, notice);
 }
 
 export async function deliverNotice(run: Run, notice: Notice): Promise<void> {
   if (!run.ports.notify) return;
+  const isMoot = notice.gate && (await run.ledger.get(`${FactKeys.gate(notice.gate)}decision`));
+  if (isMoot) return run.work.remove(WorkKeys.notice(run.ref.id, notice.id));
   try {
     await run.ports.notify(notice);
   } catch (error) {
