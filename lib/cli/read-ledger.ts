@@ -18,9 +18,8 @@ export async function runs(options: WhereOptions & { limit: string }, output: Ou
     throw usage(`--limit takes a whole number, and got ${JSON.stringify(options.limit)}.`);
   const found = [];
   for (const ports of await sagasNamed(await openBackend(options, output), options.saga)) {
-    const waiting = new Set(
-      (await worklist(ports.store, ports.scope).list({ prefix: 'gate/' })).map((work) => work.run),
-    );
+    const gates = ['gate/', 'signal/'].map((prefix) => worklist(ports.store, ports.scope).list({ prefix }));
+    const waiting = new Set((await Promise.all(gates)).flat().map((work) => work.run));
     for (const { run, outcome, openedAtMs, error } of await runIndex(ports.store, ports.scope).list({
       descending: true,
       limit,
@@ -51,7 +50,7 @@ export async function approvals(options: WhereOptions, output: Output): Promise<
   const found = [];
   for (const ports of await sagasNamed(await openBackend(options, output), options.saga)) {
     const gates = await worklist(ports.store, ports.scope).list<GateWork>({ prefix: 'gate/' });
-    for (const id of new Set(gates.filter((gate) => gate.gateKind !== 'signal').map((gate) => gate.run))) {
+    for (const id of new Set(gates.map((gate) => gate.run))) {
       const { waiting, saga } = await reportOf(await findRun(ports, id));
       found.push(...waiting.filter((gate) => gate.kind !== 'signal').map((gate) => ({ run: id, saga, ...gate })));
     }
