@@ -51,14 +51,15 @@ export class Bundler {
 
   /** One of the entry files in `lambdas`. */
   entry(name: string, { prompts = false } = {}): Code {
-    return this.code(name, `export const { handler } = require(${entryPath(name)});`, prompts);
+    return this.code(name, `export { handler } from ${entryPath(name)};`, prompts);
   }
 
   /** A user's module, inside the guard. */
   handlers(module: string): Code {
     const source = [
       `import * as handlers from ${JSON.stringify(join(this.directory, module))};`,
-      `export const handler = require(${entryPath('action')}).actionHandler(handlers);`,
+      `import { actionHandler } from ${entryPath('action')};`,
+      'export const handler = actionHandler(handlers);',
     ];
     return this.code(`handlers ${module}`, source.join('\n'), false);
   }
@@ -74,7 +75,13 @@ export class Bundler {
     try {
       buildSync({
         stdin: { contents, resolveDir: this.directory },
-        outfile: join(outdir, 'index.mjs'),
+        // Paths end up in the bundle, and an asset's hash should not depend on where the app was started.
+        absWorkingDir: this.directory,
+        outdir,
+        entryNames: 'index',
+        outExtension: { '.js': '.mjs' },
+        // What is imported lazily, such as JSONata, gets a file of its own that a cold start does not read.
+        splitting: true,
         bundle: true,
         platform: 'node',
         target: 'node22',
@@ -93,8 +100,8 @@ export class Bundler {
       if (prompts) cpSync(packagePath('prompts'), join(outdir, 'prompts'), { recursive: true });
       return Code.fromAsset(outdir);
     } catch (error) {
-      const problems = (error as BuildFailure).errors?.map(
-        ({ location, text }) => `${location?.file}:${location?.line}: ${text}`,
+      const problems = (error as BuildFailure).errors?.map(({ location, text }) =>
+        location ? `${join(this.directory, location.file)}:${location.line}: ${text}` : text,
       );
       throw problems ? new SagaError('Saga.BundleFailed', `Cannot bundle ${id}.\n${problems.join('\n')}`) : error;
     }

@@ -1,0 +1,89 @@
+import { SagaError } from '../contract/errors';
+import { stepOf } from '../contract/lookup';
+import type { AgentStep, Manifest } from '../contract/manifest';
+import { parsePath } from '../contract/paths';
+import { saveManifest } from '../ledger/manifests';
+import { MemoryStore } from '../ledger/memory-store';
+import { settleWithAnswers } from '../local/answers';
+import { type Deployed, LocalDeployment } from '../local/deployment';
+import type { Converse } from '../model/converse';
+import { replyOf } from '../model/scripted';
+import { signal } from '../runtime/operations';
+import type { CallAction } from '../runtime/ports';
+import { reportOf } from '../runtime/report';
+import { findRun } from '../runtime/run';
+import { MeteredStore } from './metered-store';
+
+/** What one run uses. */
+export interface Usage {
+  readonly outcome: string;
+  /** States entered. */
+  readonly transitions: number;
+  /** Step Functions bills each as one more transition. */
+  readonly retries: number;
+  readonly lambdaRequests: number;
+  readonly actionCalls: number;
+  readonly roundTrips: number;
+  readonly writeUnits: number;
+  readonly readUnits: number;
+}
+
+/** As long as a real one, because every item's key holds it. */
+const RUN = '00000000-0000-4000-8000-000000000000';
+
+/** An agent that calls, once, each of its tools that needs no plan, and then answers. */
+function diligentAgent(manifest: Manifest): Converse {
+  return async (_request, _signal, occasion) => {
+    const { path = '', number = 1 } = occasion ?? {};
+    const agent = stepOf<AgentStep>(manifest, parsePath(path).id);
+    const tools = agent.steps
+      .map((id) => stepOf(manifest, id))
+      .filter((step) => step.kind === 'action' && !step.tool?.isPlanned);
+    const tool = number < agent.maxTurns && number <= agent.maxCalls ? tools[number - 1] : undefined;
+    return replyOf(tool ? { tool: tool.name } : 'Done.', number);
+  };
+}
+
+/** Runs the compiled machine once, with warm functions, and counts. Every attempt of the step `failing` fails. */
+export async function measure(saga: Deployed, failing?: string): Promise<Usage> {
+  const store = new MemoryStore();
+  const metered = new MeteredStore(store);
+  const taskStates = new Set<string>();
+  let lambdaRequests = 0;
+  let actionCalls = 0;
+  const call: CallAction = async ({ context }) => {
+    actionCalls++;
+    if (!context.undoing && parsePath(context.step).id === failing)
+      throw new SagaError('InjectedFault', 'Injected fault.');
+    return true;
+  };
+  const deployment: LocalDeployment = new LocalDeployment(saga, {
+    store,
+    call,
+    converse: diligentAgent(saga.manifest),
+    random: () => 0.5,
+    intercept: ({ task }, invoke) => {
+      lambdaRequests++;
+      taskStates.add(task.state);
+      return invoke({ ...deployment.ports, store: metered });
+    },
+  });
+  const { ports } = deployment;
+  await saveManifest(metered, ports.scope, saga.manifest);
+  metered.used = { roundTrips: 0, writeUnits: 0, readUnits: 0 };
+  for (const step of saga.manifest.steps)
+    if (step.kind === 'signal') await signal(ports, RUN, step.signal, {}, { by: 'saga cost', via: 'client' });
+  deployment.start({}, RUN);
+  await settleWithAnswers(deployment, () => findRun(ports, RUN), [{ at: 'all', answer: 'approve' }]);
+
+  const executions = deployment.executions.map(({ data }) => data);
+  const tasksEntered = executions.flatMap(({ entered }) => [...taskStates].map((state) => entered[state] ?? 0));
+  return {
+    outcome: (await reportOf(await findRun(ports, RUN))).outcome,
+    transitions: executions.reduce((sum, { transitions }) => sum + transitions, 0),
+    retries: tasksEntered.reduce((left, count) => left - count, lambdaRequests),
+    lambdaRequests,
+    actionCalls,
+    ...metered.used,
+  };
+}

@@ -1,0 +1,57 @@
+import { recoveryMachine, sagaMachine } from '../compile/machines';
+import type { Json } from '../contract/json';
+import type { ActionStep, Manifest, Step, Template } from '../contract/manifest';
+import type { Deployed } from '../local/deployment';
+
+/** By the key that holds it, what an expression is taken to give. Any other gives an empty object. */
+const ANSWERS: Readonly<Record<string, Json>> = {
+  when: true,
+  check: true,
+  condition: true,
+  exclude: [],
+  goal: 'A goal',
+};
+
+function isTemplate(value: unknown): value is Template {
+  return Array.isArray((value as Template | null)?.uses) && Array.isArray((value as Template).steps);
+}
+
+function withoutSchemas(step: Step, items: number): Step {
+  if (step.kind === 'child') return { ...step, input: undefined };
+  if (step.kind === 'agent') return { ...step, output: undefined };
+  if (step.kind !== 'loop') return step;
+  return {
+    ...step,
+    items: { ...step.items, value: Array.from({ length: Math.min(items, step.maxItems) }, () => ({})) },
+  };
+}
+
+/**
+ * The saga with a constant for each expression, so that it runs without an input: every condition holds, and every
+ * loop has `items` items. An expression keeps its list of what it reads, so the ledger is read as often as before.
+ */
+export function typicalSaga(given: Manifest, items: number): Deployed {
+  const constant: Manifest = JSON.parse(JSON.stringify(given), (key, value) =>
+    isTemplate(value) ? { ...value, value: ANSWERS[key] ?? {} } : value,
+  );
+  const manifest = {
+    ...constant,
+    input: undefined,
+    key: undefined,
+    deadlineMs: undefined,
+    planner: undefined,
+    actions: constant.actions.map((action) => ({ ...action, input: undefined })),
+    steps: constant.steps.map((step) => withoutSchemas(step, items)),
+  };
+  return { manifest, definition: sagaMachine(manifest), recovery: recoveryMachine(manifest) };
+}
+
+/** The step whose failure leaves most to undo: the last that always runs while everything can still be taken back. */
+export function stepToFail({ steps }: Manifest): ActionStep | undefined {
+  const fallbacks = new Set(steps.flatMap((step) => step.onError.map((rule) => rule.fallback)));
+  const actions = steps.filter((step): step is ActionStep => step.kind === 'action' && !fallbacks.has(step.id));
+  const final = actions.findIndex((step) => step.pastPivot || (step.effect.kind === 'irreversible' && !step.tool));
+  const rollsBack = (step: ActionStep): boolean =>
+    !step.tool && step.sealedBy.length === 0 && step.onError.every((rule) => rule.errors || rule.then === 'rollback');
+  return actions.slice(0, final < 0 ? undefined : final).findLast(rollsBack) ?? actions.find((step) => !step.tool);
+}
