@@ -25,6 +25,7 @@ export function answersIn(options: DriveOptions): Answers {
 export function openWorkspace(options: DriveOptions, output: Output): Workspace {
   return new Workspace(options.state ?? '.saga', {
     converse: options.bedrock ? bedrockConverse() : undefined,
+    realTargets: options.realTargets,
     faults: options.fail?.map(parseFault),
     answers: answersIn(options),
     notify: keepMail,

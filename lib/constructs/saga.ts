@@ -9,7 +9,7 @@ import { Construct } from 'constructs';
 import { type CompiledSaga, compileSaga } from '../compile/compile';
 import { ADDRESS_OUTPUT, Env, type SagaAddress } from '../contract/deployment';
 import { Functions } from '../contract/events';
-import { CONTROL_TIMEOUT_MS, functionTimeoutMs, PLANNER_TIMEOUT_MS } from '../contract/limits';
+import { CONTROL_TIMEOUT_MS, PLANNER_TIMEOUT_MS } from '../contract/limits';
 import type { Action, Manifest } from '../contract/manifest';
 import { formatDiagnostic, suggest } from '../spec/diagnostic';
 import { Approvals } from './approvals';
@@ -26,6 +26,7 @@ import type { SagaProps } from './props';
 import { addRecoveryTriggers } from './recovery-triggers';
 import { type HandlerProps, sagaFunction } from './saga-function';
 import type { SagaParts } from './saga-parts';
+import { actionFunctionTimeoutMs, Targets } from './targets';
 
 const SWEEPER_TIMEOUT_MS = 5 * 60_000;
 
@@ -51,6 +52,7 @@ export class Saga extends SagaMetrics {
   private readonly main: MachineIdentity;
   private readonly recovery: MachineIdentity;
   private readonly bundler: Bundler;
+  private readonly targets: Targets;
   private readonly functions = new Map<string, lambda.Function>();
 
   constructor(scope: Construct, id: string, props: SagaProps) {
@@ -67,6 +69,7 @@ export class Saga extends SagaMetrics {
     this.main = machineIdentity(this);
     this.recovery = machineIdentity(this, '-recovery');
     this.bundler = new Bundler(manifest, compiled.directory, props.bundling);
+    this.targets = new Targets(this, manifest, props, [this.main.arn, this.recovery.arn]);
     if (props.archive) {
       const shared = {
         table: this.table,
@@ -99,7 +102,8 @@ export class Saga extends SagaMetrics {
     this.topic = this.approvals.topic;
 
     const control = this.ownFunction('Control', this.bundler.entry('control'), CONTROL_TIMEOUT_MS);
-    if (props.vars) control.addEnvironment(Env.vars, stack.toJsonString(props.vars));
+    const vars = this.targets.runVars();
+    if (Object.keys(vars).length > 0) control.addEnvironment(Env.vars, stack.toJsonString(vars));
     const planner = this.ownFunction('Planner', this.bundler.entry('planner', { prompts: true }), PLANNER_TIMEOUT_MS);
     if (manifest.planner) grantModel(planner, manifest.planner.model);
     this.functions.set(Functions.control, control).set(Functions.planner, planner);
@@ -172,6 +176,13 @@ export class Saga extends SagaMetrics {
     return this.grantProtocol(grantee);
   }
 
+  /** Allows a queue's worker `complete`, `fail` and `heartbeat`. A function is also given the saga's address. */
+  grantWork(grantee: IGrantable): Grant {
+    this.giveAddress(grantee);
+    this.targets.grantWake(grantee);
+    return grantLedger(this.table, this.ledgerScope, grantee, 'append');
+  }
+
   private grantProtocol(grantee: IGrantable): Grant {
     const machines = [this.main.arn, this.recovery.arn];
     Grant.addToPrincipal({
@@ -237,16 +248,16 @@ export class Saga extends SagaMetrics {
     return created;
   }
 
-  private actionFunction(scope: Construct, { name, target, timeoutMs }: Action, props: HandlerProps): lambda.Function {
-    if (target.kind !== 'handler')
-      throw new Error(`The action "${name}" has a ${target.kind} target, which cannot be deployed.`);
+  private actionFunction(scope: Construct, action: Action, props: HandlerProps): lambda.Function {
+    const { name, target } = action;
     const created = sagaFunction(scope, name, {
       description: `The action ${name} of the saga ${this.manifest.saga}`,
       ...props,
       logGroup: props.logGroup ?? this.logGroup,
-      code: this.bundler.handlers(target.module),
-      timeoutMs: functionTimeoutMs(timeoutMs),
+      code: target.kind === 'handler' ? this.bundler.handlers(target.module) : this.bundler.entry('target'),
+      timeoutMs: actionFunctionTimeoutMs(action),
     });
+    this.targets.grant(action, created);
     this.giveAddress(created);
     grantLedger(this.table, this.ledgerScope, created, 'append');
     return created;

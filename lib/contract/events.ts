@@ -56,9 +56,13 @@ export interface RoundRef {
   readonly halt: boolean;
 }
 
-export type ActionEvent =
+export type ActionEvent = (
   | { readonly op: 'do'; readonly step: string; readonly at: Cursor; readonly retries: number }
-  | { readonly op: 'undo'; readonly of: RoundRef; readonly task: UndoTask | null };
+  | { readonly op: 'undo'; readonly of: RoundRef; readonly task: UndoTask | null }
+) & {
+  /** Of a queue target, whose Task waits for a worker. */
+  readonly token?: string;
+};
 
 export interface OpenEvent {
   readonly op: 'open';

@@ -50,6 +50,12 @@ export interface Begin extends AttemptRef {
   readonly input: Json;
   readonly timeoutMs: number;
   readonly leaseEndsAtMs: number;
+  /** Of a queue target: what its worker's silence and errors mean. */
+  readonly job?: {
+    readonly heartbeatMs?: number;
+    readonly rejects: readonly string[];
+    readonly tolerates: readonly string[];
+  };
   /** Of a step: its place in the run, its authored undo, and why it needed no approval. */
   readonly position?: readonly number[];
   readonly undo?: string;

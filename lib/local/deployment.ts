@@ -145,6 +145,9 @@ export class LocalDeployment {
         const result = 'error' in answer ? new StatesError(answer.error, answer.cause) : answer.output;
         if (this.executions.some((execution) => execution.answer(token, result))) this.activity++;
       },
+      heartbeat: async (token) => {
+        for (const execution of this.executions) execution.heartbeat(token);
+      },
       status: async (id) =>
         this.executions.some(({ data }) => data.id === id && data.status === 'RUNNING') ? 'running' : 'ended',
       startRecovery: async (name, request) =>

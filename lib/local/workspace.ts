@@ -27,6 +27,7 @@ interface Saved {
   readonly format: 1;
   readonly file: string;
   readonly vars: JsonObject;
+  readonly realTargets?: boolean;
   /** Each run has its own clock, so that one run's skipped wait does not expire another's gate. */
   readonly skippedMs: number;
   readonly executions: readonly Snapshot[];
@@ -34,6 +35,7 @@ interface Saved {
 
 export interface WorkspaceOptions {
   readonly converse?: Converse;
+  readonly realTargets?: boolean;
   readonly faults?: readonly Fault[];
   readonly answers?: Answers;
   readonly notify?: (notice: Notice, ports: Ports) => Promise<void>;
@@ -67,7 +69,8 @@ export class Workspace implements Backend {
     const { manifest } = saga;
     const scope = localScope(manifest.saga);
     const id = await runIdFor(manifest, started.input, { ...manifest.vars, ...vars }, name);
-    const fresh: Saved = { format: 1, file: resolve(file), vars, skippedMs: 0, executions: [] };
+    const { realTargets } = this.options;
+    const fresh: Saved = { format: 1, file: resolve(file), vars, realTargets, skippedMs: 0, executions: [] };
     let opened: string | undefined;
     let refusal: Snapshot | undefined;
     await this.driving(this.savedPath(`local:${name}`), fresh, saga, saga.directory, async (deployment, save) => {
@@ -172,7 +175,13 @@ export class Workspace implements Backend {
     scope?: string,
   ): Promise<void> {
     const { converse, faults = [], answers = [], notify } = this.options;
-    const calls = await openLocalCalls(saga.manifest, directory);
+    const { realTargets, warn } = this.options;
+    // A stand-in's undo of a real effect would succeed, and leave the effect.
+    if (!realTargets !== !initial.realTargets) {
+      const began = initial.realTargets ? 'with' : 'without';
+      throw new SagaError('Saga.Usage', `This run began ${began} --real-targets, and can only go on ${began} it.`);
+    }
+    const calls = await openLocalCalls(saga.manifest, directory, { realTargets, vars: initial.vars, warn });
     let release: (() => Promise<void>) | undefined;
     try {
       await beforeLock?.();

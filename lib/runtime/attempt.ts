@@ -3,12 +3,15 @@ import { byteSize, type Json, type JsonObject, toJson } from '../contract/json';
 import { leaseMs, MAX_VALUE_BYTES } from '../contract/limits';
 import { actionOf, findAction } from '../contract/lookup';
 import type { Call } from '../contract/manifest';
+import { InvalidRequest, SEND_JOB_MS } from '../contract/targets';
 import type { AttemptResult, Begin } from '../ledger/facts';
 import type { Attempt } from '../ledger/fold';
 import { wasCalled } from '../ledger/step-status';
 import { clip, isListed, stepFailed } from './failures';
+import { AwaitsWorker, JOB_SENT, jobStatus, restartSilence } from './job-leases';
 import type { CallRequest, GuardRuntime } from './ports';
 import type { Run } from './run';
+import { sagaInputAt } from './saga-input';
 
 export interface AttemptRequest {
   readonly call: Call;
@@ -39,7 +42,10 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
   if (ledger.vault.isErased) throw stepFailed(path, Errors.forgotten, "The run's sensitive data has been erased.");
   const action = findAction(ports.deployed, call.action) ?? actionOf(run.manifest, call.action);
   const id = { path, phase, attempt: earlier.length + 1 };
-  const leaseEndsAtMs = ports.now() + leaseMs(Math.max(action.timeoutMs, call.timeoutMs));
+  const { target } = action;
+  const { rejects, tolerates } = call;
+  const job = target.kind === 'queue' ? { heartbeatMs: target.heartbeatMs, rejects, tolerates } : undefined;
+  const leaseEndsAtMs = ports.now() + leaseMs(Math.max(job ? SEND_JOB_MS : action.timeoutMs, call.timeoutMs));
   const { fact: begin, won } = await ledger.write<Begin>({
     ...request.begin,
     ...id,
@@ -47,6 +53,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
     action: action.name,
     timeoutMs: call.timeoutMs,
     leaseEndsAtMs,
+    ...(job && { job }),
   });
   if (!won) return undefined;
 
@@ -69,13 +76,24 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
     correlationId: run.ref.correlationId,
     ...request.context,
   };
-  let result: AttemptResult;
+  let result: AttemptResult | undefined;
   try {
-    result = resultOfOutput(
-      await ports.call({ action, input, context, timeoutMs: call.timeoutMs, vars: request.vars }),
-    );
+    const output = await ports.call({
+      action,
+      input,
+      context,
+      ref: { saga: ports.scope, run: run.ref.id, ...id },
+      timeoutMs: call.timeoutMs,
+      vars: request.vars,
+      sagaInput: () => sagaInputAt(run, path),
+    });
+    if (output !== JOB_SENT) result = resultOfOutput(output);
   } catch (error) {
     result = resultOfError(call, error, ports.now());
+  }
+  if (!result) {
+    await restartSilence(run, begin);
+    throw new AwaitsWorker(run, begin);
   }
   run.log('attempt', { step: path, phase, attempt, action: action.name, outcome: result.outcome, error: result.error });
   return endAttempt(run, { begin }, result);
@@ -87,7 +105,9 @@ export async function endAttempt(run: Run, { begin }: Attempt, raw: AttemptResul
   const result = raw.message ? { ...raw, message: run.ledger.vault.hide(raw.message) } : raw;
   const id = { path: begin.path, phase: begin.phase, attempt: begin.attempt };
   const { fact: end, won } = await run.ledger.write({ ...id, ...result, type: 'end' as const });
-  if (won || result.outcome === 'rejected' || end.error !== Errors.leaseExpired) return { begin, end };
+  // A worker may also answer twice, or answer a job whose sending seemed to fail.
+  const isNews = end.outcome !== 'done' && (result.outcome === 'done' || result.error !== end.error);
+  if (won || result.outcome === 'rejected' || !isNews) return { begin, end };
   if (begin.phase === 'do')
     await run.work.put({ kind: 'late', run: run.ref.id, path: id.path, sinceMs: run.ports.now() });
   return { begin, end, late: (await run.ledger.write({ ...id, ...result, type: 'late' as const })).fact };
@@ -109,7 +129,13 @@ export function resultOfOutput(output: unknown): AttemptResult {
   return { outcome: 'done', error: Errors.outputTooLarge, message };
 }
 
-export function resultOfError(call: Call, thrown: unknown, nowMs: number): AttemptResult {
+export function resultOfError(
+  call: Pick<Call, 'rejects' | 'tolerates'>,
+  thrown: unknown,
+  nowMs: number,
+): AttemptResult {
+  if (thrown instanceof InvalidRequest)
+    return { outcome: 'rejected', error: thrown.name, message: clip(thrown.message) };
   const { name, code, retryAfterMs } = (thrown ?? {}) as { name?: unknown; code?: unknown; retryAfterMs?: unknown };
   const [own, coded] = [name, code].map((each) =>
     typeof each === 'string' || typeof each === 'number' ? String(each).slice(0, 200) : undefined,
@@ -127,7 +153,10 @@ export async function awaitLeases(run: Run, attempts: readonly Attempt[]): Promi
   for (const attempt of attempts) {
     if (attempt.end) continue;
     const { path, phase, attempt: number, leaseEndsAtMs } = attempt.begin;
-    if (run.ports.now() < leaseEndsAtMs) throw new SagaError(Steering.wait, `An attempt of ${path} is still running.`);
+    const job = await jobStatus(run, attempt.begin);
+    if (job === 'alive') throw new AwaitsWorker(run, attempt.begin);
+    if (!job && run.ports.now() < leaseEndsAtMs)
+      throw new SagaError(Steering.wait, `An attempt of ${path} is still running.`);
     const message = 'The attempt never reported back: it crashed or ran out of time.';
     const end = {
       type: 'end',
@@ -137,6 +166,7 @@ export async function awaitLeases(run: Run, attempts: readonly Attempt[]): Promi
       outcome: 'unknown',
       error: Errors.leaseExpired,
       message,
+      ...job,
     } as const;
     attempt.end = (await run.ledger.write(end)).fact;
   }

@@ -6,6 +6,7 @@ import type { Actor, Choice } from '../ledger/facts';
 import { type Clients, clientPorts } from './aws/ports';
 import { awaitRest, startRun, WAIT_TIMEOUT } from './aws/start';
 import { decide } from './decisions';
+import { completeJob, failJob, heartbeatJob, type JobLike } from './jobs';
 import * as operations from './operations';
 import type { Ports } from './ports';
 import { type RunReport, reportOf } from './report';
@@ -117,6 +118,21 @@ export class SagaClient {
   undoRange(range: { from: Date; to: Date }, options: ActOptions & { confirm?: string } = {}): Promise<RangeUndo> {
     const request = { fromMs: range.from.getTime(), toMs: range.to.getTime(), confirm: options.confirm };
     return undoRange([this.ports], request, (run) => operations.undo(run, actorOf(options)));
+  }
+
+  /** For a queue's worker: the job is done. Safe to repeat, and to call however late. */
+  complete(job: JobLike, output: unknown = null): Promise<void> {
+    return completeJob(this.ports, job, output);
+  }
+
+  /** For a queue's worker: the job failed with an error, or an error's name. */
+  fail(job: JobLike, error: unknown): Promise<void> {
+    return failJob(this.ports, job, error);
+  }
+
+  /** For a queue's worker: it is still at work. False if the run no longer wants the job. */
+  heartbeat(job: JobLike): Promise<boolean> {
+    return heartbeatJob(this.ports, job);
   }
 
   private find(run: string): Promise<Run> {

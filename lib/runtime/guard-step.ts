@@ -12,6 +12,7 @@ import { generationOf, lastCalled, takeOf } from '../ledger/step-status';
 import { awaitLeases, awaitTime, makeAttempt } from './attempt';
 import { carry, Known } from './cursor';
 import { blaming, stepFailed } from './failures';
+import { pauseAfterJob } from './job-leases';
 import { nextMove, pollsMade } from './next-move';
 import type { GuardRuntime } from './ports';
 import { isOverdue, type Run, runOf } from './run';
@@ -47,6 +48,7 @@ async function advance(run: Run<GuardRuntime>, step: ActionStep, scope: Scope, s
 
   let move = await nextMove(step, state, scope);
   if (move.to === 'attempt') {
+    await pauseAfterJob(run, state.attempts.at(-1), move.via);
     awaitTime(run, move.notBeforeMs, 'The target asked for more time before the next attempt.');
     const attempt = await attemptStep(run, step, scope, state);
     if (!attempt) return advance(run, step, scope, await run.ledger.readStep(path));

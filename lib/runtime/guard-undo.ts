@@ -13,6 +13,7 @@ import type { Attempt, StepState } from '../ledger/fold';
 import * as status from '../ledger/step-status';
 import { awaitLeases, awaitTime, makeAttempt } from './attempt';
 import { blaming, stepFailed } from './failures';
+import { pauseAfterJob } from './job-leases';
 import type { GuardRuntime } from './ports';
 import { type Run, runOf } from './run';
 import { Scope, TOP_LEVEL } from './scope';
@@ -86,6 +87,7 @@ async function undo(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask): Promi
   const passes = undos.filter((each) => status.resultOf(each)?.outcome === 'done').length;
   if (status.isUndone(state, step.settleMs)) return;
   failIfGivenUp(call, undos, of, path);
+  if (undos.at(-1)?.end?.outcome !== 'done') await pauseAfterJob(run, undos.at(-1), Steering.retry);
   awaitTime(run, undos.at(-1)?.end?.notBeforeMs, 'The target asked for more time before the next attempt.');
   // An undo runs at once and again after `settle`. A mitigation cannot be taken twice, so it only waits.
   const settling = `${path} is undone once a late request can no longer arrive.`;
@@ -140,6 +142,7 @@ async function verify(run: Run<GuardRuntime>, of: RoundRef, { path }: UndoTask):
   await awaitLeases(run, undos);
   if (undos.some((each) => status.resultOf(each)?.outcome === 'done')) return;
   failIfGivenUp(call, undos, of, path);
+  await pauseAfterJob(run, undos.at(-1), Steering.retry);
   const scope = new Scope(run, TOP_LEVEL, []);
   const key = stepKey(run.ports.scope, run.ref.id, path, 0);
   const input = await scope.inputFrom(call.with, { key, failure: of.failure });

@@ -1,9 +1,11 @@
 import type { ActionEvent, Cursor } from '../contract/events';
 import { guardStep } from './guard-step';
 import { guardUndo } from './guard-undo';
+import { guardOnToken } from './job-leases';
 import type { GuardRuntime } from './ports';
 
 /** All that an action's function does. */
 export function guard(ports: GuardRuntime, event: ActionEvent): Promise<Cursor | null> {
+  if (event.token) return guardOnToken(ports, event.token, () => guard(ports, { ...event, token: undefined }));
   return event.op === 'do' ? guardStep(ports, event) : guardUndo(ports, event);
 }

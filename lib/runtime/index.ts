@@ -3,4 +3,5 @@ export { Errors, type Failure, SagaError } from '../contract/errors';
 export type { Handler, HandlerContext, UndoContext, UndoHandler, Undoing } from '../contract/handler';
 export type { Leftover, Outcome } from '../ledger/facts';
 export { type ActOptions, SagaClient, type SagaClientOptions, type StartOptions, type WaitOptions } from './client';
+export type { Job } from './jobs';
 export type { GateReport, RunReport, StepReport, StepStatus } from './report';

@@ -4,6 +4,7 @@ import type { Json, JsonObject } from '../contract/json';
 import type { Action, Manifest } from '../contract/manifest';
 import type { Store } from '../ledger/store';
 import type { Notice } from '../ledger/worklist';
+import type { JobRef } from './jobs';
 
 export type TokenAnswer = { readonly output: Json } | { readonly error: string; readonly cause: string };
 
@@ -11,6 +12,8 @@ export type TokenAnswer = { readonly output: Json } | { readonly error: string; 
 export interface Machines {
   /** A token that has expired or was answered before is no error. */
   answer(token: string, answer: TokenAnswer): Promise<void>;
+  /** Keeps a Task that waits for a queue's worker from timing out. */
+  heartbeat?(token: string): Promise<void>;
   status(execution: string): Promise<'running' | 'ended' | 'unknown'>;
   /** Returns the execution's id. A name that was used before starts nothing. */
   startRecovery(name: string, request: RecoveryRequest): Promise<string>;
@@ -64,6 +67,10 @@ export interface CallRequest {
   readonly timeoutMs: number;
   /** The run's `$vars`, for targets whose settings are expressions. */
   vars(): Promise<JsonObject>;
+  /** The `$input` of such expressions. */
+  sagaInput(): Promise<Json>;
+  /** By which a queue's worker answers this attempt. */
+  readonly ref: JobRef;
 }
 
 /** Calls an action's target, and throws `Saga.Timeout` once its time is up. */

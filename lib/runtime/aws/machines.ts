@@ -35,6 +35,11 @@ export class StepFunctions implements Machines {
     await unless(SPENT_TOKEN, sent);
   }
 
+  async heartbeat(taskToken: string): Promise<void> {
+    const [sdk, client] = await this.connect();
+    await unless(SPENT_TOKEN, client.send(new sdk.SendTaskHeartbeatCommand({ taskToken })));
+  }
+
   async status(execution: string): Promise<'running' | 'ended' | 'unknown'> {
     const [sdk, client] = await this.connect();
     const found = await unless(
