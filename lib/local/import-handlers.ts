@@ -1,4 +1,5 @@
 import { pathToFileURL } from 'node:url';
+import { isMainThread } from 'node:worker_threads';
 import { SagaError } from '../contract/errors';
 import type { Handler } from '../contract/handler';
 
@@ -10,6 +11,8 @@ async function registerTypeScript(): Promise<void> {
 }
 
 async function importModule(path: string): Promise<Record<string, unknown>> {
+  // Jest transforms what is required, and can run neither `import()` nor a loader.
+  if (process.env.JEST_WORKER_ID !== undefined && isMainThread) return require(path);
   if (!/\.[cm]js$/.test(path)) {
     registered ??= registerTypeScript();
     await registered;

@@ -2,8 +2,17 @@ import type { Register } from '../options';
 import { actCommands } from './act';
 import { graphCommand } from './graph';
 import { ledgerCommands } from './ledger';
+import { editingCommands, initCommand } from './project';
 import { runCommand } from './run';
 import { specCommands } from './spec';
 
 /** In the order of `--help`. */
-export const COMMANDS: readonly Register[] = [specCommands, graphCommand, runCommand, ledgerCommands, actCommands];
+export const COMMANDS: readonly Register[] = [
+  initCommand,
+  specCommands,
+  editingCommands,
+  graphCommand,
+  runCommand,
+  ledgerCommands,
+  actCommands,
+];
