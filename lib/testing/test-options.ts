@@ -5,9 +5,9 @@ import { findAction, findStep } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
 import { PLAN_PATH, parsePath } from '../contract/paths';
 import type { Answers } from '../local/answers';
+import type { ScriptedModel } from '../local/scripted-model';
 import { type Fault, parseFault } from '../runtime/faults';
 import { suggest } from '../spec/diagnostic';
-import type { ScriptedModel } from './scripted-model';
 
 type Answer = Answers[number]['answer'];
 

@@ -7,6 +7,7 @@ import type { Notice } from '../ledger/worklist';
 import { settleWithAnswers } from '../local/answers';
 import { LocalDeployment } from '../local/deployment';
 import { importHandler } from '../local/import-handlers';
+import { scriptedModel } from '../local/scripted-model';
 import { callHandler } from '../runtime/call-handler';
 import { causeMessage } from '../runtime/failures';
 import { withFaults } from '../runtime/faults';
@@ -19,7 +20,6 @@ import { sampleOf } from '../simulate/sample';
 import { loadSubject, type Subject } from '../simulate/subject';
 import { type CallPhase, callOf, phaseOf, verdictOn, World } from '../simulate/world';
 import type { SpecInput } from '../spec/load';
-import { scriptedModel } from './scripted-model';
 import { answersIn, checkActions, faultsIn, type TestSagaOptions } from './test-options';
 
 /** One attempt of an action, also one that a fault kept from its handler. */
