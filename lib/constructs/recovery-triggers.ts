@@ -1,9 +1,11 @@
 import { Duration } from 'aws-cdk-lib';
 import { Match, Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import { Grant } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { Endings, Errors } from '../contract/errors';
+import type { MachineIdentity } from './machine';
 
 /** An execution that failed with one of these has closed its run, or never had one. */
 const ORDERLY = [
@@ -16,14 +18,22 @@ const ORDERLY = [
 ];
 
 /** Status events start a recovery at once. They are best effort, so the schedule finds whatever they miss. */
-export function addRecoveryTriggers(scope: Construct, stateMachineArn: string, sweeper: IFunction): void {
+export function addRecoveryTriggers(
+  scope: Construct,
+  main: MachineIdentity,
+  recovery: MachineIdentity,
+  sweeper: IFunction,
+): void {
+  const resourceArns = [main.executionsArn, recovery.executionsArn];
+  Grant.addToPrincipal({ grantee: sweeper, actions: ['states:DescribeExecution'], resourceArns });
+  Grant.addToPrincipal({ grantee: sweeper, actions: ['states:ListExecutions'], resourceArns: [main.arn] });
   new Rule(scope, 'Ended', {
     description: 'An execution ended without closing its run',
     eventPattern: {
       source: ['aws.states'],
       detailType: ['Step Functions Execution Status Change'],
       detail: {
-        stateMachineArn: [stateMachineArn],
+        stateMachineArn: [main.arn],
         $or: [{ status: ['ABORTED', 'TIMED_OUT'] }, { status: ['FAILED'], error: Match.anythingBut(...ORDERLY) }],
       },
     },

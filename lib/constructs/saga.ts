@@ -128,7 +128,7 @@ export class Saga extends SagaMetrics {
       definition: compiled.recovery,
     });
     const sweeper = this.ownFunction('Sweeper', this.bundler.entry('sweeper'), SWEEPER_TIMEOUT_MS);
-    addRecoveryTriggers(this, this.main.arn, sweeper);
+    addRecoveryTriggers(this, this.main, this.recovery, sweeper);
     this.monitoring = new Monitoring(this, 'Monitoring', parts, sweeper, props);
     new CfnOutput(this, 'Address', { value: this.address, description: ADDRESS_OUTPUT });
   }
@@ -238,13 +238,7 @@ export class Saga extends SagaMetrics {
     });
     this.grantProtocol(created);
     this.approvals.letNotify(created);
-    if (id === 'Sweeper') {
-      Grant.addToPrincipal({
-        grantee: created,
-        actions: ['states:DescribeExecution'],
-        resourceArns: [this.main.executionsArn, this.recovery.executionsArn],
-      });
-    }
+
     return created;
   }
 

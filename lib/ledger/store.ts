@@ -1,3 +1,5 @@
+import { digest } from '../contract/keys';
+
 export interface Item<T> {
   readonly key: string;
   readonly value: T;
@@ -33,6 +35,11 @@ export const Partitions = {
   /** What is not history, and may be changed or deleted. */
   side: (scope: string, name: string): string => `side#${scope}#${name}`,
 } as const;
+
+/** A business key can take the whole 1,024 bytes of a sort key, so a long one goes by its digest. */
+export function runInKey(run: string): string {
+  return run.length > 64 ? `#${digest(run)}` : run;
+}
 
 /** Keys sort bytewise, so numbers in them are padded. */
 export function padded(count: number): string {

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { digest } from '../contract/keys';
 import { EVERY_FIELD, mask } from '../contract/mask';
 import { maskFact, secretsOfFacts } from './fact-masks';
-import { Partitions, type Store } from './store';
+import { Partitions, runInKey, type Store } from './store';
 
 /** What masking took out of a stored fact, encrypted with the run's data key. */
 export interface Sealed {
@@ -112,7 +112,7 @@ export class Vault {
   }
 
   async erase(): Promise<void> {
-    await this.store.delete(this.partition, this.run);
+    await this.store.delete(this.partition, runInKey(this.run));
     this.dataKey = undefined;
   }
 
@@ -122,15 +122,15 @@ export class Vault {
   }
 
   private async keyForReading(): Promise<DataKey | undefined> {
-    if (!this.isErased) this.dataKey ??= (await this.store.get<DataKey>(this.partition, [this.run]))[0];
+    if (!this.isErased) this.dataKey ??= (await this.store.get<DataKey>(this.partition, [runInKey(this.run)]))[0];
     return this.dataKey;
   }
 
   private async keyForWriting(): Promise<DataKey> {
     if (this.dataKey) return this.dataKey;
     const fresh = { id: randomBytes(9).toString('base64url'), key: randomBytes(32).toString('base64') };
-    const isOurs = await this.store.putIfAbsent(this.partition, this.run, fresh);
-    this.dataKey = isOurs ? fresh : (await this.store.get<DataKey>(this.partition, [this.run]))[0];
+    const isOurs = await this.store.putIfAbsent(this.partition, runInKey(this.run), fresh);
+    this.dataKey = isOurs ? fresh : (await this.store.get<DataKey>(this.partition, [runInKey(this.run)]))[0];
     return this.dataKey ?? this.keyForWriting();
   }
 }

@@ -1,6 +1,6 @@
 import type { GateKind, GateRef, Outcome } from './facts';
 import { SideList } from './side-list';
-import type { Store } from './store';
+import { runInKey, type Store } from './store';
 
 interface WorkBase {
   readonly run: string;
@@ -57,13 +57,13 @@ export interface NoticeWork extends WorkBase {
 export type Work = RoundWork | GateWork | AttentionWork | LateWork | NoticeWork;
 
 export const WorkKeys = {
-  round: (run: string, round: number): string => `round/${round}/${run}`,
+  round: (run: string, round: number): string => `round/${round}/${runInKey(run)}`,
   /** Signals sort apart, so that any number of them leaves the inbox's one query to the gates that people answer. */
   gate: (run: string, { path, gate }: GateRef): string =>
-    `${gate.startsWith('signal-') ? 'signal' : 'gate'}/${path}/${gate}/${run}`,
-  attention: (run: string, round: number): string => `attention/${round}/${run}`,
-  late: (run: string, path: string): string => `late/${path}/${run}`,
-  notice: (run: string, id: string): string => `notice/${id}/${run}`,
+    `${gate.startsWith('signal-') ? 'signal' : 'gate'}/${path}/${gate}/${runInKey(run)}`,
+  attention: (run: string, round: number): string => `attention/${round}/${runInKey(run)}`,
+  late: (run: string, path: string): string => `late/${path}/${runInKey(run)}`,
+  notice: (run: string, id: string): string => `notice/${id}/${runInKey(run)}`,
 } as const;
 
 export function workKey(work: Work): string {
@@ -100,7 +100,7 @@ export function runIndex(store: Store, scope: string): SideList<RunSummary> {
     store,
     scope,
     'runs',
-    (run) => `${new Date(run.openedAtMs).toISOString()}/${run.run}`,
+    (run) => `${new Date(run.openedAtMs).toISOString()}/${runInKey(run.run)}`,
   );
 }
 

@@ -62,7 +62,10 @@ async function advance(run: Run<GuardRuntime>, step: ActionStep, scope: Scope, s
 
 /** An irreversible step runs with the input that was approved, or not at all. */
 function approvedInput(state: StepState): Json {
-  const gate = [...state.gates.values()].findLast(({ opened }) => opened?.kind === 'approval');
+  const gate = [...state.gates.values()]
+    .filter(({ opened }) => opened?.kind === 'approval')
+    .sort((a, b) => (a.opened?.atMs ?? 0) - (b.opened?.atMs ?? 0))
+    .at(-1);
   if (gate?.decision?.choice === 'approve' || gate?.decision?.choice === 'waived') return gate.opened?.input ?? null;
   throw stepFailed(state.path, Errors.notApproved, 'The ledger holds no approval for this step.');
 }

@@ -14,6 +14,8 @@ export interface Machines {
   answer(token: string, answer: TokenAnswer): Promise<void>;
   /** Keeps a Task that waits for a queue's worker from timing out. */
   heartbeat?(token: string): Promise<void>;
+  /** The saga's running executions, perhaps out of date: a sweep's way not to ask about each. */
+  running?(): Promise<ReadonlySet<string>>;
   status(execution: string): Promise<'running' | 'ended' | 'unknown'>;
   /** Returns the execution's id. A name that was used before starts nothing. */
   startRecovery(name: string, request: RecoveryRequest): Promise<string>;

@@ -9,7 +9,7 @@ import { askPeople } from './gate-notice';
 import { RUNTIME, settleGate } from './gates';
 import { lateLeftovers } from './late-effects';
 import { deliverNotice, tell } from './notices';
-import type { Ports } from './ports';
+import type { Machines, Ports } from './ports';
 import { abort, ORPHANED, openNextRound, startRecovery } from './recovery';
 import { findRun, isOverdue, ledgerOf, openingOf, type Run, UNKNOWN_RUN } from './run';
 import { deadlineFailure } from './verdicts';
@@ -21,7 +21,9 @@ const NOTICE_VERDICT_MS = 2 * 60_000;
 /** DescribeExecution is eventually consistent, so a young execution may be unknown to it. */
 const UNKNOWN_EXECUTION_MS = 5 * 60_000;
 const RECOVERIES_BEFORE_TELLING = 3;
-const SWEEP_CONCURRENCY = 8;
+const SWEEP_CONCURRENCY = 16;
+/** DescribeExecution is throttled at a few hundred calls. */
+const DESCRIBED_ONE_BY_ONE = 50;
 
 export interface SweepReport {
   readonly swept: number;
@@ -32,7 +34,10 @@ export interface SweepReport {
 export async function sweep(ports: Ports, only?: (work: Work) => boolean): Promise<SweepReport> {
   const list = worklist(ports.store, ports.scope);
   const all = (await list.list()).filter((work) => work.kind !== 'attention');
-  const queue = only ? all.filter(only) : all;
+  // A sweep that runs out of time must not starve the same items every time, so each starts somewhere else.
+  const start = (Math.floor(ports.now() / 60_000) * 7919) % Math.max(1, all.length);
+  const queue = only ? all.filter(only) : [...all.slice(start), ...all.slice(0, start)];
+  const watching = !only && all.length > DESCRIBED_ONE_BY_ONE ? await withRunningList(ports) : ports;
   const swept = queue.length;
   const errors: string[] = [];
   if (!only) {
@@ -45,7 +50,7 @@ export async function sweep(ports: Ports, only?: (work: Work) => boolean): Promi
   async function drain(): Promise<void> {
     for (let work = queue.shift(); work; work = queue.shift()) {
       try {
-        const isFinished = await sweepItem(await findRun(ports, work.run), work);
+        const isFinished = await sweepItem(await findRun(watching, work.run), work);
         if (isFinished) await list.remove(workKey(work));
       } catch (error) {
         if ((error as Error).name !== UNKNOWN_RUN) {
@@ -58,6 +63,18 @@ export async function sweep(ports: Ports, only?: (work: Work) => boolean): Promi
   }
   await Promise.all(Array.from({ length: Math.min(SWEEP_CONCURRENCY, swept) }, drain));
   return { swept, errors };
+}
+
+/** Asks about an execution only if one listing does not show it running. */
+async function withRunningList(ports: Ports): Promise<Ports> {
+  const { machines } = ports;
+  const running = await machines.running?.();
+  const listed: Machines = {
+    answer: (token, answer) => machines.answer(token, answer),
+    startRecovery: (name, request) => machines.startRecovery(name, request),
+    status: async (execution) => (running?.has(execution) ? 'running' : machines.status(execution)),
+  };
+  return { ...ports, machines: listed };
 }
 
 /** A new start of the same key may be relying on the item just now, so it is put back if the run turns up. */

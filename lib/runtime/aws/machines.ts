@@ -1,4 +1,5 @@
 import type { SFNClient } from '@aws-sdk/client-sfn';
+import type { SagaAddress } from '../../contract/deployment';
 import type { RecoveryRequest } from '../../contract/events';
 import type { Machines, TokenAnswer } from '../ports';
 
@@ -22,7 +23,7 @@ async function unless<T>(names: readonly string[], call: Promise<T>): Promise<T 
 
 export class StepFunctions implements Machines {
   constructor(
-    private readonly recoveryMachine: string,
+    private readonly address: Pick<SagaAddress, 'stateMachine' | 'recoveryMachine'>,
     private client?: SFNClient,
   ) {}
 
@@ -40,6 +41,16 @@ export class StepFunctions implements Machines {
     await unless(SPENT_TOKEN, client.send(new sdk.SendTaskHeartbeatCommand({ taskToken })));
   }
 
+  async running(): Promise<ReadonlySet<string>> {
+    const [sdk, client] = await this.connect();
+    const request = { stateMachineArn: this.address.stateMachine, statusFilter: 'RUNNING', maxResults: 1000 } as const;
+    const running = new Set<string>();
+    for await (const page of sdk.paginateListExecutions({ client }, request)) {
+      for (const { executionArn: arn } of page.executions ?? []) running.add(arn as string);
+    }
+    return running;
+  }
+
   async status(execution: string): Promise<'running' | 'ended' | 'unknown'> {
     const [sdk, client] = await this.connect();
     const found = await unless(
@@ -52,13 +63,13 @@ export class StepFunctions implements Machines {
   async startRecovery(name: string, request: RecoveryRequest): Promise<string> {
     const [sdk, client] = await this.connect();
     const start = new sdk.StartExecutionCommand({
-      stateMachineArn: this.recoveryMachine,
+      stateMachineArn: this.address.recoveryMachine,
       name,
       input: JSON.stringify(request),
     });
     return (
       (await unless(['ExecutionAlreadyExists'], client.send(start)))?.executionArn ??
-      executionArn(this.recoveryMachine, name)
+      executionArn(this.address.recoveryMachine, name)
     );
   }
 

@@ -18,7 +18,7 @@ export function clientPorts(address: SagaAddress, clients: Clients = {}): Ports 
   return {
     scope: address.scope,
     store: new DynamoStore(address.table, clients.dynamodb),
-    machines: new StepFunctions(address.recoveryMachine, clients.sfn),
+    machines: new StepFunctions(address, clients.sfn),
     now: Date.now,
     newId: randomUUID,
     log: () => {},
