@@ -1,6 +1,10 @@
 import { type CompiledSaga, tryCompile } from '../compile/compile';
+import { SagaError } from '../contract/errors';
+import type { HandlerContext, UndoContext } from '../contract/handler';
 import type { JsonObject } from '../contract/json';
-import { SpecError } from '../spec/diagnostic';
+import { findAction } from '../contract/lookup';
+import type { Manifest } from '../contract/manifest';
+import { SpecError, suggest } from '../spec/diagnostic';
 import type { SpecInput } from '../spec/load';
 import { filesOf } from '../spec/tree';
 
@@ -21,4 +25,24 @@ export function loadSubject(spec: SpecInput, directory?: string): Subject {
     }
   }
   return { ...saga, outputSchemas };
+}
+
+/** Stands in for an action. Declared as a method, so that a handler with a narrower input fits. */
+export type TestAction = {
+  action(input: unknown, context: HandlerContext & Partial<UndoContext>): unknown;
+}['action'];
+
+export type ActionOverrides = Readonly<Record<string, TestAction>>;
+
+export function checkActions(manifest: Manifest, actions: ActionOverrides = {}): void {
+  const names = manifest.actions.map((action) => action.name);
+  for (const [name, action] of Object.entries(actions)) {
+    if (!findAction(manifest, name))
+      throw new SagaError(
+        'Saga.Usage',
+        `"actions" names "${name}", which the saga does not call. ${suggest(name, names)}`,
+      );
+    if (typeof action !== 'function')
+      throw new SagaError('Saga.Usage', `"actions.${name}" must be a function, such as () => ({ id: 1 }).`);
+  }
 }

@@ -10,7 +10,6 @@ export interface Effect {
   readonly path: string;
   readonly key: string;
   readonly step: ActionStep;
-  /** Counts the world's events, so that effects and undos can be put in order. */
   readonly landedAt: number;
   /** More than one only where the target ignores keys. */
   copies: number;
@@ -42,6 +41,11 @@ export function verdictOn(call: Call | undefined, error: unknown): 'done' | 'rej
   return isIn(call?.tolerates) ? 'done' : isIn(call?.rejects) ? 'rejected' : 'unknown';
 }
 
+function counter(): () => number {
+  let count = 0;
+  return () => ++count;
+}
+
 /**
  * The systems that a saga acts on. It sees only the calls that reach it, never the ledger, and is as strict as a real
  * target: a key that it has served is answered without acting again, for an undo too.
@@ -49,9 +53,12 @@ export function verdictOn(call: Call | undefined, error: unknown): 'done' | 'rej
 export class World {
   private readonly byKey = new Map<string, Effect>();
   private readonly servedUndos = new Set<string>();
-  private events = 0;
 
-  constructor(private readonly manifest: Manifest) {}
+  /** `tick` numbers each change, so that it can be put in order with other events. */
+  constructor(
+    private readonly manifest: Manifest,
+    private readonly tick: () => number = counter(),
+  ) {}
 
   /** Every effect that there has been, oldest first. */
   get history(): Effect[] {
@@ -76,14 +83,9 @@ export class World {
     }
   }
 
-  /** A person reverses a step by hand. */
-  reverse(path: string): void {
-    for (const effect of this.live) if (effect.path === path) this.remove(effect);
-  }
-
   private land(step: ActionStep, path: string, key: string): void {
     const known = this.byKey.get(key);
-    if (!known) this.byKey.set(key, { path, key, step, landedAt: ++this.events, copies: 1, mitigations: 0 });
+    if (!known) this.byKey.set(key, { path, key, step, landedAt: this.tick(), copies: 1, mitigations: 0 });
     else if (!step.idempotent) {
       known.copies++;
       known.removedAt = undefined;
@@ -92,7 +94,7 @@ export class World {
 
   private remove(effect: Effect): void {
     if (effect.removedAt !== undefined) return;
-    effect.removedAt = ++this.events;
+    effect.removedAt = this.tick();
     const earlier = effect.step.supersedes && findStep(this.manifest, effect.step.supersedes);
     if (!earlier) return;
     const path = pathOf(earlier, parsePath(effect.path).indices);

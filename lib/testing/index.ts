@@ -1,5 +1,8 @@
 export type { ModelReply, ScriptedModel } from '../local/scripted-model';
 export type { RunReport } from '../runtime/report';
+export type { ScenarioResult, Violation } from '../simulate/findings';
+export { type SimulateOptions, type Simulation, simulate } from '../simulate/simulate';
+export type { TestAction } from '../simulate/subject';
 export { withoutAssetHashes } from './snapshot';
-export type { TestAction, TestSagaOptions } from './test-options';
+export type { TestSagaOptions } from './test-options';
 export { type TestCall, type TestResult, testSaga } from './test-saga';

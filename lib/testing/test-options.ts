@@ -1,20 +1,15 @@
 import { SagaError } from '../contract/errors';
-import type { HandlerContext, UndoContext } from '../contract/handler';
 import type { Json, JsonObject } from '../contract/json';
-import { findAction, findStep } from '../contract/lookup';
+import { findStep } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
 import { PLAN_PATH, parsePath } from '../contract/paths';
 import type { Answers } from '../local/answers';
 import type { ScriptedModel } from '../local/scripted-model';
 import { type Fault, parseFault } from '../runtime/faults';
+import type { ActionOverrides } from '../simulate/subject';
 import { suggest } from '../spec/diagnostic';
 
 type Answer = Answers[number]['answer'];
-
-/** Stands in for an action. Declared as a method, so that a handler with a narrower input fits. */
-export type TestAction = {
-  action(input: unknown, context: HandlerContext & Partial<UndoContext>): unknown;
-}['action'];
 
 export interface TestSagaOptions {
   /** @default {} */
@@ -22,7 +17,7 @@ export interface TestSagaOptions {
   /** Overrides the spec's `vars`. */
   readonly vars?: JsonObject;
   /** Functions in place of actions, by name. @default the real handlers; any other target answers with a stub */
-  readonly actions?: Readonly<Record<string, TestAction>>;
+  readonly actions?: ActionOverrides;
   /** As `--fail`: `['pay=CardDeclined', 'car:undo@after']`, or `{ pay: 'CardDeclined' }`. */
   readonly faults?: string | readonly (string | Fault)[] | Readonly<Record<string, string>>;
   /** By a step, `plan` or `all`: `{ ship: 'reject' }`. A name alone approves. @default the run waits at its gate */
@@ -46,15 +41,6 @@ function checkStep(manifest: Manifest, option: string, path: string): void {
   if (findStep(manifest, id)) return;
   const ids = manifest.steps.map((step) => step.id);
   throw misuse(`"${option}" names "${id}", which is no step of the saga. ${suggest(id, ids)}`);
-}
-
-export function checkActions(manifest: Manifest, actions: TestSagaOptions['actions'] = {}): void {
-  const names = manifest.actions.map((action) => action.name);
-  for (const [name, action] of Object.entries(actions)) {
-    if (!findAction(manifest, name))
-      throw misuse(`"actions" names "${name}", which the saga does not call. ${suggest(name, names)}`);
-    if (typeof action !== 'function') throw misuse(`"actions.${name}" must be a function, such as () => ({ id: 1 }).`);
-  }
 }
 
 export function faultsIn(manifest: Manifest, given: TestSagaOptions['faults'] = []): Fault[] {

@@ -17,10 +17,10 @@ import type { CallAction, CallRequest } from '../runtime/ports';
 import { type RunReport, reportOf } from '../runtime/report';
 import { findRun } from '../runtime/run';
 import { sampleOf } from '../simulate/sample';
-import { loadSubject, type Subject } from '../simulate/subject';
+import { checkActions, loadSubject, type Subject } from '../simulate/subject';
 import { type CallPhase, callOf, phaseOf, verdictOn, World } from '../simulate/world';
 import type { SpecInput } from '../spec/load';
-import { answersIn, checkActions, faultsIn, type TestSagaOptions } from './test-options';
+import { answersIn, faultsIn, type TestSagaOptions } from './test-options';
 
 /** One attempt of an action, also one that a fault kept from its handler. */
 export interface TestCall {

@@ -1,0 +1,25 @@
+import { collect, examples, type Register } from '../options';
+
+export const simulateCommand: Register = (program, output) => {
+  const command = program
+    .command('simulate')
+    .description('try a saga against every fault and pair of faults, and check its guarantees')
+    .argument('<file>')
+    .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
+    .option('--var <name=value>', "override one of the saga's vars", collect)
+    .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
+    .option('--real-handlers', 'call the handlers, and each undo twice and on an unknown step')
+    .option('--budget <count>', 'the most scenarios to run, or all (default: up to 4000, within 20s)')
+    .option('--seed <number>', 'which sample is taken where not all scenarios run (default: 1)')
+    .option('--orders <count>', 'how many other orders of branches and items to try (default: 3)')
+    .option('--bail', 'stop at the first violation')
+    .option('--replay <scenario>', 'run one scenario, and print its timeline')
+    .action(async (file, options) => (await import('../simulate-file.js')).simulateFile(file, options, output));
+  examples(
+    command,
+    'saga simulate saga.yaml --input @input.json',
+    'saga simulate saga.yaml --input @input.json --budget all',
+    'saga simulate saga.yaml --input @input.json --real-handlers',
+    "saga simulate saga.yaml --input @input.json --replay 'outage-after@pay + error@pay:undo'",
+  );
+};

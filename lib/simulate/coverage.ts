@@ -1,0 +1,46 @@
+import { type Flow, statesOf } from '../local/engine/states';
+import type { Subject } from './subject';
+
+export interface Covered {
+  readonly covered: number;
+  readonly total: number;
+  readonly missed: readonly string[];
+}
+
+/** Of the saga's machine and of its recovery machine, whose names begin with `recovery/`. */
+export interface CoverageReport {
+  readonly states: Covered;
+  readonly catches: Covered;
+}
+
+export const RECOVERY = 'recovery/';
+
+function covered(all: readonly string[], seen: ReadonlySet<string>): Covered {
+  const missed = all.filter((name) => !seen.has(name));
+  return { covered: all.length - missed.length, total: all.length, missed };
+}
+
+/** Which states, Catch edges and steps the scenarios have reached. */
+export class Coverage {
+  readonly states = new Set<string>();
+  readonly calledSteps = new Set<string>();
+  private readonly catches = new Set<string>();
+
+  caught(state: string, next: string): void {
+    this.catches.add(`${state} -> ${next}`);
+  }
+
+  report({ definition, recovery }: Subject): CoverageReport {
+    const named = (flow: Flow, prefix: string) =>
+      [...statesOf(flow)].map(([name, state]) => ({ name: prefix + name, state }));
+    const states = [...named(definition, ''), ...named(recovery, RECOVERY)];
+    const edges = states.flatMap(({ name, state }) => state.Catch?.map(({ Next }) => `${name} -> ${Next}`) ?? []);
+    return {
+      states: covered(
+        states.map(({ name }) => name),
+        this.states,
+      ),
+      catches: covered([...new Set(edges)], this.catches),
+    };
+  }
+}

@@ -1,0 +1,164 @@
+import type { Opportunity } from './injector';
+import { seededRandom, shuffled, shuffledRange } from './random';
+import type { Scenario, SimulatedFault } from './scenario';
+
+export interface Share {
+  readonly run: number;
+  readonly total: number;
+}
+
+/** How much of what there is to try was tried. */
+export interface Sampling {
+  /** Each fault at each place, after the fewest other faults that lead there: an undo's fault needs a failure first. */
+  readonly singles: Share;
+  /** Each single that ran, followed by each fault that can still happen after it. */
+  readonly pairs: Share;
+  /** Singles again, in other orders of branches and items. */
+  readonly reordered: Share & { readonly orders: number };
+  readonly isExhaustive: boolean;
+}
+
+export interface Exploration {
+  readonly budget: number;
+  readonly orders: number;
+  readonly seed: number;
+  /** Runs a scenario, and returns where a further fault could go. */
+  play(scenario: Scenario): Promise<readonly Opportunity[]>;
+  isOver(): boolean;
+}
+
+/** A scenario that has run, and the faults that can follow it. */
+interface Stem {
+  readonly scenario: Scenario;
+  readonly next: readonly SimulatedFault[];
+}
+
+/** Of what is left of the budget, so that each kind of scenario leaves room for those after it. */
+const SHARE_OF_LEVEL = 0.5;
+const SHARE_OF_REPEATS = 0.4;
+const SHARE_OF_ORDERS = 0.3;
+
+function extended({ faults, order }: Scenario, fault: SimulatedFault): Scenario {
+  return { faults: [...faults, fault], order };
+}
+
+/** The same fault in another item of a loop has the same sort. */
+function sortOf({ kind, at }: SimulatedFault): string {
+  return `${kind}@${at.includes('[') ? at.replace(/\[\d+\]/g, '[]') : at}`;
+}
+
+/** Faults of targets and people say most about a user's own saga, so a small budget goes to them first. */
+function byInterest(scenarios: readonly Scenario[]): Scenario[] {
+  const isInner = ({ faults }: Scenario): number => Number(/^(write|delete|task|state):/.test(faults.at(-1)?.at ?? ''));
+  return scenarios.toSorted((a, b) => isInner(a) - isInner(b));
+}
+
+/** Chooses scenarios: all of them where the budget allows, and otherwise a seeded sample. */
+export class Explorer {
+  private readonly random: () => number;
+  private readonly interned = new Map<string, readonly SimulatedFault[]>();
+  private played = 0;
+
+  constructor(private readonly task: Exploration) {
+    this.random = seededRandom(task.seed);
+  }
+
+  /** `first` is what the run with no fault passed. */
+  async explore(first: readonly Opportunity[]): Promise<Sampling> {
+    const { orders } = this.task;
+    this.played = 1;
+    const root = { scenario: { faults: [], order: 0 }, next: this.faultsAt(first) };
+    const singles = await this.singles([root], 1);
+    const roots: Stem[] = [];
+    for (let order = 1; order <= orders && this.left > 0; order++) roots.push(await this.run({ faults: [], order }));
+    const reordered = await this.singles(roots, SHARE_OF_ORDERS);
+    const pairs = await this.pairs(singles.stems);
+    const shares = [singles, reordered, pairs];
+    return {
+      singles: { run: singles.run, total: singles.total },
+      pairs,
+      reordered: { run: reordered.run + roots.length, total: reordered.total + orders, orders },
+      isExhaustive: roots.length === orders && shares.every(({ run, total }) => run === total),
+    };
+  }
+
+  private get left(): number {
+    return this.task.isOver() ? 0 : this.task.budget - this.played;
+  }
+
+  /** Most scenarios pass the same places, so they share the faults' objects. */
+  private faultsAt(opportunities: readonly Opportunity[]): SimulatedFault[] {
+    const faults: SimulatedFault[] = [];
+    for (const { at, visit, kinds } of opportunities) {
+      const name = `${at}#${visit}/${kinds.length}${kinds.at(-1)}`;
+      const known = this.interned.get(name) ?? kinds.map((kind) => ({ kind, at, visit }));
+      this.interned.set(name, known);
+      faults.push(...known);
+    }
+    return faults;
+  }
+
+  private async run(scenario: Scenario): Promise<Stem> {
+    this.played++;
+    return { scenario, next: this.faultsAt(await this.task.play(scenario)) };
+  }
+
+  private async runSome(scenarios: readonly Scenario[], share: number): Promise<Stem[]> {
+    const most = Math.ceil(this.left * share);
+    const stems: Stem[] = [];
+    for (const scenario of scenarios.length <= most ? scenarios : byInterest(shuffled(scenarios, this.random))) {
+      if (stems.length >= most || this.left <= 0) break;
+      stems.push(await this.run(scenario));
+    }
+    return stems;
+  }
+
+  /** Breadth first: a scenario that comes to a new place is extended by each fault of that place. */
+  private async singles(roots: readonly Stem[], share: number): Promise<Share & { stems: Stem[] }> {
+    const seen = new Set<string>();
+    const repeats: Scenario[] = [];
+    const stems: Stem[] = [];
+    let total = 0;
+    for (let level = roots; level.length > 0; ) {
+      const fresh: Scenario[] = [];
+      const pairedOnly = level.map(({ scenario, next }) => ({
+        scenario,
+        next: next.filter((fault) => {
+          const [sort, place] = [`${scenario.order}/${sortOf(fault)}`, `${scenario.order}/${fault.kind}@${fault.at}`];
+          if (seen.has(place) && scenario.faults.length > 0) return true;
+          (seen.has(sort) ? repeats : fresh).push(extended(scenario, fault));
+          seen.add(sort).add(place);
+          return false;
+        }),
+      }));
+      if (level !== roots) stems.push(...pairedOnly);
+      total += fresh.length;
+      level = await this.runSome(fresh, share * SHARE_OF_LEVEL);
+    }
+    for (const stem of await this.runSome(repeats, share * SHARE_OF_REPEATS)) stems.push(stem);
+    return { run: stems.length, total: total + repeats.length, stems };
+  }
+
+  /** In turns, so that each single gets its share of a sample. */
+  private async pairs(stems: readonly Stem[]): Promise<Share> {
+    const total = stems.reduce((sum, { next }) => sum + next.length, 0);
+    let open = shuffled(stems, this.random).map((stem) => ({
+      stem,
+      picks: shuffledRange(stem.next.length, this.random),
+    }));
+    let run = 0;
+    while (open.length > 0 && this.left > 0) {
+      const still: typeof open = [];
+      for (const turn of open) {
+        const pick = this.left > 0 ? turn.picks.next() : undefined;
+        if (!pick || pick.done) continue;
+        this.played++;
+        run++;
+        await this.task.play(extended(turn.stem.scenario, turn.stem.next[pick.value] as SimulatedFault));
+        still.push(turn);
+      }
+      open = still;
+    }
+    return { run, total };
+  }
+}

@@ -1,0 +1,68 @@
+import type { FaultKind, SimulatedFault } from './scenario';
+
+/** A place that a run came to, and what could have gone wrong there. */
+export interface Opportunity {
+  readonly at: string;
+  readonly visit: number;
+  readonly kinds: readonly FaultKind[];
+}
+
+const LASTING: ReadonlySet<FaultKind> = new Set([
+  'reject',
+  'outage',
+  'outage-after',
+  'named',
+  'late',
+  'never',
+  'absent',
+  'invalid',
+  'drops',
+  'swaps',
+] as const);
+
+/**
+ * Fires a scenario's faults. Places are found by running and not from the spec: what a run passes after its last fault
+ * is where a further one can go, so no scenario has a fault that it cannot reach.
+ */
+export class Injector {
+  readonly unfired: Set<SimulatedFault>;
+  readonly opportunities: Opportunity[] = [];
+  private readonly visits = new Map<string, number>();
+  private readonly lasting = new Map<string, FaultKind>();
+  private isOpen = true;
+
+  constructor(
+    faults: readonly SimulatedFault[],
+    private readonly onFire: (fault: SimulatedFault) => void,
+  ) {
+    this.unfired = new Set(faults);
+  }
+
+  /** What goes wrong this time, if anything. */
+  visit(at: string, kinds: readonly FaultKind[]): FaultKind | undefined {
+    const visit = (this.visits.get(at) ?? 0) + 1;
+    this.visits.set(at, visit);
+    const lasting = this.lasting.get(at);
+    if (lasting || !this.isOpen) return lasting;
+    if (this.unfired.size === 0) this.opportunities.push({ at, visit, kinds });
+    for (const fault of this.unfired) {
+      if (fault.at !== at || fault.visit !== visit || !kinds.includes(fault.kind)) continue;
+      this.unfired.delete(fault);
+      if (LASTING.has(fault.kind)) this.lasting.set(at, fault.kind);
+      this.onFire(fault);
+      return fault.kind;
+    }
+    return undefined;
+  }
+
+  /** Ends every outage. */
+  mend(): void {
+    this.lasting.clear();
+  }
+
+  /** Nothing more goes wrong. */
+  close(): void {
+    this.mend();
+    this.isOpen = false;
+  }
+}

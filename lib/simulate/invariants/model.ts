@@ -1,0 +1,29 @@
+import { isObject } from '../../contract/json';
+import { undoCalls } from '../../contract/lookup';
+import { MODEL_MARK } from '../planner-stand-in';
+import { actionStepAt } from '../world';
+import { isPlanApproved } from './gated';
+import type { Observed } from './observed';
+
+/** G7: only a valid plan runs, with declared actions, and it changes no authored undo. */
+export function* modelOnlyProposes(observed: Observed): Iterable<string> {
+  const { manifest, calls, events } = observed;
+  const isRisky = manifest.risk === 'high' || manifest.risk === 'critical';
+  for (const { fact, index } of observed.facts('plan')) {
+    if (fact.source !== 'model') continue;
+    if (!events.some((event) => event.is === 'model' && event.isValid && event.index < index))
+      yield "A model's plan was adopted, and the model gave no valid one.";
+    const first = calls.find((call) => call.round === fact.round && call.phase !== 'verify');
+    if (first && isRisky && !isPlanApproved(observed, fact.round, first.index))
+      yield `A model's plan for a saga of ${manifest.risk} risk ran without approval.`;
+  }
+  for (const { path, phase, request } of calls) {
+    const step = actionStepAt(manifest, path);
+    if (!step) continue;
+    const declared = phase === 'do' ? [step.call] : undoCalls(step);
+    if (!declared.some(({ action }) => action === request.action.name))
+      yield `${request.action.name} was called for ${path}, which does not declare it.`;
+    if (isObject(request.input) && MODEL_MARK in request.input)
+      yield `The authored undo of ${path} ran with a payload that the model wrote.`;
+  }
+}

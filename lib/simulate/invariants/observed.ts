@@ -1,0 +1,74 @@
+import type { Manifest } from '../../contract/manifest';
+import type { Fact, FactBody } from '../../ledger/facts';
+import type { RunState } from '../../ledger/fold';
+import type { Snapshot } from '../../local/engine/snapshot';
+import type { RunReport } from '../../runtime/report';
+import type { Play } from '../play';
+import type { Scenario, SimulatedFault } from '../scenario';
+import type { Stubs } from '../stubs';
+import type { Traced } from '../trace';
+import type { Effect } from '../world';
+
+/** A scenario's ending, and how it came about. */
+export interface Observed {
+  readonly manifest: Manifest;
+  readonly stubs: Stubs;
+  readonly scenario: Scenario;
+  readonly unfired: readonly SimulatedFault[];
+  /** Whether any handler really ran. */
+  readonly isReal: boolean;
+  /** Both are absent if no run opened. */
+  readonly report?: RunReport;
+  readonly state?: RunState;
+  readonly executions: readonly Snapshot[];
+  readonly events: readonly Traced[];
+  readonly calls: readonly Traced<'call'>[];
+  /** The calls of each step, and those of its undo or mitigation. */
+  readonly callsByPath: ReadonlyMap<string, readonly Traced<'call'>[]>;
+  readonly effects: readonly Effect[];
+  readonly live: readonly Effect[];
+  /** Facts of a type as they were written, each with its place among the events. */
+  facts<Type extends FactBody['type']>(type: Type): readonly WrittenFact<Type>[];
+}
+
+export interface WrittenFact<Type extends FactBody['type']> {
+  readonly fact: Fact & { readonly type: Type };
+  readonly index: number;
+}
+
+export type Check = (observed: Observed) => Iterable<string>;
+
+export function append<T>(groups: Map<string, T[]>, name: string, item: T): void {
+  const group = groups.get(name);
+  if (group) group.push(item);
+  else groups.set(name, [item]);
+}
+
+export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, 'report' | 'state'>): Observed {
+  const events = [...play.trace.events];
+  const calls: Traced<'call'>[] = [];
+  const callsByPath = new Map<string, Traced<'call'>[]>();
+  const facts = new Map<string, Traced<'fact'>[]>();
+  for (const event of events) {
+    if (event.is === 'fact') append(facts, event.fact.type, event);
+    if (event.is !== 'call') continue;
+    calls.push(event);
+    append(callsByPath, event.path, event);
+  }
+  return {
+    manifest: play.manifest,
+    stubs: play.stubs,
+    scenario,
+    unfired: [...play.injector.unfired],
+    isReal: play.real.size > 0,
+    report: ending.report,
+    state: ending.state,
+    executions: play.deployment.executions.map(({ data }) => data),
+    events,
+    calls,
+    callsByPath,
+    effects: play.world.history,
+    live: play.world.live,
+    facts: (type) => (facts.get(type) ?? []) as never,
+  };
+}

@@ -1,0 +1,58 @@
+import { stepOf } from '../../contract/lookup';
+import type { Manifest, Step } from '../../contract/manifest';
+import { parsePath } from '../../contract/paths';
+import type { Observed } from './observed';
+
+const lineages = new WeakMap<Manifest, Map<string, Step[]>>();
+
+/** Each step with the blocks around it, outermost first. A fallback stands where the step that it replaces does. */
+function lineagesOf(manifest: Manifest): Map<string, Step[]> {
+  const known = lineages.get(manifest) ?? new Map<string, Step[]>();
+  function add(id: string, around: readonly Step[], place = stepOf(manifest, id)): void {
+    const step = stepOf(manifest, id);
+    const lineage = place === step ? [...around, step] : [...around, { ...step, position: place.position }];
+    known.set(id, lineage);
+    for (const inner of 'steps' in step ? step.steps : []) add(inner, lineage);
+    for (const { fallback } of step.onError) if (fallback) add(fallback, around, place);
+  }
+  if (known.size === 0) for (const id of manifest.root) add(id, []);
+  lineages.set(manifest, known);
+  return known;
+}
+
+/** Whether two steps are in different branches, or in different items of a loop that runs several at once. */
+function runSideBySide(manifest: Manifest, one: string, other: string): boolean {
+  const [a, b] = [parsePath(one), parsePath(other)];
+  const [ofA = [], ofB = []] = [lineagesOf(manifest).get(a.id), lineagesOf(manifest).get(b.id)];
+  for (const [depth, block] of ofA.entries()) {
+    if (block.id !== ofB[depth]?.id) return false;
+    if (block.kind === 'parallel' && ofA[depth + 1]?.position !== ofB[depth + 1]?.position) return true;
+    if (block.kind === 'loop' && a.indices[block.loops.length] !== b.indices[block.loops.length])
+      return block.concurrency > 1;
+  }
+  return false;
+}
+
+/** G3: no step is undone while one that ran after it is still to be. */
+export function* reverseOrder({ manifest, calls, effects }: Observed): Iterable<string> {
+  if (manifest.rollback.order === 'parallel') return;
+  const ranAt = new Map<string, number>();
+  const firstUndos = new Map<string, (typeof calls)[number]>();
+  for (const call of calls) {
+    const { key, undoing } = call.request.context;
+    if (call.phase === 'do' && !ranAt.has(key)) ranAt.set(key, call.index);
+    if (undoing && call.round && !firstUndos.has(`${call.round}/${undoing.key}`))
+      firstUndos.set(`${call.round}/${undoing.key}`, call);
+  }
+  const halts = manifest.rollback.onUndoFailure === 'halt';
+  for (const undo of firstUndos.values()) {
+    const since = ranAt.get(undo.request.context.undoing?.key as string) ?? Number.POSITIVE_INFINITY;
+    const overtaken = effects.find(({ key, path, step, landedAt, removedAt = Number.POSITIVE_INFINITY }) => {
+      if (removedAt < undo.index || (ranAt.get(key) ?? 0) <= since) return false;
+      const isUndoneLater = (firstUndos.get(`${undo.round}/${key}`)?.index ?? 0) > undo.index;
+      const isPassedOver = halts && landedAt < undo.index && step.effect.kind !== 'irreversible';
+      return (isUndoneLater || isPassedOver) && !runSideBySide(manifest, undo.path, path);
+    });
+    if (overtaken) yield `${undo.path} was undone before ${overtaken.path}, which ran after it.`;
+  }
+}

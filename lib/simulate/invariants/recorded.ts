@@ -1,0 +1,29 @@
+import type { Observed } from './observed';
+
+/** G8: every call was recorded before it was made, and so were its result, its plan and each decision. */
+export function* recorded(observed: Observed): Iterable<string> {
+  const { calls, state, events, scenario } = observed;
+  const unused = new Map<string, number[]>();
+  for (const { fact, index } of observed.facts('begin')) unused.set(fact.key, [...(unused.get(fact.key) ?? []), index]);
+  for (const { path, phase, request, index, round } of calls) {
+    const what = phase === 'do' ? path : `${request.action.name} for ${path}`;
+    if ((unused.get(request.context.key)?.shift() ?? index) >= index)
+      yield `A call of ${what} was not recorded before it was made.`;
+    if (round && !observed.facts('plan').some((plan) => plan.fact.round === round && plan.index < index))
+      yield `${what} ran before its round's plan was recorded.`;
+  }
+  for (const [path, own] of observed.callsByPath) {
+    const { attempts = [], undos = [] } = state?.steps.get(path) ?? {};
+    const results = [...attempts, ...undos].filter(({ end }) => end && end.outcome !== 'fenced');
+    if (state && results.length < own.length) yield `A call for ${path} has no result in the ledger.`;
+  }
+  // A function that dies between an answer and its record cannot have written it.
+  if (scenario.faults.some(({ at }) => at.startsWith('write:') || at.startsWith('delete:'))) return;
+  const isAsked = events.some((event) => event.is === 'model');
+  if (isAsked && observed.facts('model-call').length === 0) yield 'The model was asked, and no fact records it.';
+  for (const event of events) {
+    if (event.is !== 'person' || event.gate === undefined) continue;
+    if (!state?.steps.get(event.path as string)?.gates.get(event.gate)?.decision)
+      yield `The gate at ${event.path} was answered, and no decision is recorded.`;
+  }
+}

@@ -1,0 +1,99 @@
+import { Endings } from '../../contract/errors';
+import { stepOf } from '../../contract/lookup';
+import { parsePath, pathOf } from '../../contract/paths';
+import type { Leftover, Outcome } from '../../ledger/facts';
+import type { RunReport } from '../../runtime/report';
+import { actionStepAt, type Effect } from '../world';
+import type { Observed } from './observed';
+
+function lists(leftovers: readonly Leftover[], { path }: Effect): boolean {
+  return leftovers.some((leftover) => leftover.path === path);
+}
+
+/** An undo that covers another step's answers for that step's residue too. */
+function isSuperseded({ effects }: Observed, effect: Effect): boolean {
+  return effects.some(({ step, landedAt }) => step.supersedes === effect.step.id && landedAt > effect.landedAt);
+}
+
+/** What a rollback's closing claims, against the world as it was at the event `asOf`. */
+function* rollbackClaims(
+  observed: Observed,
+  { outcome, leftovers }: { outcome: Outcome; leftovers: readonly Leftover[] },
+  asOf: number,
+): Iterable<string> {
+  for (const effect of observed.effects) {
+    const { path, step, landedAt, removedAt = Number.POSITIVE_INFINITY } = effect;
+    if (landedAt > asOf) continue;
+    const isLive = removedAt > asOf;
+    const stays = isLive || (step.residue !== undefined && !isSuperseded(observed, effect));
+    if (!stays) continue;
+    const what = isLive ? `the effect of ${path} is live` : `the residue of ${path} stays`;
+    if (outcome === 'rolled-back') yield `The run is reported as rolled-back while ${what}.`;
+    else if (!lists(leftovers, effect)) yield `The run is ${outcome} and does not list a leftover, while ${what}.`;
+    else if (outcome === 'mitigated' && isLive && step.effect.kind !== 'irreversible')
+      yield `The run is reported as mitigated while ${what}, which is not irreversible.`;
+    else if (
+      outcome === 'mitigated' &&
+      step.effect.kind === 'irreversible' &&
+      step.effect.mitigate &&
+      !effect.mitigations
+    )
+      yield `The run is reported as mitigated, and the mitigation of ${path} never took effect.`;
+  }
+}
+
+function* commitClaims({ manifest, live, effects, events }: Observed, report: RunReport): Iterable<string> {
+  const rows = new Map(report.steps.map((row) => [row.path, row]));
+  for (const effect of live) {
+    const { indices } = parsePath(effect.path);
+    const owners = [effect.step.id, ...effect.step.sealedBy].map((id) => pathOf(stepOf(manifest, id), indices));
+    const isWanted = rows.get(effect.path)?.status === 'done' && !owners.some((path) => rows.get(path)?.skippedAfter);
+    if (!isWanted && !lists(report.leftovers, effect))
+      yield `The run committed without ${effect.path}, whose effect is live and not listed.`;
+  }
+  const livePaths = new Set(live.map(({ path }) => path));
+  for (const { path, status } of report.steps) {
+    const kind = status === 'done' ? actionStepAt(manifest, path)?.effect.kind : undefined;
+    if (
+      kind &&
+      kind !== 'read-only' &&
+      !livePaths.has(path) &&
+      !effects.some((effect) => effect.path === path && isSupersededBy(effect))
+    )
+      yield `The run committed with ${path} done, and its effect is not there.`;
+  }
+  if (events.some((event) => event.is === 'person' && event.did === 'cancel'))
+    yield 'The run committed after a cancel was accepted.';
+
+  function isSupersededBy({ step }: Effect): boolean {
+    return effects.some((later) => later.step.supersedes === step.id && later.removedAt !== undefined);
+  }
+}
+
+/** G1: what the run says of itself is true of the world, when it says so and in the end. */
+export function* truthfulOutcome(observed: Observed): Iterable<string> {
+  const { report, events, executions, calls } = observed;
+  if (!report) {
+    if (calls.length > 0) yield 'An action was called, and no run opened.';
+    return;
+  }
+  const closings = observed.facts('closing');
+  for (const { fact, index } of closings) {
+    if (fact.outcome === 'committed') continue;
+    yield* rollbackClaims(observed, fact, index);
+    const isTold = events.some(
+      (event) => event.is === 'notice' && event.index > index && event.notice.kind === 'needs-attention',
+    );
+    if (fact.outcome === 'needs-attention' && !isTold) yield 'The run needs attention, and nobody was told.';
+  }
+  const { outcome, leftovers } = report;
+  if (outcome === 'committed') yield* commitClaims(observed, report);
+  else if (outcome !== 'waiting' && outcome !== 'running')
+    yield* rollbackClaims(observed, { outcome, leftovers }, events.length);
+
+  const first = closings[0]?.fact.outcome;
+  const { status, error } = executions[0] ?? {};
+  const said = status === 'SUCCEEDED' ? 'committed' : Object.entries(Endings).find(([, name]) => name === error)?.[0];
+  if (said && said !== 'recovering' && said !== first)
+    yield `The execution ended as ${said}, and the ledger closed the run as ${first}.`;
+}

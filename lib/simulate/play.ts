@@ -1,0 +1,219 @@
+import { Endings, Errors, messageOf } from '../contract/errors';
+import type { RoundRef } from '../contract/events';
+import type { Json } from '../contract/json';
+import type { Manifest } from '../contract/manifest';
+import type { Fact } from '../ledger/facts';
+import { MemoryStore } from '../ledger/memory-store';
+import type { Notice } from '../ledger/worklist';
+import { type Invocation, LocalDeployment } from '../local/deployment';
+import { VirtualClock } from '../local/engine/clock';
+import type { Execution } from '../local/engine/execution';
+import { StatesError } from '../local/engine/states';
+import { cancel } from '../runtime/operations';
+import type { GuardRuntime } from '../runtime/ports';
+import { findRun, type Run } from '../runtime/run';
+import { sweep } from '../runtime/sweeper';
+import { RECOVERY } from './coverage';
+import { FaultyStore, SIMULATED_STORE_ERROR } from './faulty-store';
+import { Injector } from './injector';
+import { standInModel } from './model';
+import { OPERATOR, People } from './people';
+import { seededRandom } from './random';
+import type { FaultKind, Scenario } from './scenario';
+import type { Setup, Stage } from './stage';
+import { FALSE_CONDITIONS } from './stubs';
+import { type Caller, Targets } from './targets';
+import { Trace } from './trace';
+import { World } from './world';
+
+export const START_MS = Date.UTC(2026, 0, 1);
+export const EXECUTION_NAME = 'simulated';
+
+const STOPS: readonly FaultKind[] = ['stop', 'redrive', 'redrive-later'];
+const TASK_FAULTS: readonly FaultKind[] = ['throttle', 'throttled', 'duplicate', 'straggler'];
+/** The endings for which no status event is sent, as in the deployed rule. */
+const ORDERLY: readonly unknown[] = [
+  Endings['rolled-back'],
+  Endings.mitigated,
+  Endings['needs-attention'],
+  Errors.duplicate,
+];
+const STATUS_EVENT_MS = 1000;
+const INVOKE_WITHIN_MS = 200;
+
+/** A deployment for one scenario, with a fault's way into each of its seams. */
+export class Play implements Stage {
+  readonly subject: Setup['subject'];
+  readonly input: Json;
+  readonly vars: Setup['vars'];
+  readonly stubs: Setup['stubs'];
+  readonly real: Setup['real'];
+  readonly coverage: Setup['coverage'];
+  readonly manifest: Manifest;
+  readonly clock = new VirtualClock(() => START_MS);
+  readonly trace = new Trace(() => this.clock.now());
+  readonly store = new MemoryStore();
+  readonly injector: Injector;
+  readonly world: World;
+  readonly deployment: LocalDeployment;
+  /** What happens once the run has closed: late invocations and redrives. */
+  readonly afterwards: (() => void)[] = [];
+  private readonly targets = new Targets(this);
+  private readonly people = new People(this, () => this.targets.underWay === 0);
+  private readonly throttled = new Set<string>();
+  private readonly random: () => number;
+  private opening: { readonly run: string; readonly deadlineAtMs: number | null } | undefined;
+  private hasVerdict = false;
+
+  constructor(
+    setup: Setup,
+    private readonly scenario: Scenario,
+    scope: string,
+  ) {
+    ({ subject: this.subject, input: this.input, vars: this.vars, stubs: this.stubs, real: this.real } = setup);
+    this.coverage = setup.coverage;
+    this.manifest = setup.stubs.manifest;
+    this.random = seededRandom(scenario.order);
+    this.injector = new Injector(scenario.faults, (fault) => this.trace.add({ is: 'fault', fault }));
+    this.world = new World(this.manifest, () => this.trace.add({ is: 'change' }).index);
+    const { optional } = setup.stubs;
+    const skipped = optional.filter((id) => this.injector.visit(`when:${id}`, ['false']));
+    let ids = 0;
+    this.deployment = new LocalDeployment(
+      { ...setup.subject, manifest: this.manifest },
+      {
+        scope,
+        store: this.store,
+        clock: this.clock,
+        vars: optional.length > 0 ? { ...setup.vars, [FALSE_CONDITIONS]: skipped } : setup.vars,
+        newId: () => `id-${++ids}`,
+        random: this.random,
+        call: (request) => this.targets.call(request, {}),
+        converse: standInModel(this),
+        notify: async (notice) => this.deliver(notice),
+        intercept: (invocation, invoke) => this.invoke(invocation, invoke),
+        onEnter: (execution, state) => this.enter(execution, state),
+        onCatch: (execution, state, next) => this.coverage.caught(this.nameOf(execution, state), next),
+        onEnd: ({ data }) => {
+          if (
+            data.definition === setup.subject.definition &&
+            data.status !== 'SUCCEEDED' &&
+            !ORDERLY.includes(data.error)
+          )
+            this.sweepAt(this.clock.now() + STATUS_EVENT_MS);
+        },
+      },
+    );
+  }
+
+  durationMs(mostMs: number): number {
+    return this.scenario.order === 0 ? 0 : Math.floor(this.random() ** 2 * mostMs);
+  }
+
+  async run(): Promise<Run<GuardRuntime> | undefined> {
+    return this.opening && findRun(this.deployment.ports, this.opening.run);
+  }
+
+  act(action: (run: Run<GuardRuntime>) => Promise<unknown>): void {
+    if (!this.opening) return;
+    const acting = findRun(this.portsFor(), this.opening.run).then(action);
+    this.clock.track(acting.catch((error: Error) => this.noteError(error.name, messageOf(error))));
+  }
+
+  interrupt(kind: 'stop' | 'cancel', execution?: Execution): void {
+    if (kind === 'stop')
+      (execution ?? this.deployment.executions.findLast(({ data }) => data.status === 'RUNNING'))?.stop();
+    else
+      this.act(async (run) => {
+        await cancel(run, OPERATOR);
+        this.trace.add({ is: 'person', did: 'cancel' });
+      });
+  }
+
+  sweepAt(atMs: number): () => void {
+    return this.clock.at(atMs, () => this.clock.track(sweep(this.portsFor()).catch(() => {})));
+  }
+
+  restart(): void {
+    this.deployment.start(this.input);
+  }
+
+  private nameOf({ data }: Execution, state: string): string {
+    return data.definition === this.subject.definition ? state : RECOVERY + state;
+  }
+
+  /** The ports of one invocation, which can die without taking others with it. */
+  private portsFor(caller?: Caller): GuardRuntime & { readonly store: FaultyStore } {
+    const canRace = (): boolean => caller !== undefined && this.opening !== undefined && !this.hasVerdict;
+    return {
+      ...this.deployment.ports,
+      store: new FaultyStore(this.store, this, (fact, run) => this.written(fact, run), canRace),
+      call: (request) => this.targets.call(request, caller ?? {}),
+    };
+  }
+
+  private written(fact: Fact, run: string): void {
+    if (fact.type === 'opening') {
+      if (this.opening) this.trace.breach('G4', 'One business key opened two runs.');
+      this.opening = { run, deadlineAtMs: fact.deadlineAtMs };
+    }
+    this.hasVerdict ||= fact.type === 'verdict';
+    this.trace.add({ is: 'fact', fact });
+    this.people.notice(fact);
+  }
+
+  private deliver(notice: Notice): void {
+    if (this.injector.visit(`notice:${notice.kind}`, ['undelivered'])) throw new Error('A simulated outage.');
+    this.trace.add({ is: 'notice', notice });
+  }
+
+  /** The runtime throws only errors of its own. Any other is a bug, which a Retry would hide. */
+  private noteError(name: string | null, message: string | null): void {
+    if (name?.startsWith('Saga.') || name === SIMULATED_STORE_ERROR) return;
+    this.trace.breach('G5', `The runtime threw ${name}: ${message}`);
+  }
+
+  private enter(execution: Execution, state: string): void {
+    const name = this.nameOf(execution, state);
+    this.coverage.states.add(name);
+    if (execution.data.status !== 'RUNNING') return;
+    const kinds = [...STOPS];
+    if (this.opening) kinds.push('cancel');
+    if (this.manifest.key && !this.hasVerdict) kinds.push('restart');
+    // Time cannot jump over a call in flight, which would break the promise of its timeout.
+    const deadlineAtMs = this.opening?.deadlineAtMs ?? 0;
+    if (deadlineAtMs > this.clock.now() && !this.hasVerdict && this.targets.underWay === 0) kinds.push('deadline');
+    const fault = this.injector.visit(`state:${name}`, kinds);
+    if (fault === 'cancel') this.interrupt(fault);
+    else if (fault === 'restart') this.restart();
+    else if (fault === 'deadline') this.clock.skipTo(deadlineAtMs);
+    else if (fault) execution.stop();
+    if (fault === 'redrive') this.clock.at(this.clock.now(), () => execution.redrive());
+    if (fault === 'redrive-later') this.afterwards.push(() => execution.redrive());
+  }
+
+  private async invoke({ event, task }: Invocation, invoke: (ports: GuardRuntime) => Promise<Json>): Promise<Json> {
+    const { execution } = task;
+    const at = `task:${this.nameOf(execution, task.state)}`;
+    const isThrottled = this.throttled.size > 0 && this.throttled.has(execution.data.id + at);
+    const fault = isThrottled ? 'throttled' : this.injector.visit(at, TASK_FAULTS);
+    if (fault === 'throttled') this.throttled.add(execution.data.id + at);
+    if (fault === 'throttle' || fault === 'throttled')
+      throw new StatesError('Lambda.TooManyRequestsException', 'Rate exceeded.');
+
+    const once = async (): Promise<Json> => {
+      const ports = this.portsFor({ execution, round: (event.of as unknown as RoundRef | undefined)?.round });
+      const result = await invoke(ports).catch((error: StatesError) => error);
+      if (ports.store.isDead) throw new StatesError('Runtime.ExitError', 'The function died.');
+      if (!(result instanceof StatesError)) return result;
+      this.noteError(result.error, result.cause);
+      throw result;
+    };
+    const again = (): void => this.clock.track(once().catch(() => {}));
+    const ms = this.durationMs(INVOKE_WITHIN_MS);
+    if (ms > 0) await this.clock.sleep(ms);
+    if (fault === 'straggler') this.afterwards.push(again);
+    if (fault === 'duplicate') again();
+    return once();
+  }
+}

@@ -1,0 +1,102 @@
+import { messageOf } from '../contract/errors';
+import { latestRound, type RunState } from '../ledger/fold';
+import { worklist } from '../ledger/worklist';
+import { resume, undo } from '../runtime/operations';
+import { type RunReport, reportOf } from '../runtime/report';
+import type { Opportunity } from './injector';
+import { breachesIn } from './invariants';
+import { type Observed, observe } from './invariants/observed';
+import { OPERATOR } from './people';
+import { EXECUTION_NAME, Play } from './play';
+import type { FaultKind, Scenario } from './scenario';
+import type { Setup } from './stage';
+import type { Breach } from './trace';
+
+export interface Played {
+  readonly scenario: Scenario;
+  readonly observed: Observed;
+  readonly breaches: readonly Breach[];
+  /** Where a further fault could go. */
+  readonly opportunities: readonly Opportunity[];
+}
+
+const FIRST_SWEEP_MS = 60_000;
+/** Each waits twice as long as the last, so together they outlast the year that an execution can live. */
+const MAX_SWEEPS = 21;
+
+let scenariosPlayed = 0;
+
+/** Lets time pass, with the sweeper on its schedule, until nothing is left for it to do. */
+async function settle(play: Play): Promise<void> {
+  const work = worklist(play.store, play.deployment.ports.scope);
+  for (let sweeps = 0; ; sweeps++) {
+    await play.clock.run();
+    const isRunning = play.deployment.executions.some(({ data }) => data.status === 'RUNNING');
+    const open = (await work.list()).filter((item) => item.kind !== 'attention');
+    if (!isRunning && open.length === 0) return;
+    if (sweeps === MAX_SWEEPS) {
+      const what = isRunning ? 'an execution is still running' : `the worklist still has a ${open[0]?.kind}`;
+      return play.trace.breach('G5', `After a year of sweeps, ${what}.`);
+    }
+    play.sweepAt(play.clock.now() + FIRST_SWEEP_MS * 2 ** sweeps);
+  }
+}
+
+async function readBack(play: Play): Promise<{ state?: RunState; report?: RunReport }> {
+  const run = await play.run();
+  const state = await run?.ledger.read();
+  return { state, report: run && (await reportOf(run, state)) };
+}
+
+/** What operators may do to a run that has closed. Returns false once nobody does anything more. */
+function actOnClosed(play: Play, state: RunState | undefined): boolean {
+  const closing = state && latestRound(state).closing;
+  if (!closing) return false;
+  const kinds: FaultKind[] = play.manifest.key ? ['restart'] : [];
+  if (closing.outcome === 'committed') kinds.push('undo');
+  if (closing.outcome === 'needs-attention') kinds.push('resume');
+  const fault = play.injector.visit(`end:${closing.outcome}`, kinds);
+  if (fault === 'restart') play.restart();
+  else if (fault) {
+    play.injector.mend();
+    play.act((run) => (fault === 'undo' ? undo : resume)(run, OPERATOR));
+  }
+  return fault !== undefined;
+}
+
+/** Real handlers keep what a scenario leaves, and the next one should not start from there. */
+async function tidy(play: Play, report: RunReport | undefined): Promise<void> {
+  if (play.real.size === 0 || play.world.live.length === 0) return;
+  play.injector.close();
+  play.act((run) => (report?.outcome === 'committed' ? undo : resume)(run, OPERATOR));
+  await settle(play);
+}
+
+export async function runScenario(setup: Setup, scenario: Scenario): Promise<Played> {
+  // Keys follow from the scope, and a real target must not take one scenario's calls for repeats of another's.
+  const stack = setup.real.size > 0 ? `simulated-${process.pid}-${Date.now()}-${++scenariosPlayed}` : 'simulated';
+  const play = new Play(setup, scenario, `${stack}/${setup.subject.manifest.saga}`);
+  let ending: Awaited<ReturnType<typeof readBack>> = {};
+  try {
+    play.deployment.start(setup.input, EXECUTION_NAME);
+    do {
+      await settle(play);
+      for (let next = play.afterwards.shift(); next; next = play.afterwards.shift()) {
+        next();
+        await settle(play);
+      }
+      ending = await readBack(play);
+    } while (actOnClosed(play, ending.state));
+  } catch (error) {
+    play.trace.breach('G5', `The scenario broke off: ${messageOf(error)}`);
+  }
+  const observed = observe(play, scenario, ending);
+  const found = breachesIn(observed);
+  await tidy(play, ending.report);
+  return {
+    scenario,
+    observed,
+    breaches: [...found, ...play.trace.breaches],
+    opportunities: play.injector.opportunities,
+  };
+}

@@ -1,0 +1,150 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { SagaError } from '../contract/errors';
+import type { Manifest } from '../contract/manifest';
+import type { SpecInput } from '../spec/load';
+import type { CoverageReport } from './coverage';
+import { Explorer, type Sampling } from './explore';
+import { Findings, resultOf, type ScenarioResult, type Violation } from './findings';
+import { type Played, runScenario } from './run-scenario';
+import { parseScenario, type Scenario } from './scenario';
+import { openSetup, type SetupOptions } from './setup';
+import type { Setup } from './stage';
+import { type TimelineEntry, timelineOf } from './timeline';
+import { warningsFor } from './warnings';
+
+export interface Progress {
+  readonly scenarios: number;
+  readonly budget: number;
+  readonly violations: number;
+}
+
+export interface SimulateOptions extends SetupOptions {
+  /** The most scenarios to run. @default up to 4,000, and fewer the longer a run is */
+  readonly budget?: number | 'all';
+  /** Stops early, and says so. @default 20 seconds without a `budget`, and none with one */
+  readonly timeLimitMs?: number;
+  /** Decides which scenarios a sample has. @default 1 */
+  readonly seed?: number;
+  /** How many other orders of branches and items are tried. @default 3 where any run side by side */
+  readonly orders?: number;
+  /** Stop at the first violation. @default false */
+  readonly bail?: boolean;
+  /** Run only this scenario, as a violation names it. */
+  readonly replay?: string;
+  readonly onScenario?: (result: ScenarioResult, progress: Progress) => void;
+}
+
+export interface Simulation {
+  readonly saga: string;
+  readonly scenarios: number;
+  readonly violations: readonly Violation[];
+  /** How many scenarios ended in each way. */
+  readonly outcomes: Readonly<Partial<Record<ScenarioResult['outcome'], number>>>;
+  /** Each scenario, the one with no fault first. */
+  readonly results: readonly ScenarioResult[];
+  readonly sampling: Sampling & {
+    readonly seed: number;
+    /** What kept it from trying everything. */
+    readonly limitedBy?: 'budget' | 'time' | 'violation' | 'replay';
+  };
+  readonly coverage: CoverageReport;
+  /** What the simulation could not try, or found short of a violation. */
+  readonly warnings: readonly string[];
+  /** Of the scenario that was replayed. */
+  readonly timeline?: readonly TimelineEntry[];
+}
+
+/** The default budget, in events of the run with no fault, and the scenarios that it is held between. */
+const DEFAULT_BUDGET = { events: 120_000, least: 200, most: 4000, mostWithHandlers: 600 };
+const DEFAULT_TIME_LIMIT_MS = 20_000;
+const DEFAULT_ORDERS = 3;
+/** Scenarios never wait for anything real, so without a pause nothing else in the process would run. */
+const PAUSE_EVERY_MS = 100;
+
+function defaultBudget(setup: Setup, first: Played): number {
+  const { events, least, most, mostWithHandlers } = DEFAULT_BUDGET;
+  const fitting = Math.floor(events / Math.max(1, first.observed.events.length));
+  return Math.max(least, Math.min(fitting, setup.real.size > 0 ? mostWithHandlers : most));
+}
+
+function runsSideBySide({ steps, rollback }: Manifest): boolean {
+  const isConcurrent = steps.some((step) => step.kind === 'parallel' || (step.kind === 'loop' && step.concurrency > 1));
+  return isConcurrent || rollback.order === 'parallel';
+}
+
+function checkCounts({ budget, seed, orders }: SimulateOptions): void {
+  const given = { budget: [budget === 'all' ? undefined : budget, 1], seed: [seed, 0], orders: [orders, 0] } as const;
+  for (const [name, [value, least]] of Object.entries(given)) {
+    if (value === undefined || (Number.isSafeInteger(value) && value >= least)) continue;
+    throw new SagaError('Saga.Usage', `"${name}" must be a whole number from ${least}, and is ${value}.`);
+  }
+}
+
+async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Simulation> {
+  const { manifest } = setup.subject;
+  const { seed = 1, replay, bail } = options;
+  const endsAtMs =
+    Date.now() + (options.timeLimitMs ?? (options.budget ? Number.POSITIVE_INFINITY : DEFAULT_TIME_LIMIT_MS));
+  const findings = new Findings();
+  const results: ScenarioResult[] = [];
+  const first = await runScenario(setup, replay === undefined ? { faults: [], order: 0 } : parseScenario(replay));
+  const wanted = options.budget === 'all' ? Number.POSITIVE_INFINITY : (options.budget ?? defaultBudget(setup, first));
+  const budget = replay === undefined ? wanted : 1;
+  let unfired = 0;
+  let pausedAtMs = Date.now();
+
+  function record(played: Played): void {
+    const result = resultOf(played);
+    findings.add(played);
+    results.push(result);
+    if (played.observed.unfired.length > 0) unfired++;
+    options.onScenario?.(result, { scenarios: results.length, budget, violations: findings.size });
+  }
+  async function play(scenario: Scenario): Promise<Played['opportunities']> {
+    const played = await runScenario(setup, scenario);
+    record(played);
+    if (Date.now() - pausedAtMs > PAUSE_EVERY_MS) pausedAtMs = await nextTurn(Date.now());
+    return played.opportunities;
+  }
+
+  record(first);
+  const hasBailed = (): boolean => bail === true && findings.size > 0;
+  const isOver = (): boolean => hasBailed() || Date.now() >= endsAtMs;
+  const orders = options.orders ?? (runsSideBySide(manifest) ? DEFAULT_ORDERS : 0);
+  const sampling = await new Explorer({ budget, orders, seed, play, isOver }).explore(first.opportunities);
+  const limit =
+    replay !== undefined
+      ? 'replay'
+      : hasBailed()
+        ? 'violation'
+        : results.length < budget && isOver()
+          ? 'time'
+          : 'budget';
+  const coverage = setup.coverage.report(setup.subject);
+  if (replay === undefined) await findings.shorten((scenario) => runScenario(setup, scenario));
+
+  const outcomes: Partial<Record<ScenarioResult['outcome'], number>> = {};
+  for (const { outcome } of results) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
+  return {
+    saga: manifest.saga,
+    scenarios: results.length,
+    violations: findings.violations(),
+    outcomes,
+    results,
+    sampling: { ...sampling, seed, limitedBy: sampling.isExhaustive ? undefined : limit },
+    coverage,
+    warnings: replay === undefined ? warningsFor(setup, results, unfired) : [],
+    timeline: replay === undefined ? undefined : timelineOf(first.observed),
+  };
+}
+
+/** Runs a saga's compiled machines with the real runtime through every fault and pair of faults, and checks each ending. */
+export async function simulate(spec: SpecInput, options: SimulateOptions = {}): Promise<Simulation> {
+  checkCounts(options);
+  const setup = await openSetup(spec, options);
+  try {
+    return await simulateWith(setup, options);
+  } finally {
+    await setup.close();
+  }
+}

@@ -1,0 +1,41 @@
+import type { Json, JsonObject } from '../contract/json';
+import type { Manifest } from '../contract/manifest';
+import type { VirtualClock } from '../local/engine/clock';
+import type { Execution } from '../local/engine/execution';
+import type { CallAction, GuardRuntime } from '../runtime/ports';
+import type { Run } from '../runtime/run';
+import type { Coverage } from './coverage';
+import type { Injector } from './injector';
+import type { Stubs } from './stubs';
+import type { Subject } from './subject';
+import type { Trace } from './trace';
+import type { World } from './world';
+
+/** What all the scenarios of one simulation share. */
+export interface Setup {
+  readonly subject: Subject;
+  readonly input: Json;
+  readonly vars: JsonObject;
+  readonly stubs: Stubs;
+  /** By action, the code that really runs. Every other action is a stub. */
+  readonly real: ReadonlyMap<string, CallAction>;
+  readonly coverage: Coverage;
+}
+
+/** One scenario under way, as the stand-ins for targets, ledger, people and model see it. */
+export interface Stage extends Setup {
+  readonly manifest: Manifest;
+  readonly clock: VirtualClock;
+  readonly injector: Injector;
+  readonly trace: Trace;
+  readonly world: World;
+  /** How long something takes in this scenario's order, up to `mostMs`. */
+  durationMs(mostMs: number): number;
+  /** The run, for reading without faults; nothing before it has opened. */
+  run(): Promise<Run<GuardRuntime> | undefined>;
+  /** Someone acts on the run, beside whatever else goes on. They can crash, or be refused. */
+  act(action: (run: Run<GuardRuntime>) => Promise<unknown>): void;
+  /** Stops an execution or cancels the run. */
+  interrupt(kind: 'stop' | 'cancel', execution?: Execution): void;
+  sweepAt(atMs: number): () => void;
+}

@@ -1,0 +1,189 @@
+import { Errors, messageOf, SagaError } from '../contract/errors';
+import { expressionIn } from '../contract/expression';
+import { MAX_VALUE_BYTES } from '../contract/limits';
+import type { ActionStep, Call } from '../contract/manifest';
+import type { Execution } from '../local/engine/execution';
+import type { CallRequest } from '../runtime/ports';
+import type { FaultKind } from './scenario';
+import type { Stage } from './stage';
+import { missing, STUB_POLLS } from './stubs';
+import type { CallEvent } from './trace';
+import { actionStepAt, type CallPhase, callOf, phaseOf, verdictOn } from './world';
+
+const ANY_CALL: readonly FaultKind[] = ['error', 'outage', 'timeout', 'busy', 'stop'];
+const WITH_EFFECT: readonly FaultKind[] = ['error-after', 'outage-after', 'late'];
+const OVERSIZE = 'x'.repeat(MAX_VALUE_BYTES);
+const THROTTLED_FOR_MS = 2000;
+
+/** The Task behind a call. */
+export interface Caller {
+  readonly execution?: Execution;
+  readonly round?: number;
+}
+
+/** Errors that the rules of a step, or of a block around it, name, and that its target could give. */
+function namedErrors({ manifest }: Stage, step: ActionStep): string[] {
+  return manifest.steps
+    .filter(({ id }) => id === step.id || step.sealedBy.includes(id))
+    .flatMap(({ onError }) => onError.flatMap((rule) => rule.errors?.find((name) => !name.startsWith('Saga.')) ?? []));
+}
+
+function kindsAt(stage: Stage, phase: CallPhase, call: Call | undefined, step: ActionStep | undefined): FaultKind[] {
+  const kinds = [...ANY_CALL];
+  if (call?.rejects.length) kinds.push('reject');
+  if (call?.tolerates.length) kinds.push('gone');
+  if (!step) return [...kinds, 'miss'];
+  if (step.effect.kind !== 'read-only') kinds.push(...WITH_EFFECT);
+  if (phase !== 'do') return kinds;
+  kinds.push('cancel', 'oversize');
+  if (expressionIn(step.check?.value) !== undefined || step.until) kinds.push('miss');
+  if (step.until && step.until.maxPolls <= STUB_POLLS) kinds.push('never');
+  return kinds;
+}
+
+function failure(name: string, message = 'A simulated fault.'): SagaError {
+  return new SagaError(name, message);
+}
+
+function describe(error: unknown): string {
+  return `${(error as Error | undefined)?.name ?? 'Error'}: ${messageOf(error)}`;
+}
+
+/** The systems behind a saga's actions, with all that can go wrong on the way to them and back. */
+export class Targets {
+  /** Requests that were sent and have not arrived. */
+  underWay = 0;
+
+  constructor(private readonly stage: Stage) {}
+
+  async call(request: CallRequest, caller: Caller): Promise<unknown> {
+    const { manifest, injector, trace, coverage } = this.stage;
+    const { step: path } = request.context;
+    const [phase, call, step] = [phaseOf(manifest, request), callOf(manifest, request), actionStepAt(manifest, path)];
+    const at = phase === 'do' ? path : phase === 'verify' ? `verify:${request.action.name}` : `${path}:undo`;
+    let fault: FaultKind | undefined;
+    let error = call?.rejects[0];
+    if (step && phase === 'do') {
+      coverage.calledSteps.add(step.id);
+      for (const name of namedErrors(this.stage, step)) {
+        fault ??= injector.visit(`${at}=${name}`, ['named']);
+        if (!fault) continue;
+        error = name;
+        break;
+      }
+    }
+    fault ??= injector.visit(at, kindsAt(this.stage, phase, call, step));
+    const event = trace.add<CallEvent>({
+      is: 'call',
+      path,
+      phase,
+      request,
+      round: caller.round,
+      fault,
+      verdict: 'unknown',
+    });
+    try {
+      const output = await this.answer(event, caller, (fault === 'gone' ? call?.tolerates[0] : error) as string);
+      event.verdict = 'done';
+      return output;
+    } catch (thrown) {
+      event.verdict = verdictOn(call, thrown);
+      event.error = describe(thrown);
+      throw thrown;
+    }
+  }
+
+  private async answer(event: CallEvent, caller: Caller, error: string): Promise<unknown> {
+    const { request, fault, phase } = event;
+    switch (fault) {
+      case 'reject':
+        throw failure(error);
+      case 'named':
+        // An error that is not listed under `rejects` proves nothing, so the worst case is an effect.
+        if (!callOf(this.stage.manifest, request)?.rejects.includes(error)) await this.arrive(event).catch(() => {});
+        throw failure(error);
+      case 'error':
+      case 'outage':
+        throw failure('SimulatedError');
+      case 'busy':
+        throw Object.assign(failure('SimulatedThrottle'), { retryAfterMs: THROTTLED_FOR_MS });
+      case 'error-after':
+      case 'outage-after':
+      case 'gone':
+        await this.arrive(event);
+        throw fault === 'gone' ? failure(error) : failure('SimulatedError', 'The reply was lost.');
+      case 'timeout':
+      case 'late':
+        return this.timeOut(event);
+      case 'stop':
+      case 'cancel':
+        this.stage.interrupt(fault, caller.execution);
+        await this.travel(request.timeoutMs - 1);
+        return this.arrive(event);
+      case 'miss':
+      case 'never':
+        return phase === 'verify' ? false : missing(await this.arrive(event));
+      case 'oversize':
+        await this.arrive(event);
+        return OVERSIZE;
+      default: {
+        const ms = this.stage.durationMs(Math.min(request.timeoutMs - 1, 3000));
+        if (ms > 0) await this.travel(ms);
+        return this.arrive(event);
+      }
+    }
+  }
+
+  private async travel(ms: number): Promise<void> {
+    this.underWay++;
+    await this.stage.clock.sleep(ms);
+    this.underWay--;
+  }
+
+  private async timeOut(event: CallEvent): Promise<never> {
+    const { clock, manifest, trace } = this.stage;
+    const { request, path, phase } = event;
+    if (event.fault === 'late') {
+      const settleMs = phase === 'do' ? (actionStepAt(manifest, path)?.settleMs ?? 0) : 0;
+      this.underWay++;
+      clock.at(clock.now() + request.timeoutMs + settleMs - 1, () => {
+        this.underWay--;
+        trace.add({ is: 'landing', path, phase });
+        clock.track(this.arrive(event).catch(() => {}));
+      });
+    }
+    await this.travel(request.timeoutMs);
+    throw failure(Errors.timeout, 'No answer came in time.');
+  }
+
+  /** The request reaches its target. */
+  private async arrive({ request, phase, path }: CallEvent): Promise<unknown> {
+    const { real, stubs, world, manifest, trace } = this.stage;
+    const { action, context } = request;
+    const handler = real.get(action.name);
+    if (!handler) {
+      world.apply(request);
+      return phase === 'verify' ? true : phase === 'do' ? stubs.output(path, action.name) : null;
+    }
+    const isFine = (error: unknown): boolean => verdictOn(callOf(manifest, request), error) === 'done';
+    const complain = (when: string, error: unknown): void =>
+      trace.breach('undo', `${action.name} failed for ${path} ${when}: ${describe(error)}`);
+    let output: unknown;
+    try {
+      output = await handler(request);
+    } catch (error) {
+      if (isFine(error)) world.apply(request);
+      else if (context.undoing)
+        complain(context.undoing.status === 'unknown' ? 'when the step was unknown' : 'with no fault in it', error);
+      throw error;
+    }
+    world.apply(request);
+    if (!context.undoing) return output;
+    try {
+      await handler({ ...request, context: { ...context, attempt: context.attempt + 1 } });
+    } catch (error) {
+      if (!isFine(error)) complain('when it was called a second time', error);
+    }
+    return output;
+  }
+}

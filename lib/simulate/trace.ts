@@ -1,0 +1,74 @@
+import type { Fact } from '../ledger/facts';
+import type { Notice } from '../ledger/worklist';
+import type { CallRequest } from '../runtime/ports';
+import type { FaultKind, SimulatedFault } from './scenario';
+import type { CallPhase } from './world';
+
+export interface Moment {
+  /** The event's place in the trace. */
+  readonly index: number;
+  readonly atMs: number;
+}
+
+/** A call, as its target saw it. */
+export interface CallEvent {
+  readonly is: 'call';
+  readonly path: string;
+  readonly phase: CallPhase;
+  readonly request: CallRequest;
+  /** Of an undo: the round that the machine asked it for; 0 while the run goes forward. */
+  readonly round?: number;
+  readonly fault?: FaultKind;
+  /** What the caller was entitled to conclude. */
+  verdict: 'done' | 'rejected' | 'unknown';
+  error?: string;
+}
+
+export type TraceEvent =
+  | CallEvent
+  | { readonly is: 'fact'; readonly fact: Fact }
+  | { readonly is: 'fault'; readonly fault: SimulatedFault }
+  | { readonly is: 'notice'; readonly notice: Notice }
+  | { readonly is: 'model'; readonly isValid: boolean }
+  /** What a person did, which the ledger may or may not have recorded. */
+  | { readonly is: 'person'; readonly did: string; readonly path?: string; readonly gate?: string }
+  /** An effect landed or was removed; the world has the details. */
+  | { readonly is: 'change' }
+  | { readonly is: 'landing'; readonly path: string; readonly phase: CallPhase };
+
+export type Traced<Is extends TraceEvent['is'] = TraceEvent['is']> = Extract<TraceEvent, { is: Is }> & Moment;
+
+export type Invariant = 'G1' | 'G2' | 'G3' | 'G4' | 'G5' | 'G6' | 'G7' | 'G8' | 'rto' | 'undo' | 'fired';
+
+export interface Breach {
+  readonly invariant: Invariant;
+  readonly message: string;
+}
+
+/** Far more than fits in an execution's history. */
+const MAX_EVENTS = 200_000;
+
+/** All that happened in one scenario, seen from outside the runtime. */
+export class Trace {
+  readonly events: Traced[] = [];
+  /** Breaches that show as they happen. The rest are found afterwards, from the events. */
+  readonly breaches: Breach[] = [];
+
+  constructor(private readonly now: () => number) {}
+
+  add<T extends TraceEvent>(event: T): T & Moment {
+    const index = this.events.length;
+    if (index >= MAX_EVENTS) throw new Error(`The run goes on without end (${MAX_EVENTS} events).`);
+    const traced = Object.assign(event, { index, atMs: this.now() });
+    this.events.push(traced);
+    return traced;
+  }
+
+  all<Is extends TraceEvent['is']>(is: Is): Traced<Is>[] {
+    return this.events.filter((event): event is Traced<Is> => event.is === is);
+  }
+
+  breach(invariant: Invariant, message: string): void {
+    this.breaches.push({ invariant, message });
+  }
+}

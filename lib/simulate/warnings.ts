@@ -1,0 +1,41 @@
+import { formatDuration } from '../contract/durations';
+import type { ScenarioResult } from './findings';
+import type { Setup } from './stage';
+
+const NAMED = 8;
+
+function listed(names: readonly string[]): string {
+  const more = names.length - NAMED;
+  return names.slice(0, NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** What a reader would wrongly take a clean result to cover. */
+export function warningsFor(
+  { subject, stubs, coverage, real }: Setup,
+  results: readonly ScenarioResult[],
+  unfired: number,
+): string[] {
+  const { steps, rtoMs } = subject.manifest;
+  const warnings: string[] = [];
+  const { outcome, failure } = results[0] as ScenarioResult;
+  if (outcome !== 'committed') {
+    const cause = failure ? `: ${failure.step ?? 'it'} fails with ${failure.error}: ${failure.message}` : '.';
+    warnings.push(`With no fault the run ends ${outcome}${cause} Check the input and the fixtures.`);
+  }
+  const idle = steps.filter((step) => step.kind === 'action' && !coverage.calledSteps.has(step.id)).map(({ id }) => id);
+  if (idle.length > 0)
+    warnings.push(`No scenario ran ${listed(idle)}. Simulate again with an input or fixtures that lead there.`);
+  if (stubs.decided.size > 0) {
+    warnings.push(
+      `The conditions of ${listed([...stubs.decided])} read outputs that are made up, so scenarios decided them. Give fixtures to test them as written.`,
+    );
+  }
+  const slow = results.filter(({ rollbackMs = 0 }) => rtoMs !== undefined && rollbackMs > rtoMs);
+  if (rtoMs !== undefined && slow.length > 0)
+    warnings.push(
+      `In ${slow.length} scenarios the rollback overran its rto of ${formatDuration(rtoMs)}, as in ${slow[0]?.scenario}.`,
+    );
+  if (real.size > 0 && unfired > 0)
+    warnings.push(`In ${unfired} scenarios a fault was not reached, because a handler did not act as it had before.`);
+  return warnings;
+}
