@@ -1,5 +1,5 @@
-import { canEscalate, handlesFailure, stepOf, stepsWithin, undoCalls } from '../contract/lookup';
-import type { ActionStep, Call, Manifest, Step } from '../contract/manifest';
+import { actionOf, canEscalate, handlesFailure, stepOf, stepsWithin, toolsOf, undoCalls } from '../contract/lookup';
+import type { ActionStep, AgentStep, Call, Manifest, Step } from '../contract/manifest';
 import { undoUnits } from '../contract/undo-units';
 import type { Draft } from './lower';
 import { UNSTATED_LIMIT } from './lower-steps';
@@ -31,9 +31,36 @@ function pollsOf({ until }: ActionStep, cap: number): number {
   return until ? itemsOf(until.maxPolls, Math.min(cap, MAX_DEFAULT_POLLS)) : 1;
 }
 
-function undoEvents(call: Call, settleMs: number): number {
+function hasOpenTool(draft: Draft, agent: AgentStep): boolean {
+  return toolsOf(draft, agent).some((tool) => tool.tool?.maxCalls === undefined);
+}
+
+function callsOf(draft: Draft, agent: AgentStep, cap: number): number {
+  return hasOpenTool(draft, agent) ? Math.min(agent.maxCalls, cap) : agent.maxCalls;
+}
+
+/** A call can be of any tool, so an agent answers for its tools: each call as the dearest of them. */
+function mostOf(draft: Draft, step: Step, cap: number, measure: (step: Step) => number): number {
+  if (step.kind === 'action' && step.tool) return 0;
+  if (step.kind !== 'agent') return measure(step);
+  return callsOf(draft, step, cap) * Math.max(...toolsOf(draft, step).map(measure));
+}
+
+/** A queue's answer wakes its Task, which then runs once more to read it. */
+function queueEvents(draft: Draft, call: Call, attempts: number): number {
+  return actionOf(draft, call.action).target.kind === 'queue' ? (RETRY + 2) * attempts : 0;
+}
+
+function undoEvents(draft: Draft, call: Call, settleMs: number): number {
   const settling = settleMs > 0 ? RETRY * (pollsToOutlast(settleMs + call.timeoutMs) + call.retry.attempts) : 0;
-  return ITEM + 2 * PLAIN + TASK + RETRY * (call.retry.attempts - 1) + settling;
+  return (
+    ITEM +
+    2 * PLAIN +
+    TASK +
+    RETRY * (call.retry.attempts - 1) +
+    settling +
+    queueEvents(draft, call, call.retry.attempts * (settleMs > 0 ? 2 : 1))
+  );
 }
 
 /** How many times a step can run, within its loops from `depth` on. */
@@ -44,8 +71,19 @@ function timesOf(draft: Draft, step: Step, cap: number, depth = 0): number {
   }, 1);
 }
 
-function dearestUndo(step: Step): number {
-  return Math.max(0, ...undoCalls(step).map((call) => undoEvents(call, (step as ActionStep).settleMs)));
+function dearestUndo(draft: Draft, step: Step): number {
+  return Math.max(0, ...undoCalls(step).map((call) => undoEvents(draft, call, (step as ActionStep).settleMs)));
+}
+
+function agentEvents(draft: Draft, agent: AgentStep, cap: number): number {
+  const visit = TASK + PLAIN;
+  const turns = (agent.maxTurns + 1) * (visit + RETRY * (agent.retry.attempts - 1));
+  return turns + mostOf(draft, agent, cap, (tool) => visit + BLOCK + ITEM + PLAIN + GATE + ownEvents(draft, tool, cap));
+}
+
+/** The events of all the passes that a run can make through a step. */
+function totalEvents(draft: Draft, step: Step, cap: number): number {
+  return step.kind === 'action' && step.tool ? 0 : ownEvents(draft, step, cap) * timesOf(draft, step, cap);
 }
 
 /** The events of one pass through a step's own states, with every declared retry used and its failure handled. */
@@ -54,13 +92,21 @@ function ownEvents(draft: Draft, step: Step, cap: number): number {
   if (step.kind === 'action') {
     // A poll that fails is retried too, but not every one of them: that run would be left to recovery.
     events += (step.approval ? GATE : 0) + TASK + RETRY * (pollsOf(step, cap) + mostAttempts(step) - 2);
+    events += queueEvents(draft, step.call, pollsOf(step, cap) + mostAttempts(step) - 1);
   } else if (step.kind === 'loop') events += TASK + BLOCK + ITEM * itemsOf(step.maxItems, cap);
+  else if (step.kind === 'agent') events += agentEvents(draft, step, cap);
   else events += { group: 0, parallel: BLOCK, child: 2 * TASK, wait: PLAIN, signal: GATE }[step.kind];
   if (!handlesFailure(step)) return events;
-  const clearing = stepsWithin(draft, step).reduce(
-    (sum, inner) => sum + dearestUndo(inner) * timesOf(draft, inner, cap, step.loops.length),
-    0,
-  );
+  const clearing =
+    step.kind === 'action'
+      ? dearestUndo(draft, step)
+      : stepsWithin(draft, step).reduce(
+          (sum, inner) =>
+            sum +
+            mostOf(draft, inner, cap, (each) => dearestUndo(draft, each)) *
+              timesOf(draft, inner, cap, step.loops.length),
+          0,
+        );
   const asking = canEscalate(step) ? GATE + TASK + PLAIN + events : 0;
   return events + BLOCK + TASK + 2 * PLAIN + (clearing > 0 ? clearing + BLOCK + TASK + PLAIN : 0) + asking;
 }
@@ -68,11 +114,8 @@ function ownEvents(draft: Draft, step: Step, cap: number): number {
 function forwardEvents(draft: Draft, cap: number): number {
   const chain =
     (TASK + BLOCK) * undoUnits(draft).length +
-    draft.rollback.verify.reduce((sum, call) => sum + undoEvents(call, 0), 0);
-  return draft.steps.reduce(
-    (sum, step) => sum + ownEvents(draft, step, cap) * timesOf(draft, step, cap),
-    OVERHEAD + chain,
-  );
+    draft.rollback.verify.reduce((sum, call) => sum + undoEvents(draft, call, 0), 0);
+  return draft.steps.reduce((sum, step) => sum + totalEvents(draft, step, cap), OVERHEAD + chain);
 }
 
 export interface Budget {
@@ -88,8 +131,10 @@ export interface Budget {
 
 /** Gives loops and polls without a stated limit the largest one, alike for all, that the history has room for. */
 export function budgetOf(draft: Draft): Budget {
-  const isOpenEnded = draft.steps.some(
-    (step) => ('maxItems' in step ? step.maxItems : step.kind === 'action' && step.until?.maxPolls) === UNSTATED_LIMIT,
+  const isOpenEnded = draft.steps.some((step) =>
+    step.kind === 'agent'
+      ? hasOpenTool(draft, step)
+      : ('maxItems' in step ? step.maxItems : step.kind === 'action' && step.until?.maxPolls) === UNSTATED_LIMIT,
   );
   let [cap, tooMany] = [1, isOpenEnded ? MAX_DEFAULT_ITEMS + 1 : 2];
   while (tooMany - cap > 1) {
@@ -99,8 +144,9 @@ export function budgetOf(draft: Draft): Budget {
   }
   const forward = forwardEvents(draft, cap);
   const undoable = draft.steps.filter((step) => undoCalls(step).length > 0);
-  const perUndo = Math.max(1, ...undoable.map(dearestUndo));
-  const undos = undoable.reduce((sum, step) => sum + timesOf(draft, step, cap), 0);
+  const perUndo = Math.max(1, ...undoable.map((step) => dearestUndo(draft, step)));
+  const undosOf = (step: Step): number => mostOf(draft, step, cap, (each) => Math.min(1, undoCalls(each).length));
+  const undos = draft.steps.reduce((sum, step) => sum + undosOf(step) * timesOf(draft, step, cap), 0);
   const taskBytes = 150 + Math.max(0, ...undoable.map((step) => [...step.loops, step.id].join('[0000].').length));
   const fitting = (events: number): number =>
     Math.max(0, Math.floor(Math.min(events / perUndo, MAX_TASKS_BYTES / taskBytes)));
@@ -108,12 +154,13 @@ export function budgetOf(draft: Draft): Budget {
     inline: fitting(MAX_HISTORY_EVENTS - forward),
     recovery: Math.max(1, fitting(MAX_HISTORY_EVENTS - OVERHEAD)),
   };
-  const costs = draft.steps.map((step) => ownEvents(draft, step, cap) * timesOf(draft, step, cap));
+  const costs = draft.steps.map((step) => totalEvents(draft, step, cap));
   return {
     forwardEvents: forward,
     historyEvents: forward + Math.min(undos, undoLimit.inline) * perUndo,
     dearest: draft.steps[costs.indexOf(Math.max(...costs))] as Step,
     steps: draft.steps.map((step) => {
+      if (step.kind === 'agent') return { ...step, maxCalls: callsOf(draft, step, cap) };
       if ('maxItems' in step) return { ...step, maxItems: itemsOf(step.maxItems, cap) };
       return step.kind === 'action' && step.until
         ? { ...step, until: { ...step.until, maxPolls: pollsOf(step, cap) } }

@@ -60,7 +60,7 @@ export function tryCompile(spec: SpecInput, options: CompileOptions = {}): Compi
     recovery: recoveryMachine(manifest),
     directory: file.directory,
     size,
-    warnings: diagnostics,
+    warnings: diagnostics.filter((found) => found.severity === 'warning'),
   };
   return { file, saga, diagnostics };
 }

@@ -1,7 +1,8 @@
 import { Steering } from '../contract/errors';
 import type { Json } from '../contract/json';
-import { canEscalate, handlesFailure, stepOf, stepsWithin } from '../contract/lookup';
-import type { ActionStep, GroupStep, LoopStep, Manifest, Step } from '../contract/manifest';
+import { canEscalate, handlesFailure, stepOf, stepsWithin, toolsOf } from '../contract/lookup';
+import type { ActionStep, AgentStep, GroupStep, LoopStep, Manifest, Step } from '../contract/manifest';
+import { turnTask } from './agent-task';
 import {
   type Catcher,
   type ChoiceRule,
@@ -37,11 +38,22 @@ const BLOCK_CAUSE = expression(
     `'error': {'Error': $states.input.error.Error, 'Cause': $states.input.error.Cause ? $substring($states.input.error.Cause, 0, 12000) : ''}})`,
 );
 
+/** A Map over the list that the state before it gave, which adds each item to the cursor. */
+function overList(ItemProcessor: Flow, MaxConcurrency: number): State {
+  return {
+    Type: 'Map',
+    Items: field('list'),
+    ItemSelector: { ...CURSOR, items: expression('$append($states.input.items, [$states.context.Map.Item.Value])') },
+    MaxConcurrency,
+    ItemProcessor,
+  };
+}
+
 function needsEntry(step: Step): boolean {
   return (
     step.kind === 'loop' ||
     step.kind === 'child' ||
-    (step.when !== undefined && step.kind !== 'action' && step.kind !== 'signal')
+    (step.when !== undefined && step.kind !== 'action' && step.kind !== 'signal' && step.kind !== 'agent')
   );
 }
 
@@ -77,7 +89,15 @@ export class ForwardFlow {
     const isInline = (step.kind === 'group' || step.kind === 'child') && !handlesFailure(step);
     if (isInline) return this.entryOf(stepOf(this.manifest, step.steps[0] as string));
     if (step.kind === 'action') return stateName(step.approval ? 'Approve' : 'Do', step.id);
-    const verbs = { group: 'Try', child: 'Try', parallel: 'Fork', loop: 'Loop', wait: 'Wait', signal: 'Await' };
+    const verbs = {
+      group: 'Try',
+      child: 'Try',
+      parallel: 'Fork',
+      loop: 'Loop',
+      wait: 'Wait',
+      signal: 'Await',
+      agent: 'Ask',
+    };
     return stateName(verbs[step.kind], step.id);
   }
 
@@ -117,6 +137,7 @@ export class ForwardFlow {
       this.states[body] = { ...gateTask({ op: 'signal', ...at }, step.timeoutMs), Catch, ...this.onTo(next, INPUT) };
     else if (step.kind === 'loop') this.states[body] = { ...this.loop(step), Catch, ...this.onTo(next, CURSOR) };
     else if (step.kind === 'parallel') this.states[body] = { ...this.fork(step), Catch, ...this.onTo(next, INPUT) };
+    else if (step.kind === 'agent') this.addAgent(step, next);
     else this.addSequential(step, next);
     if (handlesFailure(step)) this.addHandling(step, next);
   }
@@ -125,9 +146,9 @@ export class ForwardFlow {
     const name = stateName('Do', step.id);
     const at = { step: step.id, at: INPUT };
     const Catch = this.catchFor(step);
-    if (step.approval)
-      this.states[this.bodyOf(step)] = {
-        ...gateTask({ op: 'approve', ...at }, step.approval.timeoutMs),
+    if (step.approval || step.tool?.isPlanned)
+      this.states[stateName('Approve', step.id)] = {
+        ...gateTask({ op: 'approve', ...at }, step.approval?.timeoutMs ?? this.manifest.escalation.timeoutMs),
         Catch,
         Output: INPUT,
         Next: name,
@@ -138,6 +159,41 @@ export class ForwardFlow {
       retries: expression('$states.context.State.RetryCount'),
     });
     this.states[name] = { ...task, Catch, ...this.onTo(next) };
+  }
+
+  /** The agent's function says from the ledger what comes next: calls, another turn, or the step after it. */
+  private addAgent(step: AgentStep, next: Next): void {
+    const ask = this.bodyOf(step);
+    const [choice, call] = [stateName('Next for', step.id), stateName('Call tools of', step.id)];
+    const Catch = this.catchFor(step);
+    this.states[ask] = { ...turnTask(this.manifest, step, CURSOR), Catch, Next: choice };
+    this.states[choice] = {
+      Type: 'Choice',
+      Choices: [
+        { Condition: routeIs('call'), Next: call },
+        { Condition: routeIs('done'), Next: this.target(next), Output: CURSOR },
+      ],
+      Default: ask,
+    };
+    this.states[call] = { ...overList(this.tools(step), 1), Catch, Output: CURSOR, Next: ask };
+  }
+
+  /** One call, led to the states of its tool. */
+  private tools(agent: AgentStep): Flow {
+    const failed = stateName('Fail', `call of ${agent.id}`);
+    const flow = new ForwardFlow(this.manifest, failed, stateName('End', `call of ${agent.id}`));
+    const Choices = toolsOf(this.manifest, agent).flatMap((tool): ChoiceRule[] => {
+      const isTool = `$states.input.items[-1].value.step = ${tool.position}`;
+      const usual = { Condition: expression(isTool), Next: flow.sequence([tool.id], null) };
+      const Condition = expression(`${isTool} and $states.input.items[-1].value.isGated`);
+      return tool.tool?.isPlanned && !tool.approval
+        ? [{ Condition, Next: stateName('Approve', tool.id) }, usual]
+        : [usual];
+    });
+    const StartAt = stateName('Which tool of', agent.id);
+    flow.states[StartAt] = { Type: 'Choice', Choices };
+    flow.states[failed] = { Type: 'Fail', Error: Steering.blockFailed, Cause: BLOCK_CAUSE };
+    return { StartAt, States: flow.states };
   }
 
   /** A group or a child saga. With rules of its own it is a Parallel of one branch, whose Catch sees any failure within. */
@@ -175,13 +231,7 @@ export class ForwardFlow {
   }
 
   private loop(step: LoopStep): State {
-    return {
-      Type: 'Map',
-      Items: field('list'),
-      ItemSelector: { ...CURSOR, items: expression('$append($states.input.items, [$states.context.Map.Item.Value])') },
-      MaxConcurrency: step.concurrency,
-      ItemProcessor: this.inner(`item of ${step.id}`, step.steps),
-    };
+    return overList(this.inner(`item of ${step.id}`, step.steps), step.concurrency);
   }
 
   /** A wait ends with the deadline, which the next state then enforces. */

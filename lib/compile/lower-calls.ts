@@ -66,8 +66,8 @@ export class ActionTable {
 
   /** An included saga's action keeps its name, unless another action has it. */
   private register(file: SagaFile, name: string, timeoutMs: number): string {
-    const { description, input } = actionSpec(file, name);
-    const own = { description, input, target: this.target(file, name) };
+    const { description, input, blastRadius } = actionSpec(file, name);
+    const own = { description, input, blastRadius, target: this.target(file, name) };
     const isFree = (candidate: string): boolean => {
       const taken = this.byName.get(candidate);
       return !taken || canonicalJson([taken.target, taken.input]) === canonicalJson([own.target, own.input]);

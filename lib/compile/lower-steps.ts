@@ -1,9 +1,12 @@
 import type { Json } from '../contract/json';
-import type { ActionStep, Approval, ErrorRule, RetryPolicy, Step, Template } from '../contract/manifest';
+import type { ActionStep, AgentStep, Approval, ErrorRule, RetryPolicy, Step, Template } from '../contract/manifest';
+import { PLAN_PATH } from '../contract/paths';
 import { analysesIn } from '../spec/analyse';
 import type { Effectful } from '../spec/calls';
 import { durationMs } from '../spec/duration';
+import type { ToolSpec } from '../spec/schema';
 import { hiddenBecause, type SagaFile, type SpecStep } from '../spec/tree';
+import { agentSettings, TOOL_RULES, toolSettings } from './lower-agent';
 import { type ActionTable, retryPolicy, type ToTemplate } from './lower-calls';
 
 const DAY_MS = 86_400_000;
@@ -30,7 +33,7 @@ export class StepLowering {
   private readonly takenIds: Set<string>;
 
   constructor(
-    root: SagaFile,
+    private readonly root: SagaFile,
     private readonly table: ActionTable,
   ) {
     this.takenIds = new Set(root.byId.keys());
@@ -121,9 +124,37 @@ export class StepLowering {
         return { ...common, kind, waitMs: durationMs(spec.wait, 0) };
       case 'signal':
         return { ...common, kind, signal: spec.signal as string, timeoutMs: durationMs(spec.timeout, DAY_MS) };
+      case 'agent':
+        return this.agent(instance, step, common, inside);
       default:
         return this.action(instance, spec, common, template);
     }
+  }
+
+  private agent(instance: Instance, step: SpecStep, common: Common, inside: Surroundings): AgentStep {
+    const template = this.templatesAt(instance, step);
+    const lowerTool = (tool: ToolSpec): string => {
+      const isTaken = this.takenIds.has(tool.do) || tool.do === PLAN_PATH;
+      const id = isTaken ? `${common.id}.${tool.do}` : tool.do;
+      this.takenIds.add(id);
+      const own: Common = {
+        ...inside,
+        loops: [...inside.loops, common.id],
+        id,
+        name: tool.do,
+        description: tool.description,
+        position: this.steps.length,
+        onError: TOOL_RULES,
+      };
+      this.steps.push({ ...this.action(instance, tool, own, template), tool: toolSettings(step, tool) });
+      return id;
+    };
+    return {
+      ...common,
+      ...agentSettings(step, instance.file, this.root, template),
+      kind: 'agent',
+      steps: (step.spec.agent?.tools ?? []).map(lowerTool),
+    };
   }
 
   private action(

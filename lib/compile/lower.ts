@@ -2,6 +2,7 @@ import type { Manifest } from '../contract/manifest';
 import { longForm, verifications } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import { filesOf, type SagaFile } from '../spec/tree';
+import { guardrailOf } from './lower-agent';
 import { ActionTable } from './lower-calls';
 import { StepLowering } from './lower-steps';
 
@@ -49,6 +50,8 @@ export function lower(file: SagaFile, approvers: Manifest['approvers'] = {}): Dr
       when: spec.planner.when ?? 'always',
       onFailure: spec.planner.onFailure ?? 'authored',
       constraints: [spec.planner.constraints ?? []].flat(),
+      timeoutMs: durationMs(spec.planner.timeout),
+      guardrail: guardrailOf(spec.planner.guardrail),
     },
     rollback: {
       order: spec.rollback?.order ?? 'reverse',

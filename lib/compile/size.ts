@@ -1,5 +1,7 @@
+import { agentsOf } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
 import type { Diagnostic } from '../spec/diagnostic';
+import { MAX_STEPS } from '../spec/limits';
 import type { SagaFile } from '../spec/tree';
 import type { Definition } from './asl';
 import { type Budget, MAX_HISTORY_EVENTS } from './budget';
@@ -11,7 +13,6 @@ export interface Size {
   readonly resources: number;
 }
 
-export const MAX_STEPS = 1000;
 const MAX_DEFINITION_BYTES = 1024 * 1024;
 /** What a function's ARN adds to the placeholder that stands for it. */
 const ARN_BYTES = 110;
@@ -22,14 +23,19 @@ const RESOURCES_PER_SAGA = 70;
 
 export function resourcesOf(manifest: Manifest): number {
   const subscriptions = Object.values(manifest.approvers).reduce((sum, people) => sum + 1 + people.length, 0);
-  return RESOURCES_PER_SAGA + RESOURCES_PER_ACTION * manifest.actions.length + subscriptions;
+  const functions = manifest.actions.length + Math.min(1, agentsOf(manifest).length);
+  return RESOURCES_PER_SAGA + RESOURCES_PER_ACTION * functions + subscriptions;
 }
 
 /** Counted without expanding: a few small files can include each other into millions of steps. */
 export function expandedSteps(file: SagaFile, counted = new Map<SagaFile, number>()): number {
   const count =
     counted.get(file) ??
-    file.steps.reduce((sum, step) => sum + 1 + (step.child ? expandedSteps(step.child, counted) : 0), 0);
+    file.steps.reduce(
+      (sum, step) =>
+        sum + 1 + (step.spec.agent?.tools.length ?? 0) + (step.child ? expandedSteps(step.child, counted) : 0),
+      0,
+    );
   counted.set(file, count);
   return count;
 }
@@ -50,7 +56,7 @@ export function sizeProblems(file: SagaFile, budget: Budget, size: Size, definit
     const id = budget.dearest.loops[0] ?? budget.dearest.id;
     refuse(
       id,
-      `At worst a run takes ${budget.forwardEvents} history events, and Step Functions ends it at ${MAX_HISTORY_EVENTS}. "${id}" takes the most: lower its maxItems, maxPolls or retry attempts, or split the work over several runs.`,
+      `At worst a run takes ${budget.forwardEvents} history events, and Step Functions ends it at ${MAX_HISTORY_EVENTS}. "${id}" takes the most: lower its ${budget.dearest.kind === 'agent' ? 'maxTurns, maxCalls' : 'maxItems, maxPolls'} or retry attempts, or split the work over several runs.`,
     );
   }
   const deployedBytes =

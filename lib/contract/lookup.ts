@@ -1,4 +1,4 @@
-import type { Action, ActionStep, Call, Manifest, Step } from './manifest';
+import type { Action, ActionStep, AgentStep, Call, Manifest, Step } from './manifest';
 
 const indexes = new WeakMap<readonly object[], Map<string, unknown>>();
 
@@ -40,6 +40,14 @@ export function stepsWithin(manifest: Pick<Manifest, 'steps'>, step: Step): Step
 function withFallbacks(manifest: Pick<Manifest, 'steps'>, step: Step): Step[] {
   const fallbacks = step.onError.flatMap((rule) => (rule.fallback ? [stepOf(manifest, rule.fallback)] : []));
   return [...stepsWithin(manifest, step), ...fallbacks.flatMap((fallback) => withFallbacks(manifest, fallback))];
+}
+
+export function agentsOf(manifest: Pick<Manifest, 'steps'>): AgentStep[] {
+  return manifest.steps.filter((step) => step.kind === 'agent');
+}
+
+export function toolsOf(manifest: Pick<Manifest, 'steps'>, agent: AgentStep): ActionStep[] {
+  return agent.steps.map((id) => stepOf<ActionStep>(manifest, id));
 }
 
 /** Every call that a rollback may make for a step. */

@@ -41,6 +41,7 @@ export interface Action {
   readonly name: string;
   readonly description?: string;
   readonly input?: JsonObject;
+  readonly blastRadius?: string;
   readonly target: Target;
   /** The longest timeout of any call of this action, which sizes its function. */
   readonly timeoutMs: number;
@@ -118,6 +119,39 @@ export interface ActionStep extends StepBase {
   readonly approval?: Approval;
   readonly waiver?: string;
   readonly pivot: boolean;
+  /** Present on an agent's tool, whose agent is the last of its `loops` and whose `name` is what the model calls. */
+  readonly tool?: Tool;
+}
+
+export interface Tool {
+  readonly maxCalls?: number;
+  /** The model plans each call's undo before the call runs. */
+  readonly isPlanned: boolean;
+}
+
+export interface Guardrail {
+  readonly id: string;
+  readonly version: string;
+}
+
+/** Like a loop whose items are the calls that a model asks for: `help[3].credit` is the fourth call of `help`. */
+export interface AgentStep extends StepBase {
+  readonly kind: 'agent';
+  /** Ids of its tools. */
+  readonly steps: readonly string[];
+  readonly goal: Template;
+  readonly with?: Template;
+  readonly check?: Template;
+  /** JSON Schema of the answer. */
+  readonly output?: JsonObject;
+  readonly model: string;
+  readonly guardrail?: Guardrail;
+  readonly maxTurns: number;
+  /** Of all its tools together. */
+  readonly maxCalls: number;
+  /** Of one model call. */
+  readonly timeoutMs: number;
+  readonly retry: RetryPolicy;
 }
 
 export interface GroupStep extends StepBase {
@@ -153,7 +187,7 @@ export interface SignalStep extends StepBase {
   readonly timeoutMs: number;
 }
 
-export type Step = ActionStep | GroupStep | LoopStep | ChildStep | WaitStep | SignalStep;
+export type Step = ActionStep | GroupStep | LoopStep | ChildStep | WaitStep | SignalStep | AgentStep;
 
 export type Risk = 'low' | 'medium' | 'high' | 'critical';
 
@@ -162,6 +196,8 @@ export interface PlannerSettings {
   readonly when: 'always' | 'needed';
   readonly onFailure: 'authored' | 'halt';
   readonly constraints: readonly string[];
+  readonly timeoutMs?: number;
+  readonly guardrail?: Guardrail;
 }
 
 export interface RollbackSettings {

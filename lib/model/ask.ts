@@ -1,90 +1,109 @@
-import type { ContentBlock, Message } from '@aws-sdk/client-bedrock-runtime';
-import { messageOf } from '../contract/errors';
+import type { Message } from '@aws-sdk/client-bedrock-runtime';
 import { digest } from '../contract/keys';
+import type { Guardrail } from '../contract/manifest';
 import type { ModelCall } from '../ledger/facts';
-import type { Converse, ConverseReply } from './converse';
+import { type Converse, type ConverseReply, type Occasion, requestSettings, within } from './converse';
 import { asData, type Prompt } from './prompts';
+import { errorSetback, jsonValuesIn, RECORDED_REPLY_CHARS, stopSetback, textIn } from './replies';
 
 export type Validation<T> = { readonly value: T } | { readonly problems: readonly string[] };
 
 export type CallRecord = Omit<ModelCall, 'type' | 'topic'>;
+export type CallStart = Pick<CallRecord, 'number' | 'model' | 'promptVersion' | 'inputHash'>;
 
 export interface Question<T> {
   readonly converse: Converse;
   readonly model: string;
+  readonly guardrail?: Guardrail;
+  readonly occasion?: Omit<Occasion, 'number'>;
   readonly prompt: Prompt;
   readonly repairs: number;
   /** For all the calls together. */
   readonly timeoutMs: number;
+  /** Spend a repair on asking again after throttling or a server error. @default false */
+  readonly isPatient?: boolean;
   validate(reply: unknown): Validation<T>;
   record(call: CallRecord): Promise<void>;
+  /** Takes a call's number before it is made. If another invocation has it: what that one recorded, or `lost`. */
+  claim?(call: CallStart): Promise<CallRecord | 'lost' | undefined>;
 }
 
-const MAX_TOKENS = 8192;
-const RECORDED_REPLY_CHARS = 60_000;
 const TOLD_PROBLEMS = 30;
+const TOLD_PROBLEM_CHARS = 1000;
 
 /** A reply's JSON, bare, fenced or amid prose. */
 export function jsonIn(text: string): unknown {
-  const fenced = [...text.matchAll(/```(?:json)?\s*([\s\S]*?)```/gi)].map((match) => match[1] as string).reverse();
-  for (const candidate of [text, ...fenced, text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1)]) {
-    try {
-      return JSON.parse(candidate);
-    } catch {
-      // The next candidate may be it.
-    }
-  }
-  return undefined;
+  return jsonValuesIn(text)[0];
 }
 
-/** Reasoning blocks may come first, so the answer is looked for and never assumed. */
-function answerIn(blocks: readonly ContentBlock[]): string {
+/** Validates a reply's text. Of several JSON values in it, the longest is the answer, and of equals the last written. */
+export function judgeReply<T>(text: string, validate: Question<T>['validate']): Validation<T> {
+  const values = jsonValuesIn(text);
+  if (values.length === 0) return { problems: ['The reply holds no JSON object.'] };
+  const [likeliest] = values;
+  const keysOf = (value: unknown): string => Object.keys(value ?? {}).join();
+  const longest = values.reduce((a, b) => (JSON.stringify(b).length > JSON.stringify(a).length ? b : a));
+  // A corrected answer replaces its draft, though it be shorter.
+  return validate(keysOf(longest) === keysOf(likeliest) ? likeliest : longest);
+}
+
+type Exchange = Pick<CallRecord, 'reply' | 'stopReason' | 'inputTokens' | 'outputTokens' | 'problems' | 'isFinal'>;
+
+function exchangeOf({ output, stopReason, usage }: ConverseReply): Exchange {
+  const blocks = output?.message?.content ?? [];
   const call = blocks.find((block) => block.toolUse)?.toolUse;
-  return call ? JSON.stringify(call.input) : blocks.map((block) => block.text ?? '').join('');
+  const setback = stopSetback(stopReason);
+  return {
+    reply: call ? JSON.stringify(call.input ?? null) : textIn(blocks),
+    stopReason,
+    inputTokens: usage?.inputTokens,
+    outputTokens: usage?.outputTokens,
+    problems: setback ? [setback.problem] : [],
+    isFinal: setback?.isFinal || undefined,
+  };
 }
 
-function judge<T>(question: Question<T>, { stopReason }: ConverseReply, answer: string): Validation<T> {
-  if (stopReason !== 'end_turn' && stopReason !== 'tool_use' && stopReason !== 'stop_sequence') {
-    return { problems: [`The reply stopped early (${stopReason}).`] };
+async function send<T>(question: Question<T>, messages: Message[], number: number, leftMs: number): Promise<Exchange> {
+  const request = { ...requestSettings(question.model, question.guardrail), messages: [...messages] };
+  const occasion = question.occasion && { ...question.occasion, number };
+  try {
+    return exchangeOf(await within(leftMs, (signal) => question.converse(request, signal, occasion)));
+  } catch (error) {
+    const { problem, isFinal } = errorSetback(error);
+    return { problems: [problem], isFinal: isFinal || !question.isPatient || undefined };
   }
-  const json = jsonIn(answer);
-  return json === undefined ? { problems: ['The reply holds no JSON object.'] } : question.validate(json);
 }
+
+function told(problems: readonly string[]): string[] {
+  return problems.slice(0, TOLD_PROBLEMS).map((problem) => problem.slice(0, TOLD_PROBLEM_CHARS));
+}
+
+const LOST: Exchange = { problems: ['A call of the model was interrupted before its reply was recorded.'] };
 
 /** Asks, validates, and asks again with the problems. Never throws for the model's sake: an outage is a problem too. */
 export async function ask<T>(question: Question<T>): Promise<Validation<T>> {
   const { model, prompt } = question;
-  const signal = AbortSignal.timeout(question.timeoutMs);
+  const endsAtMs = performance.now() + question.timeoutMs;
   const messages: Message[] = [{ role: 'user', content: [{ text: prompt.text }] }];
   for (let number = 1; ; number++) {
     const call = { number, model, promptVersion: prompt.version, inputHash: digest(JSON.stringify(messages)) };
-    let reply: ConverseReply;
-    try {
-      reply = await question.converse(
-        { modelId: model, messages: [...messages], inferenceConfig: { maxTokens: MAX_TOKENS } },
-        signal,
-      );
-    } catch (error) {
-      const problems = [`The model did not answer: ${(error as Error).name}: ${messageOf(error)}`];
-      await question.record({ ...call, problems });
-      return { problems };
-    }
-    const answer = answerIn(reply.output?.message?.content ?? []);
-    const result = judge(question, reply, answer);
-    const problems = 'problems' in result ? result.problems.slice(0, TOLD_PROBLEMS) : [];
-    const { inputTokens, outputTokens } = reply.usage ?? {};
-    await question.record({
-      ...call,
-      inputTokens,
-      outputTokens,
-      reply: answer.slice(0, RECORDED_REPLY_CHARS),
-      problems,
-    });
-    if ('value' in result || number > question.repairs) return result;
+    const earlier = await question.claim?.(call);
+    const exchange =
+      earlier === 'lost' ? LOST : (earlier ?? (await send(question, messages, number, endsAtMs - performance.now())));
+    const { reply } = exchange;
+    const result =
+      exchange.problems.length > 0 ? { problems: exchange.problems } : judgeReply(reply ?? '', question.validate);
+    const problems = 'problems' in result ? told(result.problems) : [];
+    if (!earlier)
+      await question.record({ ...call, ...exchange, reply: reply?.slice(0, RECORDED_REPLY_CHARS), problems });
+    if ('value' in result) return result;
+    if (exchange.isFinal || number > question.repairs || performance.now() >= endsAtMs)
+      return { problems: result.problems };
+    if (reply === undefined) continue;
     // The reply goes back as text, so that the request is valid whatever tool the model may have named.
     const repair = `That reply is not valid:\n<problems>\n${asData(problems)}\n</problems>\nAnswer again, in full, with these mended.`;
     messages.push(
-      { role: 'assistant', content: [{ text: answer.trim() || '(empty)' }] },
+      { role: 'assistant', content: [{ text: reply.slice(0, RECORDED_REPLY_CHARS).trim() || '(empty)' }] },
       { role: 'user', content: [{ text: repair }] },
     );
   }

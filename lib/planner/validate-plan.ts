@@ -5,7 +5,7 @@ import type { Validation } from '../model/ask';
 import type { BegunStep } from '../runtime/begun-steps';
 import { clip } from '../runtime/failures';
 import { schemaProblems } from '../runtime/schemas';
-import { ungrounded } from './grounding';
+import { Evidence } from './grounding';
 import { type ModelPlan, type ModelStep, planSchema } from './plan-schema';
 
 export interface PlanFacts {
@@ -70,9 +70,9 @@ function entryFor(given: ModelStep, { path, step }: BegunStep, facts: PlanFacts)
       ),
     );
     problems.push(
-      ...ungrounded(payload, facts.evidence).map(
-        (value) => `the payload's ${JSON.stringify(value)} is not in the recorded data or the spec`,
-      ),
+      ...new Evidence(facts.evidence)
+        .ungrounded(payload)
+        .map((value) => `the payload's ${JSON.stringify(value)} is not in the recorded data or the spec`),
     );
   }
   if (problems.length > 0) return { problems: problems.map((problem) => clip(`Step "${path}": ${problem}.`)) };

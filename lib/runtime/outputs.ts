@@ -15,7 +15,9 @@ export async function readWithin(run: Run, step: Step, indices: readonly number[
     .filter((inner) => inner.loops.length === step.loops.length)
     .flatMap((inner) => {
       const path = pathOf(inner, indices);
-      return inner.kind === 'loop' ? [FactKeys.step(path), FactKeys.loopItems(path)] : [FactKeys.step(path)];
+      return inner.kind === 'loop' || inner.kind === 'agent'
+        ? [FactKeys.step(path), FactKeys.loopItems(path)]
+        : [FactKeys.step(path)];
     });
   const parts = await Promise.all(prefixes.map((prefix) => run.ledger.read(prefix)));
   return new Map(parts.flatMap((part) => [...part.steps]));
@@ -34,6 +36,7 @@ export function outputOf(manifest: Manifest, states: StepStates, step: Step, ind
       return (
         [...(state?.gates.values() ?? [])].find((gate) => gate.decision?.choice === 'signalled')?.decision?.data ?? null
       );
+    case 'agent':
     case 'child':
       return state?.left?.value ?? null;
     case 'loop': {

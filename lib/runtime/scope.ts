@@ -1,47 +1,27 @@
-import type { Cursor, LoopItem } from '../contract/events';
+import { SagaError } from '../contract/errors';
+import type { LoopItem } from '../contract/events';
 import { isTruthy } from '../contract/expression';
-import { byteSize, type Json, type JsonObject } from '../contract/json';
-import { MAX_CARRIED_BYTES } from '../contract/limits';
+import type { Json, JsonObject } from '../contract/json';
 import { stepOf } from '../contract/lookup';
-import type { Step, Template } from '../contract/manifest';
-import { secretsIn } from '../contract/mask';
+import type { ActionStep, AgentStep, Step, Template } from '../contract/manifest';
 import { pathOf } from '../contract/paths';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Boundary } from '../ledger/facts';
+import { argsAt, standingCalls, withFixedFields } from './agent-calls';
+import { Known } from './cursor';
 import { type Bindings, evaluate } from './expressions';
 import { outputOf, readWithin } from './outputs';
 import { openingOf, type Run } from './run';
 
-/** Names in a cursor's cache. */
-export const Known = {
-  input: 'input',
-  vars: 'vars',
-  childInput: (path: string): string => `in:${path}`,
-  output: (path: string): string => `out:${path}`,
-} as const;
-
-/** Hands a value on to later states, if it is small enough. The oldest outputs make room. */
-export function carry(at: Cursor, name: string, value: Json, sensitive: readonly string[] = []): Cursor {
-  const size = byteSize(value);
-  // What rides in the cursor stays in Step Functions' history, where nobody can erase it.
-  if (size > MAX_CARRIED_BYTES / 2 || secretsIn(value, sensitive).length > 0) return at;
-  const known: JsonObject = { ...at.known, [name]: value };
-  let excess = byteSize(known) - MAX_CARRIED_BYTES;
-  for (const older of Object.keys(known).toSorted((a, b) => Number(b.includes(':')) - Number(a.includes(':')))) {
-    if (excess <= 0) break;
-    excess -= byteSize(known[older]) + older.length;
-    delete known[older];
-  }
-  return { ...at, known };
-}
-
-type Place = Pick<Step, 'loops' | 'child'>;
+type Place = Pick<Step, 'loops' | 'child'> & Partial<Pick<ActionStep, 'tool' | 'call'>>;
 export const TOP_LEVEL: Place = { loops: [] };
 
 /** What expressions see from one place in a run: from the cursor where it has it, otherwise from the ledger. */
 export class Scope {
   private readonly cache: Map<string, Json>;
   readonly indices: readonly number[];
+  /** The enclosing loops, without a tool's agent. */
+  private readonly loops: readonly string[];
 
   constructor(
     private readonly run: Run,
@@ -51,6 +31,7 @@ export class Scope {
   ) {
     this.cache = new Map(Object.entries(known));
     this.indices = items.map((item) => item.index);
+    this.loops = place.tool ? place.loops.slice(0, -1) : place.loops;
   }
 
   /** `local` holds what only the caller knows: `$key`, `$output`, `$undoing`, `$failure`. */
@@ -59,18 +40,25 @@ export class Scope {
     for (const name of template.uses) {
       if (!(name in local)) bindings[name] = await this.variable(name, template);
     }
-    return evaluate(template.value, bindings);
+    return evaluate(template.value, bindings).catch(({ name, message }: Error) => {
+      // JSONata quotes values, and a message travels on through the machine.
+      throw new SagaError(name, this.run.ledger.vault.hide(message));
+    });
   }
 
   async holds(condition: Template | undefined, local?: Bindings): Promise<boolean> {
     return !condition || isTruthy(await this.evaluate(condition, local));
   }
 
-  /** A `with`; without one, the saga's input, or the item inside a loop. */
+  /** A `with`; without one, the saga's input, or the item inside a loop. A tool's own goes over the model's arguments. */
   async inputFrom(template: Template | undefined, local?: Bindings): Promise<Json> {
+    if (this.place.tool && template === this.place.call?.with) {
+      const args = (local?.args as Json | undefined) ?? (await this.args());
+      return template ? withFixedFields(args, template, await this.evaluate(template, local)) : args;
+    }
     if (template) return (await this.evaluate(template, local)) ?? null;
     const positionOf = (id?: string): number => (id ? stepOf(this.run.manifest, id).position : -1);
-    return positionOf(this.place.loops.at(-1)) > positionOf(this.place.child) ? this.item() : this.input();
+    return positionOf(this.loops.at(-1)) > positionOf(this.place.child) ? this.item() : this.input();
   }
 
   async vars(): Promise<JsonObject> {
@@ -82,7 +70,9 @@ export class Scope {
     if (name === 'vars') return this.vars();
     if (name === 'run') return this.run.ref.id;
     if (name === 'item') return this.item();
-    if (name === 'index') return this.indices[this.place.loops.length - 1];
+    if (name === 'index') return this.indices[this.loops.length - 1];
+    if (name === 'args' && this.place.tool) return this.args();
+    if (name === 'calls' && this.place.tool) return standingCalls(this.run, this.agent(), this.indices);
     if (name !== 'steps') return undefined;
     return Object.fromEntries(await Promise.all(template.steps.map(async ([as, id]) => [as, await this.output(id)])));
   }
@@ -94,11 +84,19 @@ export class Scope {
   }
 
   private async item(): Promise<Json> {
-    const depth = this.place.loops.length - 1;
+    const depth = this.loops.length - 1;
     const { index, value } = this.items[depth] as LoopItem;
     if (value !== undefined) return value;
-    const path = this.pathOf(this.place.loops[depth] as string);
+    const path = this.pathOf(this.loops[depth] as string);
     return ((await this.cached(`items:${path}`, () => this.entered(path))) as Json[])[index] ?? null;
+  }
+
+  private agent(): AgentStep {
+    return stepOf(this.run.manifest, this.place.loops.at(-1) as string);
+  }
+
+  private args(): Promise<Json> {
+    return this.cached('args', () => argsAt(this.run, this.agent(), this.indices));
   }
 
   private output(id: string): Promise<Json> {

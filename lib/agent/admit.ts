@@ -1,0 +1,77 @@
+import { Errors, messageOf } from '../contract/errors';
+import { isObject, type Json } from '../contract/json';
+import { stepKey } from '../contract/keys';
+import { actionOf, toolsOf } from '../contract/lookup';
+import type { ActionStep } from '../contract/manifest';
+import { MASK } from '../contract/mask';
+import { pathOf } from '../contract/paths';
+import type { ToolUse } from '../ledger/model-facts';
+import { effectOf } from '../ledger/step-status';
+import { clip } from '../runtime/failures';
+import { schemaProblems } from '../runtime/schemas';
+import { type Conversation, type Place, scopeOfCall } from './conversation';
+
+/** What a call would be sent: the tool's `with` over the model's arguments. */
+export function inputOf(place: Place, tool: ActionStep, index: number, args: Json): Promise<Json> {
+  const scope = scopeOfCall(place, tool, index);
+  const key = stepKey(place.run.ports.scope, place.run.ref.id, pathOf(tool, scope.indices), 0);
+  return scope.inputFrom(tool.call.with, { key, args });
+}
+
+function limitReached(
+  { agent, calls }: Conversation,
+  tool: ActionStep,
+  allowed: readonly ToolUse[],
+): string | undefined {
+  const most = tool.tool?.maxCalls ?? Number.POSITIVE_INFINITY;
+  if (allowed.filter(({ call }) => call?.step === tool.id).length >= most) {
+    return `"${tool.name}" has had all the calls that it allows (maxCalls is ${most}).`;
+  }
+  if (allowed.length >= agent.maxCalls) return `All ${agent.maxCalls} calls are used up. Answer now.`;
+  // Another call would have another key, and so would be a retry that the target cannot recognise.
+  const open = calls.find((call) => call.tool === tool && call.state.skipped && effectOf(call.state) !== 'not-done');
+  if (open && tool.effect.kind === 'irreversible')
+    return `${open.state.path} may have taken effect, so "${tool.name}" is not called again.`;
+  return undefined;
+}
+
+async function inputProblem(
+  conversation: Conversation,
+  tool: ActionStep,
+  index: number,
+  args: Json,
+): Promise<string | undefined> {
+  if (!isObject(args)) return 'The arguments must be a JSON object.';
+  let input: Json;
+  try {
+    input = await inputOf(conversation, tool, index, args);
+  } catch (error) {
+    if ((error as Error).name === Errors.expressionFailed) return `The arguments cannot be used: ${messageOf(error)}`;
+    throw error;
+  }
+  const { manifest } = conversation.run;
+  if (manifest.sensitive.length > 0 && JSON.stringify(input).includes(MASK)) {
+    return `${MASK} stands for a value that is hidden from you, and cannot be passed on. Leave it out.`;
+  }
+  const problems = schemaProblems(actionOf(manifest, tool.call.action).input, input);
+  return problems.length > 0 ? `The arguments miss the schema of "${tool.name}". ${problems.join(' ')}` : undefined;
+}
+
+/** Gives each call that may run its place, and each other the reason why not. */
+export async function admit(conversation: Conversation, asked: readonly ToolUse[]): Promise<ToolUse[]> {
+  const tools = toolsOf(conversation.run.manifest, conversation.agent);
+  const allowed = conversation.calls.map((call) => call.use);
+  const uses: ToolUse[] = [];
+  for (const use of asked) {
+    const tool = tools.find(({ name }) => name === use.tool);
+    const index = allowed.length;
+    const refusal = tool
+      ? (limitReached(conversation, tool, allowed) ?? (await inputProblem(conversation, tool, index, use.args)))
+      : `There is no tool ${JSON.stringify(use.tool)}. The tools are: ${tools.map(({ name }) => name).join(', ')}.`;
+    const judged =
+      tool && !refusal ? { ...use, call: { step: tool.id, index } } : { ...use, refusal: clip(refusal ?? '') };
+    uses.push(judged);
+    if (judged.call) allowed.push(judged);
+  }
+  return uses;
+}

@@ -1,0 +1,118 @@
+import { AgentErrors, type TurnEvent } from '../contract/agent';
+import { Errors, StepFailed } from '../contract/errors';
+import type { Cursor, LoopItem } from '../contract/events';
+import { byteSize, type Json } from '../contract/json';
+import { MAX_VALUE_BYTES } from '../contract/limits';
+import { stepOf } from '../contract/lookup';
+import type { AgentStep } from '../contract/manifest';
+import { pathOf } from '../contract/paths';
+import { FactKeys } from '../ledger/fact-keys';
+import type { Boundary } from '../ledger/facts';
+import type { Converse } from '../model/converse';
+import { standing } from '../runtime/agent-calls';
+import { carry, Known } from '../runtime/cursor';
+import { blaming, stepFailed } from '../runtime/failures';
+import type { Runtime } from '../runtime/ports';
+import { runOf } from '../runtime/run';
+import { Scope } from '../runtime/scope';
+import { forwardFence } from '../runtime/verdicts';
+import { type Conversation, type Place, readConversation } from './conversation';
+import { lacksPlan, openGatesAhead, pendingCalls, readyCalls } from './pending-calls';
+import { planUndo } from './plan-undo';
+import { takeTurn } from './take-turn';
+
+/** Where the machine goes next: to the calls in `list`, back here, or past the agent. */
+export interface Directions extends Cursor {
+  readonly route: 'call' | 'again' | 'done';
+  readonly list: readonly LoopItem[];
+}
+
+/** All that the agents' function does. What it decides follows from the ledger, so it can be run again at any point. */
+export async function visitAgent(
+  ports: Runtime,
+  event: TurnEvent,
+  converse: Converse | undefined,
+): Promise<Directions> {
+  const run = await runOf(ports, event.at.run);
+  const agent = stepOf<AgentStep>(run.manifest, event.step);
+  const scope = new Scope(run, agent, event.at.items, event.at.known);
+  const place = { run, agent, path: pathOf(agent, scope.indices), at: event.at };
+  return blaming(place.path, async () => {
+    await failIfFenced(place, scope);
+    const state = await run.ledger.readStep(place.path);
+    if (state.left) return finished(place, state.left.value);
+    if (!state.entered && (state.skipped || !(await scope.holds(agent.when)))) {
+      await run.ledger.write({ type: 'skipped', path: place.path });
+      return finished(place, null);
+    }
+    if (!converse)
+      throw stepFailed(
+        place.path,
+        AgentErrors.modelFailed,
+        'There is no model to ask. Give the run Bedrock or scripted replies.',
+      );
+    const { value } = state.entered ?? (await enter(place, scope));
+    return advance(place, scope, value as unknown as Conversation['brief'], converse);
+  });
+}
+
+async function failIfFenced({ run, agent, path }: Place, { indices }: Scope): Promise<void> {
+  const seals = [...agent.sealedBy, agent.id].map((id) => FactKeys.seal(pathOf(stepOf(run.manifest, id), indices), 0));
+  const forbidden = await forwardFence(run, path, seals);
+  if (forbidden) throw new StepFailed(forbidden);
+}
+
+async function enter({ run, agent, path }: Place, scope: Scope): Promise<Boundary> {
+  const value = { goal: (await scope.evaluate(agent.goal)) ?? null, input: await scope.inputFrom(agent.with) };
+  if (value.goal === null)
+    throw stepFailed(path, Errors.expressionFailed, `The goal, ${agent.goal.value}, has no value.`);
+  if (byteSize(value) > MAX_VALUE_BYTES) {
+    throw stepFailed(
+      path,
+      Errors.inputTooLarge,
+      `The goal and the input are over ${MAX_VALUE_BYTES} bytes. Let a tool fetch the data.`,
+    );
+  }
+  return (await run.ledger.write<Boundary>({ type: 'entered', path, value })).fact;
+}
+
+/** One visit puts one question to the model at most, so that the function's timeout need only cover one. */
+async function advance(
+  place: Place,
+  scope: Scope,
+  brief: Conversation['brief'],
+  converse?: Converse,
+): Promise<Directions> {
+  const conversation = await readConversation(place, brief);
+  const answer = conversation.modelCalls.at(-1)?.turn?.answer;
+  if (answer !== undefined) return leave(conversation, scope, answer);
+  const pending = await pendingCalls(conversation);
+  const [first] = pending;
+  if (first && !lacksPlan(first)) {
+    await openGatesAhead(conversation, pending);
+    return { ...place.at, route: 'call', list: readyCalls(pending) };
+  }
+  if (!converse) return { ...place.at, route: 'again', list: [] };
+  await (first ? planUndo(conversation, first, converse) : takeTurn(conversation, converse));
+  // The model may have taken long, and nobody is to be asked about a run that has since turned back.
+  await failIfFenced(place, scope);
+  return advance(place, scope, brief);
+}
+
+async function leave(conversation: Conversation, scope: Scope, output: Json): Promise<Directions> {
+  const { run, agent, path, calls } = conversation;
+  if (!(await scope.holds(agent.check, { output, calls: standing(calls) }))) {
+    throw stepFailed(path, Errors.checkFailed, `The answer and the calls do not satisfy ${agent.check?.value}`);
+  }
+  await run.ledger.write<Boundary>({ type: 'left', path, value: output });
+  return finished(conversation, output);
+}
+
+function finished({ run, agent, path, at }: Place, output: Json): Directions {
+  const { read } = run.manifest;
+  return {
+    ...(read.includes(agent.id) ? carry(run.ledger, at, Known.output(path), output) : at),
+    route: 'done',
+    list: [],
+  };
+}

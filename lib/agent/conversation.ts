@@ -1,0 +1,46 @@
+import type { Cursor } from '../contract/events';
+import type { ActionStep, AgentStep } from '../contract/manifest';
+import { FactKeys } from '../ledger/fact-keys';
+import type { ModelCall } from '../ledger/facts';
+import { type AgentCall, callsIn, readModelCalls } from '../runtime/agent-calls';
+import { maskerFor } from '../runtime/notices';
+import type { Run } from '../runtime/run';
+import { Scope } from '../runtime/scope';
+
+/** One use of an agent step in a run. */
+export interface Place {
+  readonly run: Run;
+  readonly agent: AgentStep;
+  readonly path: string;
+  readonly at: Cursor;
+}
+
+/** An agent's conversation so far. It is read from the ledger at every visit, and kept nowhere else. */
+export interface Conversation extends Place {
+  /** The goal and the data, as they were when the step began. */
+  readonly brief: { readonly goal: unknown; readonly input: unknown };
+  readonly modelCalls: readonly ModelCall[];
+  readonly calls: readonly AgentCall[];
+}
+
+export async function readConversation(place: Place, brief: Conversation['brief']): Promise<Conversation> {
+  const { run, agent, path, at } = place;
+  const [modelCalls, { steps }] = await Promise.all([
+    readModelCalls(run, path),
+    run.ledger.read(FactKeys.loopItems(path)),
+  ]);
+  const indices = at.items.map((item) => item.index);
+  return { ...place, brief, modelCalls, calls: callsIn(run.manifest, agent, indices, modelCalls, steps) };
+}
+
+export function scopeOfCall({ run, at }: Place, tool: ActionStep, index: number): Scope {
+  return new Scope(run, tool, [...at.items, { index }], at.known);
+}
+
+export type Masker = <T>(value: T) => T;
+
+/** A sensitive value may have come from any step, so masking reads the whole run. */
+export async function maskerOf({ run }: Place): Promise<Masker> {
+  const { sensitive } = run.manifest;
+  return sensitive.length > 0 ? maskerFor(sensitive, await run.ledger.read()) : (value) => value;
+}

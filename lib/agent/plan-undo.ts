@@ -1,0 +1,90 @@
+import { isObject } from '../contract/json';
+import { stepKey } from '../contract/keys';
+import type { ActionStep } from '../contract/manifest';
+import type { UndoPlan } from '../ledger/model-facts';
+import { ask, type Validation } from '../model/ask';
+import type { Converse } from '../model/converse';
+import { fitted, MAX_PROMPT_CHARS } from '../model/fit';
+import { renderPrompt } from '../model/prompts';
+import { recordedIn } from '../model/recorded';
+import { checkActions, undeclaredIn } from '../planner/check-actions';
+import type { PayloadFacts } from '../planner/check-payload';
+import { effectOf, undoActionsOf } from '../planner/describe';
+import { Evidence, writtenInSpec } from '../planner/grounding';
+import { parseReply, undoPlanSchema } from '../planner/plan-schema';
+import { type AgentCall, standing } from '../runtime/agent-calls';
+import { clip } from '../runtime/failures';
+import { openingOf } from '../runtime/run';
+import { inputOf } from './admit';
+import { type Conversation, maskerOf } from './conversation';
+
+type Finding = Pick<UndoPlan, 'action' | 'payload' | 'needsApproval'>;
+
+function validate(reply: unknown, path: string, tool: ActionStep, facts: PayloadFacts): Validation<Finding> {
+  const parsed = parseReply(undoPlanSchema, isObject(reply) && reply.undo_plan ? reply.undo_plan : reply);
+  if ('problems' in parsed) return parsed;
+  const {
+    step_id: id,
+    compensation_type: type,
+    compensation_actions: given,
+    rollback_ordering_constraint,
+  } = parsed.value;
+  const problems = id === path ? [] : [`step_id is ${JSON.stringify(id)}, and must be this call's`];
+  if (rollback_ordering_constraint === 'parallel' && facts.manifest.rollback.order !== 'parallel') {
+    problems.push('rollback_ordering_constraint is "parallel", and the saga allows only "strict_reverse"');
+  }
+  const chosen = type === 'automatic' ? checkActions(tool, given, facts) : { problems: undeclaredIn(tool, given) };
+  if ('problems' in chosen) problems.push(...chosen.problems);
+  if (problems.length > 0) return { problems: problems.map((problem) => `Step "${path}": ${problem}.`) };
+  if ('value' in chosen) return { value: tool.effect.kind === 'choose' ? chosen.value : {} };
+  return {
+    value: {
+      needsApproval: `The model says that ${type === 'manual' ? 'only a person could undo this call' : 'this call cannot be undone'}.`,
+    },
+  };
+}
+
+/** Stores how a call would be undone, or why a person must decide whether it runs. */
+export async function planUndo(conversation: Conversation, call: AgentCall, converse: Converse): Promise<void> {
+  const { run, agent, brief, calls } = conversation;
+  const { manifest } = run;
+  const { tool, index, use } = call;
+  const { path } = call.state;
+  const [input, hide, opening] = await Promise.all([
+    inputOf(conversation, tool, index, use.args),
+    maskerOf(conversation),
+    openingOf(run),
+  ]);
+  const key = stepKey(run.ports.scope, run.ref.id, path, 0);
+  const earlier = hide(standing(calls.filter((each) => each.index < index)));
+  const data = hide({ goal: brief.goal, input: brief.input, vars: opening.vars });
+  const state = { workflow_id: hide(run.ref.id), risk: manifest.risk, order: manifest.rollback.order };
+  const values = fitted(MAX_PROMPT_CHARS, (cut) => ({
+    state: { ...state, ...(cut(data) as object) },
+    calls: earlier.map((each) => cut(each)),
+    call: { step_id: path, tool: tool.name, key, input: cut(hide(input)), ...hide(effectOf(tool)) },
+    actions: undoActionsOf(manifest, [tool]),
+    constraints: manifest.planner?.constraints ?? [],
+  }));
+  const evidence = new Evidence(state, data, earlier, path, key, hide(input), writtenInSpec(manifest));
+  const result: Validation<Finding> = values
+    ? await ask({
+        converse,
+        model: agent.model,
+        guardrail: agent.guardrail,
+        occasion: { task: 'undo-plan', path },
+        prompt: renderPrompt('undo-plan', values),
+        repairs: 1,
+        timeoutMs: agent.timeoutMs,
+        isPatient: true,
+        validate: (reply) =>
+          validate(reply, path, tool, { manifest, evidence, originals: [input, brief.input, opening.input] }),
+        ...recordedIn(run.ledger, `undo-plan/${path}`),
+      })
+    : { problems: ['The calls so far are too long to send.'] };
+  const finding =
+    'value' in result
+      ? result.value
+      : { needsApproval: clip(`The model gave no valid plan for undoing this call. ${result.problems.join(' ')}`) };
+  await run.ledger.write<UndoPlan>({ type: 'undo-plan', path, input, ...finding });
+}

@@ -1,0 +1,61 @@
+import { AgentErrors } from '../contract/agent';
+import { SagaError, Steering } from '../contract/errors';
+import { digest } from '../contract/keys';
+import type { ModelCall } from '../ledger/facts';
+import { type Converse, type ConverseReply, within } from '../model/converse';
+import { errorSetback } from '../model/replies';
+import { agentTopic } from '../runtime/agent-calls';
+import { stepFailed } from '../runtime/failures';
+import { type Conversation, maskerOf } from './conversation';
+import { readReply } from './read-reply';
+import { requestFor } from './request';
+
+/** The ledger counts turns and tries, so a redrive or a duplicate cannot buy more. */
+function failIfSpent({ agent, path }: Conversation, modelCalls: readonly ModelCall[]): void {
+  const last = modelCalls.at(-1);
+  const unanswered = modelCalls.length - 1 - modelCalls.findLastIndex((call) => call.turn);
+  if (last?.isFinal || unanswered >= agent.retry.attempts) {
+    throw stepFailed(path, AgentErrors.modelFailed, last?.problems[0] ?? '');
+  }
+  if (modelCalls.filter((call) => call.turn).length < agent.maxTurns) return;
+  const why = last?.problems.length ? ` Its last reply: ${last.problems.join(' ')}` : '';
+  throw stepFailed(
+    path,
+    AgentErrors.maxTurns,
+    `The model gave no answer within maxTurns, which is ${agent.maxTurns}.${why}`,
+  );
+}
+
+/** Asks the model what to do next, and records it before anything is done. Of two who ask at once, one's reply stands. */
+export async function takeTurn(conversation: Conversation, converse: Converse): Promise<void> {
+  const { run, agent, path, modelCalls } = conversation;
+  failIfSpent(conversation, modelCalls);
+  const next = requestFor(conversation, await maskerOf(conversation));
+  if (!next)
+    throw stepFailed(path, AgentErrors.modelFailed, 'The conversation is too long to send, even with its data cut.');
+  const { request, promptVersion } = next;
+  const number = modelCalls.length + 1;
+  const inputHash = digest(JSON.stringify(request));
+  const call = {
+    type: 'model-call',
+    topic: agentTopic(path),
+    number,
+    model: agent.model,
+    promptVersion,
+    inputHash,
+  } as const;
+  let reply: ConverseReply;
+  try {
+    reply = await within(agent.timeoutMs, (signal) => converse(request, signal, { task: 'agent', path, number }));
+  } catch (error) {
+    const { problem, isFinal } = errorSetback(error);
+    const { fact } = await run.ledger.write<ModelCall>({ ...call, problems: [problem], isFinal: isFinal || undefined });
+    if (fact.turn) return;
+    failIfSpent(conversation, [...modelCalls, fact]);
+    throw new SagaError(Steering.retry, `The model will be asked again for ${path}.`);
+  }
+  const { stopReason, usage } = reply;
+  const tokens = { inputTokens: usage?.inputTokens, outputTokens: usage?.outputTokens };
+  await run.ledger.write<ModelCall>({ ...call, ...tokens, stopReason, ...(await readReply(conversation, reply)) });
+  run.log('turn', { step: path, number, stopReason, ...tokens });
+}

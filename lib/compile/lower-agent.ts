@@ -1,0 +1,62 @@
+import { MAX_TURN_TIMEOUT_MS } from '../contract/agent';
+import { Errors } from '../contract/errors';
+import type { AgentStep, ErrorRule, Guardrail, RetryPolicy, Template, Tool } from '../contract/manifest';
+import { longForm } from '../spec/calls';
+import { durationMs } from '../spec/duration';
+import type { StepSpec, ToolSpec } from '../spec/schema';
+import type { SagaFile, SpecStep } from '../spec/tree';
+import { retryPolicy, type ToTemplate } from './lower-calls';
+
+const DEFAULT_MAX_TURNS = 10;
+const DEFAULT_TURN_TIMEOUT_MS = 120_000;
+/** What tools without a `maxCalls` share, on average. */
+const CALLS_PER_TURN = 10;
+/** Bedrock's quotas are by the minute, so a throttled turn waits longer than an action would. */
+const TURN_RETRY: RetryPolicy = { attempts: 5, intervalMs: 5000, backoff: 2, jitter: true };
+
+/**
+ * A failed call is skipped like any step: what it may have done is undone or listed first, and then the model is told.
+ * A call that succeeded at the wrong thing fails the agent, and so does a gate that nobody answers.
+ */
+export const TOOL_RULES: readonly ErrorRule[] = [
+  { errors: [Errors.checkFailed, Errors.definitionChanged], then: 'rollback' },
+  { errors: [Errors.rejected], then: 'skip' },
+  { then: 'skip' },
+];
+
+type AgentSpec = NonNullable<StepSpec['agent']>;
+
+export function guardrailOf(spec: AgentSpec['guardrail']): Guardrail | undefined {
+  return spec && { id: spec.id, version: String(spec.version) };
+}
+
+export function toolSettings(agent: SpecStep, tool: ToolSpec): Tool {
+  const isAlways = (tool.planBefore ?? agent.spec.agent?.planBefore) === 'always';
+  const isPlanned = tool.undo !== undefined && (isAlways || longForm(tool.undo).choose !== undefined);
+  return { maxCalls: tool.maxCalls, isPlanned };
+}
+
+type Settings = Pick<
+  AgentStep,
+  'goal' | 'with' | 'check' | 'output' | 'model' | 'guardrail' | 'maxTurns' | 'maxCalls' | 'timeoutMs' | 'retry'
+>;
+
+export function agentSettings({ spec }: SpecStep, file: SagaFile, root: SagaFile, template: ToTemplate): Settings {
+  const agent = spec.agent as AgentSpec;
+  const planner = root.spec.planner ?? file.spec.planner;
+  const maxTurns = agent.maxTurns ?? DEFAULT_MAX_TURNS;
+  const stated = agent.tools.reduce((sum, tool) => sum + (tool.maxCalls ?? 0), 0);
+  const shared = agent.tools.some((tool) => tool.maxCalls === undefined) ? CALLS_PER_TURN * maxTurns : 0;
+  return {
+    goal: template(agent.goal) as Template,
+    with: template(spec.with),
+    check: template(spec.check),
+    output: agent.output,
+    model: (agent.model ?? planner?.model) as string,
+    guardrail: guardrailOf(agent.guardrail ?? planner?.guardrail),
+    maxTurns,
+    maxCalls: stated + shared,
+    timeoutMs: Math.min(durationMs(spec.timeout, DEFAULT_TURN_TIMEOUT_MS), MAX_TURN_TIMEOUT_MS),
+    retry: retryPolicy([spec.retry], TURN_RETRY),
+  };
+}

@@ -1,0 +1,38 @@
+import type { Json } from '../contract/json';
+import { undoCalls } from '../contract/lookup';
+import type { ActionStep } from '../contract/manifest';
+import type { Validation } from '../model/ask';
+import { checkPayload, type PayloadFacts } from './check-payload';
+import type { ModelActions } from './plan-schema';
+
+export interface Chosen {
+  readonly action: string;
+  /** Absent where the spec gives the payload. */
+  readonly payload?: Json;
+}
+
+/** Only the step's own undos are declared for it. So nothing passes that would itself need undoing. */
+export function undeclaredIn(step: ActionStep, given: ModelActions): string[] {
+  const names = undoCalls(step).map((call) => call.action);
+  return given
+    .filter(({ tool_name }) => !names.includes(tool_name))
+    .map(
+      ({ tool_name }) =>
+        `the tool ${JSON.stringify(tool_name)} is not declared for it; it has ${names.join(', ') || 'none'}`,
+    );
+}
+
+/** The one action that a model gives for a step that has an undo or a mitigation. */
+export function checkActions(step: ActionStep, given: ModelActions, facts: PayloadFacts): Validation<Chosen> {
+  const declared = undoCalls(step);
+  const problems = undeclaredIn(step, given);
+  if (given.length !== 1) {
+    const wanted = declared.map((call) => `"${call.action}"`).join(' or ');
+    problems.push(`it has ${given.length} compensation_actions, and needs exactly one: ${wanted}`);
+  }
+  const call = declared.find(({ action }) => action === given[0]?.tool_name);
+  if (!call || problems.length > 0) return { problems };
+  if (step.effect.kind !== 'choose' || call.with) return { value: { action: call.action } };
+  const payload = checkPayload(call.action, given[0]?.payload ?? {}, facts);
+  return 'value' in payload ? { value: { action: call.action, payload: payload.value } } : payload;
+}

@@ -1,0 +1,18 @@
+import type { UndoTask } from '../contract/events';
+import { authoredUndo } from '../contract/lookup';
+import type { Manifest } from '../contract/manifest';
+import type { BegunStep } from './begun-steps';
+
+export function isHighRisk({ risk }: Pick<Manifest, 'risk'>): boolean {
+  return risk === 'high' || risk === 'critical';
+}
+
+/** What undoes a step while the run goes on. A model's choice at high risk needs a person, and so a rollback's gate. */
+export function clearingUndo(manifest: Manifest, { path, step, state }: BegunStep): UndoTask | undefined {
+  const { action: chosen, payload } = state.undoPlan ?? {};
+  if (step.effect.kind === 'irreversible' || (chosen && isHighRisk(manifest))) return undefined;
+  const action = chosen ?? authoredUndo(step)?.action;
+  return action === undefined
+    ? undefined
+    : { path, action, step: step.position, ...(payload !== undefined && { planned: true }) };
+}
