@@ -4,6 +4,7 @@ import { graphCommand } from './graph';
 import { ledgerCommands } from './ledger';
 import { editingCommands, initCommand } from './project';
 import { runCommand } from './run';
+import { simulateCommand } from './simulate';
 import { specCommands } from './spec';
 
 /** In the order of `--help`. */
@@ -13,6 +14,7 @@ export const COMMANDS: readonly Register[] = [
   editingCommands,
   graphCommand,
   runCommand,
+  simulateCommand,
   ledgerCommands,
   actCommands,
 ];
