@@ -36,19 +36,15 @@ export function answer(id: string, path: string, choice: Choice, options: ActOpt
   return act(id, options, output, wanted, (run, actor) => decide(run, { path, choice }, actor));
 }
 
-export function operate(
-  verb: 'cancel' | 'undo' | 'resume',
-  id: string,
-  options: ActOptions,
-  output: Output,
-): Promise<void> {
-  return act(
-    id,
-    options,
-    output,
-    verb === 'resume' ? [...TURNED_BACK, 'committed'] : TURNED_BACK,
-    { cancel: operations.cancel, undo: operations.undo, resume: operations.resume }[verb],
-  );
+const OPERATIONS = {
+  cancel: { action: operations.cancel, wanted: TURNED_BACK },
+  undo: { action: operations.undo, wanted: TURNED_BACK },
+  resume: { action: operations.resume, wanted: [...TURNED_BACK, 'committed'] },
+  finish: { action: operations.finish, wanted: ['committed'] },
+} as const;
+
+export function operate(verb: keyof typeof OPERATIONS, id: string, options: ActOptions, output: Output): Promise<void> {
+  return act(id, options, output, OPERATIONS[verb].wanted, OPERATIONS[verb].action);
 }
 
 export function resolve(

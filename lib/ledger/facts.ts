@@ -182,7 +182,7 @@ export interface Signal extends Actor {
 export interface RoundOpened extends Actor {
   readonly type: 'round';
   readonly round: number;
-  readonly cause: 'undo' | 'resume' | 'late-effect';
+  readonly cause: 'undo' | 'resume' | 'finish' | 'late-effect';
   readonly failure: Failure;
 }
 

@@ -109,6 +109,10 @@ export class SagaClient {
     await operations.resolve(await this.find(run), { path, as, output }, actorOf(options));
   }
 
+  async finish(run: string, options: ActOptions): Promise<void> {
+    await operations.finish(await this.find(run), actorOf(options));
+  }
+
   /** Erases a closed run's sensitive data. */
   async forget(run: string, options?: ActOptions): Promise<void> {
     await operations.forget(await this.find(run), actorOf(options));

@@ -46,7 +46,12 @@ export async function finishCommit(run: Run, verdict: Verdict): Promise<RunResul
     const listed = [...(await run.ledger.read()).steps.values()].flatMap((step) => step.skipped?.leftovers ?? []);
     leftovers = [...new Map(listed.map((leftover) => [leftover.path, leftover])).values()];
   }
-  const written = await run.ledger.write<Closing>({ type: 'closing', round: 1, outcome: 'committed', leftovers });
+  const written = await run.ledger.write<Closing>({
+    type: 'closing',
+    round: verdict.round,
+    outcome: 'committed',
+    leftovers,
+  });
   await finishRound(run, written, verdict);
   return {
     run: run.ref.id,

@@ -30,7 +30,7 @@ function refusePastPivot(run: Run, state: RunState): void {
   if (!pivot) return;
   throw refuse(
     run,
-    `is past its pivot, ${pivot.id}, so nothing is undone. If that step has been reversed, resolve it as undone first.`,
+    `is past its pivot, ${pivot.id}, so nothing is undone. If that step has been reversed, resolve it as undone first; if you have done the rest by hand, say so with "saga finish".`,
   );
 }
 
@@ -74,6 +74,21 @@ export async function resume(run: Run, who: Actor): Promise<void> {
   if (closing.outcome !== 'needs-attention') return;
   refusePastPivot(run, state);
   await openNextRound(run, state, { ...trimmed(who), cause: 'resume', failure: firstFailure(state) as Failure });
+}
+
+/** Closes as committed a run that halted past its pivot, once a person has done its remaining steps by hand. */
+export async function finish(run: Run, who: Actor): Promise<void> {
+  const state = await run.ledger.read();
+  const isStranded = pivotsOf(run.manifest).some(({ id }) => holdsRun(state.steps.get(id)));
+  if (latestRound(state).closing?.outcome !== 'needs-attention' || !isStranded) {
+    throw refuse(
+      run,
+      'has not halted past a pivot. Only such a run is finished by hand; "saga show" says where this one is.',
+    );
+  }
+  if (!who.reason?.trim())
+    throw refuse(run, 'is finished on your word alone, so give a reason that says what you did.');
+  await openNextRound(run, state, { ...trimmed(who), cause: 'finish', failure: firstFailure(state) as Failure });
 }
 
 /** Erases the sensitive data of a run that no longer needs it, by deleting its key. The facts stay, masked. */

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { worklist } from '../../lib/ledger/worklist';
-import { cancel, resolve, resume, undo } from '../../lib/runtime/operations';
+import { cancel, finish, resolve, resume, undo } from '../../lib/runtime/operations';
 import { startRecovery } from '../../lib/runtime/recovery';
 import { HookedStore } from '../support/hooked-store';
 import { GATED, pathsOf, THREE } from '../support/sagas';
@@ -67,6 +67,12 @@ describe('a stopped execution', () => {
     const report = await trial.run();
     expect([report.outcome, pathsOf(report), trial.effects]).toEqual(['needs-attention', ['a', 'p'], ['a', 'p']]);
     await expect(trial.act(resume)).rejects.toThrow('past its pivot');
+    expect([(await trial.act(finish)).outcome, trial.effects, await openWork(trial)]).toEqual([
+      'committed',
+      ['a', 'p'],
+      [],
+    ]);
+    await expect(trial.act(finish)).rejects.toThrow('has not halted');
   });
 });
 

@@ -12,6 +12,7 @@ const OPERATIONS = {
   cancel: 'roll back a run that is still going forward',
 
   resume: 'go on with a rollback that needs attention, or a run that was interrupted',
+  finish: 'close a run that halted past its pivot, once you have done the rest by hand',
 } as const;
 
 export const actCommands: Register = (program, output) => {
