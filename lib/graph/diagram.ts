@@ -98,7 +98,7 @@ function detailsOf(step: Step): (string | false | undefined)[] {
       return ['in parallel'];
     case 'group':
       return [];
-    default:
+    case 'agent':
       return ['agent: a model picks among these tools'];
   }
 }

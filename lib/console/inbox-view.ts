@@ -1,0 +1,69 @@
+import { inboxOf } from '../approvals';
+import type { Failure } from '../contract/errors';
+import type { Leftover } from '../ledger/facts';
+import type { AttentionWork, GateWork } from '../ledger/worklist';
+import type { Ports } from '../runtime/ports';
+import { reportOf } from '../runtime/report';
+import { findRun } from '../runtime/run';
+import { type GateView, gateViews } from './gate-view';
+
+export interface AttentionView {
+  readonly saga: string;
+  readonly run: string;
+  readonly sinceMs: number;
+  readonly failure: Failure | null;
+  readonly leftovers: readonly Leftover[];
+}
+
+export interface InboxView {
+  /** The oldest first. */
+  readonly attention: readonly AttentionView[];
+  /** The first to expire first. */
+  readonly gates: readonly GateView[];
+  /** More waits than is shown. */
+  readonly hasMore: boolean;
+}
+
+/** Of each kind, how many runs are read for their details. */
+const SHOWN = 30;
+
+interface OpenWork {
+  readonly gates: (GateWork & { readonly ports: Ports })[];
+  readonly attention: (AttentionWork & { readonly ports: Ports })[];
+  readonly more: boolean;
+}
+
+async function workOf(sagas: readonly Ports[]): Promise<OpenWork> {
+  const inboxes = await Promise.all(sagas.map(async (ports) => ({ ports, ...(await inboxOf(ports)) })));
+  return {
+    gates: inboxes.flatMap(({ ports, gates }) => gates.map((work) => ({ ports, ...work }))),
+    attention: inboxes.flatMap(({ ports, attention }) => attention.map((work) => ({ ports, ...work }))),
+    more: inboxes.some((inbox) => inbox.more),
+  };
+}
+
+export async function countInbox(sagas: readonly Ports[]): Promise<number> {
+  const { gates, attention } = await workOf(sagas);
+  return gates.length + attention.length;
+}
+
+/** The worklist says where to look, and the facts say whether it still waits. */
+export async function inboxView(sagas: readonly Ports[]): Promise<InboxView> {
+  const work = await workOf(sagas);
+  const soonest = work.gates.sort((a, b) => a.expiresAtMs - b.expiresAtMs).slice(0, SHOWN);
+  const oldest = work.attention.sort((a, b) => a.sinceMs - b.sinceMs).slice(0, SHOWN);
+  const gates = await Promise.all(
+    soonest.map(async ({ ports, run: id, path, gate }) => {
+      const run = await findRun(ports, id);
+      return gateViews(run, await run.ledger.read(), (open) => open.path === path && open.gate === gate);
+    }),
+  );
+  const attention = await Promise.all(
+    oldest.map(async ({ ports, run, sinceMs }) => {
+      const { saga, outcome, failure, leftovers } = await reportOf(await findRun(ports, run));
+      return outcome === 'needs-attention' ? [{ saga, run, sinceMs, failure, leftovers }] : [];
+    }),
+  );
+  const hasMore = work.more || work.gates.length > SHOWN || work.attention.length > SHOWN;
+  return { gates: gates.flat(), attention: attention.flat(), hasMore };
+}

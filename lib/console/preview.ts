@@ -1,0 +1,168 @@
+import { SagaError } from '../contract/errors';
+import type { Json } from '../contract/json';
+import { stepOf, stepsWithin } from '../contract/lookup';
+import { parsePath } from '../contract/paths';
+import type { Actor } from '../ledger/facts';
+import { latestRound, type RunState } from '../ledger/fold';
+import { effectOf } from '../ledger/step-status';
+import { approvalReason, authoredPlan } from '../runtime/authored-plan';
+import { maskerFor } from '../runtime/notices';
+import type { Run } from '../runtime/run';
+import { carryOut, type Intent } from './intents';
+import { type PlanLine, planLine } from './plan-lines';
+import { rehearsalOf } from './rehearsal';
+
+/** What an intent would do, found by trying it on a copy of the run. */
+export interface Preview {
+  /** How many facts the run had. An act that rests on an older look is refused. */
+  readonly basis: number;
+  readonly summary: string;
+  /** The runtime would refuse, for the reason in `summary`. */
+  readonly isRefused?: true;
+  readonly warnings?: readonly string[];
+  readonly plan?: readonly PlanLine[];
+  /** What the step will be called with. */
+  readonly input?: Json;
+}
+
+type Words = Omit<Preview, 'basis'>;
+type AtGate = Extract<Intent, { gate: string }>;
+
+function rollbackWords({ manifest }: Run, state: RunState, lead: string): Words {
+  const plan = authoredPlan(manifest, manifest, state);
+  const approval = approvalReason(manifest, state, plan);
+  const order = plan.order === 'parallel' ? 'all at once' : 'in this order';
+  const outline = plan.entries.length === 0 ? 'There is nothing to undo.' : `The rollback deals with these, ${order}.`;
+  const warnings = [
+    plan.halted && `The authored plan cannot run: ${plan.halted}.`,
+    approval && `The plan will wait for an approval. ${approval}`,
+    manifest.planner && plan.entries.length > 0 && 'This is the authored plan. A model may fill in the planned undos.',
+  ];
+  return {
+    summary: `${lead} ${outline}`,
+    plan: plan.entries.map((entry) => planLine(manifest, entry)),
+    warnings: warnings.filter((warning) => typeof warning === 'string'),
+  };
+}
+
+function planGateWords({ manifest }: Run, state: RunState, { verb }: AtGate): Words {
+  const entries = latestRound(state).plan?.entries ?? [];
+  if (verb === 'approve')
+    return { summary: 'This rollback plan runs now.', plan: entries.map((entry) => planLine(manifest, entry)) };
+  return {
+    summary: 'Nothing is undone, and the run closes as needs-attention. These effects stay until it is resumed.',
+    plan: entries.map(({ path, kind }) => ({ path, kind, text: 'Not undone', stays: true })),
+  };
+}
+
+function approvalWords({ manifest }: Run, state: RunState, { path, gate }: AtGate): Words {
+  const step = stepOf(manifest, parsePath(path).id);
+  const { opened, decision, votes = [] } = state.steps.get(path)?.gates.get(gate) ?? {};
+  const what = step.kind === 'action' ? step.call.action : path;
+  const warnings = [
+    step.kind === 'action' && step.effect.kind === 'irreversible' && `This cannot be undone: ${step.effect.reason}`,
+    step.kind === 'action' && step.pivot && 'This is the pivot. After it the run only goes forward.',
+  ];
+  return {
+    summary: decision
+      ? `${what} is called now with this input, and the run goes on.`
+      : `This makes ${votes.length} of ${opened?.quorum} approvals. ${what} is called once there are enough.`,
+    warnings: warnings.filter((warning) => typeof warning === 'string'),
+    input: opened?.input,
+  };
+}
+
+/** A rejection is an error like any other, so a rule of the step, or of a block around it, may catch it. */
+function rejectionWords(run: Run, state: RunState, { path }: AtGate): Words {
+  const { manifest } = run;
+  const step = stepOf(manifest, parsePath(path).id);
+  for (const holder of [step, ...step.sealedBy.toReversed().map((id) => stepOf(manifest, id))]) {
+    const rule = holder.onError.find(({ errors }) => errors?.includes('Saga.Rejected'));
+    if (rule?.then === 'skip') return { summary: `${path} is not called, and the run goes on without ${holder.id}.` };
+    if (rule?.then === 'fallback') return { summary: `${path} is not called, and ${rule.fallback} runs instead.` };
+    if (rule?.then === 'escalate') return { summary: `${path} is not called, and a person is asked what follows.` };
+  }
+  if (authoredPlan(manifest, manifest, state).halted?.includes('pivot'))
+    return { summary: `${path} is not called. The run is past its pivot, so a person is asked what follows.` };
+  return rollbackWords(run, state, `${path} is not called, and the run turns back.`);
+}
+
+function escalationWords({ manifest }: Run, state: RunState, { verb, path }: AtGate): Words {
+  const step = stepOf(manifest, parsePath(path).id);
+  const own = state.steps.get(path);
+  if (verb === 'retry') {
+    const isRepeatable =
+      step.kind === 'action' &&
+      own &&
+      (effectOf(own) === 'not-done' || (effectOf(own) === 'unknown' && step.idempotent));
+    return {
+      summary: isRepeatable
+        ? `${path} is tried again with the same idempotency key, and the run goes on.`
+        : `What ${path} may have done is undone first. It is then tried again with a new key.`,
+    };
+  }
+  const ids = new Set(stepsWithin(manifest, step).map(({ id }) => id));
+  const item = path.slice(0, path.length - step.id.length);
+  const plan = authoredPlan(manifest, manifest, state)
+    .entries.filter((entry) => entry.path.startsWith(item) && ids.has(parsePath(entry.path).id))
+    // A skip runs undos, and no mitigations.
+    .map((entry) => planLine(manifest, entry.kind === 'mitigate' ? { path: entry.path, kind: 'remains' } : entry));
+  const first = plan.length > 0 ? ' It may have had an effect, which is dealt with first.' : '';
+  return { summary: `The run goes on without ${path}.${first}`, plan };
+}
+
+function resolutionWords(before: RunState, after: RunState, intent: Extract<Intent, { verb: 'resolve' }>): Words {
+  const findings = { done: 'took effect', 'not-done': 'never took effect', undone: 'has been reversed' };
+  const decisions = (state: RunState): number => state.facts.filter((fact) => fact.type === 'decision').length;
+  const next =
+    after.rounds.length > before.rounds.length
+      ? 'Nothing is then left to undo, so the run closes again.'
+      : decisions(after) > decisions(before)
+        ? 'The run then goes on from there.'
+        : 'The run itself does not move.';
+  return {
+    summary: `The ledger records your finding that ${intent.path} ${findings[intent.as]}. ${next}`,
+    warnings: intent.as === 'done' ? [] : [`No undo will run for ${intent.path}. Check the target system first.`],
+  };
+}
+
+function wordsFor(run: Run, before: RunState, after: RunState, intent: Intent): Words {
+  if ('gate' in intent) {
+    const kind = after.steps.get(intent.path)?.gates.get(intent.gate)?.opened?.kind;
+    const isYes = intent.verb === 'approve' || intent.verb === 'retry';
+    if (kind === 'plan') return planGateWords(run, after, intent);
+    if (kind === 'approval') return (isYes ? approvalWords : rejectionWords)(run, after, intent);
+    if (isYes || intent.verb === 'skip')
+      return escalationWords(run, after, { ...intent, verb: isYes ? 'retry' : 'skip' });
+    return rollbackWords(run, after, `${intent.path} is given up.`);
+  }
+  if (intent.verb === 'resolve') return resolutionWords(before, after, intent);
+  if (intent.verb === 'resume' && !latestRound(before).closing)
+    return {
+      summary: 'An overdue gate expires, a lost answer is sent again, and a run that nothing drives is recovered.',
+    };
+  if (after.facts.length === before.facts.length)
+    return { summary: 'The run has already turned back, so this would change nothing.', isRefused: true };
+  const leads = {
+    cancel: 'The run stops going forward. A step that begins in the meantime is undone too.',
+    undo: 'The committed run is rolled back in a new round.',
+    resume: 'The rollback goes on in a new round. Finished undos do not run again.',
+  };
+  return rollbackWords(run, after, leads[intent.verb]);
+}
+
+export async function previewOf(run: Run, intent: Intent, actor: Actor): Promise<Preview> {
+  const before = await run.ledger.read();
+  const basis = before.facts.length;
+  const hide = maskerFor(run.manifest.sensitive, before);
+  const copy = await rehearsalOf(run);
+  try {
+    await carryOut(copy, intent, actor);
+  } catch (error) {
+    if (error instanceof SagaError) return { basis, summary: hide(error.message), isRefused: true };
+    throw error;
+  }
+  const words = wordsFor(run, before, await copy.ledger.read(), intent);
+  const plan = words.plan?.map((line) => ({ ...line, text: hide(line.text), payload: hide(line.payload) }));
+  return { ...words, basis, plan, input: hide(words.input) };
+}

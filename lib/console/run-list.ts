@@ -1,0 +1,98 @@
+import { type RunSummary, runIndex, worklist } from '../ledger/worklist';
+import { sagaNameOf } from '../runtime/backend';
+import type { Ports } from '../runtime/ports';
+import { type RunReport, reportOf } from '../runtime/report';
+import { findRun, openingOf, UNKNOWN_RUN } from '../runtime/run';
+
+export interface RunRow extends Omit<RunSummary, 'outcome'> {
+  readonly saga: string;
+  readonly outcome: RunReport['outcome'];
+}
+
+export interface RunFilter {
+  /** Part of a run's id or of its error's name, in any letter case. */
+  readonly text?: string;
+  readonly outcome?: string;
+  readonly sinceMs?: number;
+  /** The `next` of the page before. */
+  readonly after?: string;
+}
+
+export interface RunPage {
+  readonly runs: readonly RunRow[];
+  /** Absent on the last page. A search may give a short or empty page and still go on. */
+  readonly next?: string;
+}
+
+export const PAGE_SIZE = 25;
+/** How many of a saga's runs one request of a search may read. */
+export const SEARCH_WINDOW = 1000;
+
+interface Keyed {
+  readonly key: string;
+  readonly row: RunRow;
+}
+
+/** Newest first, by bytes as the store sorts. */
+function newestFirst(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(b), Buffer.from(a));
+}
+
+async function windowOf(ports: Ports, after: string | undefined, limit: number): Promise<Keyed[]> {
+  const index = runIndex(ports.store, ports.scope);
+  const [summaries, work] = await Promise.all([
+    index.list({ descending: true, after, limit }),
+    worklist(ports.store, ports.scope).list(),
+  ]);
+  const runsWith = (kind: string): Set<string> => new Set(work.flatMap((each) => (each.kind === kind ? each.run : [])));
+  const waiting = runsWith('gate');
+  const late = runsWith('late');
+  return summaries.map((summary) => {
+    // The index does not know of an effect that landed after the closing.
+    const isOvertaken = late.has(summary.run) && summary.outcome && summary.outcome !== 'committed';
+    const open = waiting.has(summary.run) ? 'waiting' : 'running';
+    const outcome = isOvertaken ? 'needs-attention' : (summary.outcome ?? open);
+    return { key: index.keyOf(summary), row: { ...summary, saga: sagaNameOf(ports), outcome } };
+  });
+}
+
+/** A whole id finds its run at once, however old it is. */
+async function exactly(ports: Ports, id: string): Promise<RunRow[]> {
+  try {
+    const run = await findRun(ports, id);
+    const { saga, outcome, failure } = await reportOf(run);
+    return [{ run: id, saga, outcome, error: failure?.error, openedAtMs: (await openingOf(run)).atMs }];
+  } catch (error) {
+    if ((error as Error).name === UNKNOWN_RUN) return [];
+    throw error;
+  }
+}
+
+export async function listRuns(sagas: readonly Ports[], filter: RunFilter): Promise<RunPage> {
+  const { text, outcome, sinceMs = 0, after } = filter;
+  const matches = (row: RunRow): boolean =>
+    row.openedAtMs >= sinceMs &&
+    (!outcome || row.outcome === outcome) &&
+    (!text || [row.run, row.error].some((field) => field?.toLowerCase().includes(text.toLowerCase())));
+  const limit = text || outcome ? SEARCH_WINDOW : PAGE_SIZE + 1;
+  const windows = await Promise.all(sagas.map((ports) => windowOf(ports, after, limit)));
+
+  // Past the end of a full window, that saga has runs that were not read, so no other saga's may be listed either.
+  const ends = windows.flatMap((window) => window[limit - 1] ?? []).filter(({ row }) => row.openedAtMs >= sinceMs);
+  const horizon = ends.map(({ key }) => key).sort(newestFirst)[0];
+  const found = windows
+    .flat()
+    .filter(({ key, row }) => (horizon === undefined || newestFirst(key, horizon) <= 0) && matches(row))
+    .sort((a, b) => newestFirst(a.key, b.key));
+  const last = found[PAGE_SIZE - 1]?.key;
+  const page = found.filter(({ key }, index) => index < PAGE_SIZE || key === last);
+  const rows = page.map(({ row }) => row);
+  const next = page.length < found.length ? last : horizon;
+  if (!text) return { runs: rows, next };
+
+  const named = after === undefined ? (await Promise.all(sagas.map((ports) => exactly(ports, text)))).flat() : [];
+  const first = named
+    .filter(matches)
+    .map((row) => rows.find((each) => each.run === text && each.saga === row.saga) ?? row);
+  return { runs: [...first, ...rows.filter((row) => row.run !== text)], next };
+}

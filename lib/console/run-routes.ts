@@ -1,0 +1,109 @@
+import { Hono } from 'hono';
+import * as z from 'zod';
+import { listMail } from '../approvals';
+import { SagaError } from '../contract/errors';
+import { MAX_MESSAGE_CHARS } from '../contract/limits';
+import type { Actor } from '../ledger/facts';
+import { locateRun, sagaNameOf, sagasNamed } from '../runtime/backend';
+import { REFUSED } from '../runtime/decisions';
+import type { Ports } from '../runtime/ports';
+import { countInbox, inboxView } from './inbox-view';
+import { carryOut, intentSchema } from './intents';
+import { previewOf } from './preview';
+import { bodyOf, parsed } from './requests';
+import { listRuns } from './run-list';
+import { viewOf } from './run-view';
+import type { ConsoleSettings } from './settings';
+
+/** What every page shows around itself. */
+export interface Overview {
+  readonly stack?: string;
+  readonly source: string;
+  readonly operator: string;
+  readonly sagas: readonly string[];
+  readonly inbox: number;
+  readonly hasReviews: boolean;
+}
+
+const SHOWN_MAILS = 100;
+
+const runAddress = z.object({ saga: z.string().min(1), run: z.string().min(1).max(512) });
+
+const actRequest = runAddress.extend({
+  intent: intentSchema,
+  by: z.string().trim().max(200).optional(),
+  reason: z.string().trim().max(MAX_MESSAGE_CHARS).optional(),
+});
+
+const listRequest = z.object({
+  saga: z.string().optional(),
+  text: z.string().trim().max(512).optional(),
+  outcome: z.enum(['committed', 'rolled-back', 'mitigated', 'needs-attention', 'waiting', 'running']).optional(),
+  hours: z.coerce.number().positive().optional(),
+  after: z.string().optional(),
+});
+
+export function runRoutes({ backend, stack, source, operator, saga: only, files }: ConsoleSettings): Hono {
+  const routes = new Hono();
+  const shown = (saga?: string): Promise<Ports[]> => sagasNamed(backend, only ?? saga);
+  // On a stack the credentials say who acts, whatever the page sends.
+  const actorOf = ({ by, reason }: z.infer<typeof actRequest>): Actor => ({
+    by: (stack === undefined && by) || operator,
+    via: 'console',
+    reason: reason || undefined,
+  });
+
+  routes.get('/overview', async (context) => {
+    const sagas = await shown();
+    const inbox = await countInbox(sagas);
+    const hasReviews = files.length > 0;
+    return context.json({
+      stack,
+      source,
+      operator,
+      sagas: sagas.map(sagaNameOf),
+      inbox,
+      hasReviews,
+    } satisfies Overview);
+  });
+
+  routes.get('/inbox', async (context) => context.json(await inboxView(await shown())));
+
+  routes.get('/runs', async (context) => {
+    const { saga, hours, ...filter } = parsed(listRequest, context.req.query());
+    const sinceMs = hours && Date.now() - hours * 3_600_000;
+    return context.json(await listRuns(await shown(saga), { ...filter, sinceMs }));
+  });
+
+  routes.get('/run', async (context) => {
+    const { saga, run } = parsed(runAddress, context.req.query());
+    return context.json(await viewOf(await locateRun(backend, run, saga)));
+  });
+
+  routes.post('/preview', async (context) => {
+    const request = await bodyOf(context, actRequest);
+    const run = await locateRun(backend, request.run, request.saga);
+    return context.json(await previewOf(run, request.intent, actorOf(request)));
+  });
+
+  routes.post('/act', async (context) => {
+    const request = await bodyOf(context, actRequest.extend({ basis: z.int() }));
+    const { intent, basis } = request;
+    const run = await locateRun(backend, request.run, request.saga);
+    // An answer is bound to its gate, and a cancel is meant for a run that is still moving.
+    const restsOnLook = !('gate' in intent) && intent.verb !== 'cancel';
+    if (restsOnLook && (await run.ledger.read()).facts.length !== basis)
+      throw new SagaError(REFUSED, 'The run has changed since the preview, so nothing was done. Look again.');
+    await backend.act(run, (acting) => carryOut(acting, intent, actorOf(request)));
+    return context.json({});
+  });
+
+  routes.get('/mail', async (context) => {
+    const origin = `http://${context.req.header('host')}`;
+    const boxes = await Promise.all((stack === undefined ? await shown() : []).map((ports) => listMail(ports, origin)));
+    const mails = boxes.flat().sort((a, b) => b.atMs - a.atMs);
+    return context.json(mails.slice(0, SHOWN_MAILS).map(({ html: _html, ...mail }) => mail));
+  });
+
+  return routes;
+}

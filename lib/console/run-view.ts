@@ -1,0 +1,153 @@
+import type { Json } from '../contract/json';
+import { findStep } from '../contract/lookup';
+import type { Risk } from '../contract/manifest';
+import { parsePath } from '../contract/paths';
+import { type SvgElement, toDrawing } from '../graph';
+import type { AttemptResult, ModelCall, Plan } from '../ledger/facts';
+import { type Attempt, latestRound, type RunState } from '../ledger/fold';
+import { resultOf, wasCalled } from '../ledger/step-status';
+import { maskerFor } from '../runtime/notices';
+import { type RunReport, reportOf } from '../runtime/report';
+import type { Run } from '../runtime/run';
+import { type Moment, timelineOf } from '../runtime/timeline';
+import { holdsRun, pivotsOf } from '../runtime/verdicts';
+import { type GateView, gateViews } from './gate-view';
+import { type PlanLine, planLine } from './plan-lines';
+
+export interface AttemptView {
+  readonly path: string;
+  readonly phase: 'do' | 'undo';
+  readonly attempt: number;
+  readonly action: string;
+  readonly key: string;
+  readonly atMs: number;
+  readonly tookMs?: number;
+  /** Absent while the attempt has no end. */
+  readonly outcome?: AttemptResult['outcome'];
+  readonly error?: string;
+  readonly input: Json;
+  readonly output?: Json;
+}
+
+export type ModelCallView = Omit<ModelCall, 'type' | 'inputHash'>;
+
+export interface PlanView extends Omit<Plan, 'entries'> {
+  readonly round: number;
+  readonly lines: readonly PlanLine[];
+}
+
+/** All that a run's page shows, with sensitive data masked. */
+export interface RunView {
+  readonly report: RunReport;
+  readonly description?: string;
+  readonly risk: Risk;
+  readonly openedAtMs: number;
+  readonly closedAtMs?: number;
+  readonly requestedBy?: string;
+  readonly input: Json;
+  readonly gates: readonly GateView[];
+  readonly drawing: SvgElement;
+  readonly timeline: readonly Moment[];
+  readonly attempts: readonly AttemptView[];
+  /** The latest round first. */
+  readonly plans: readonly PlanView[];
+  readonly modelCalls: readonly ModelCallView[];
+  /** What may be done to the run as a whole. */
+  readonly verbs: readonly ('cancel' | 'undo' | 'resume')[];
+  /** The paths for which a person's finding may be recorded. */
+  readonly resolvable: readonly string[];
+}
+
+type Hide = ReturnType<typeof maskerFor>;
+
+function attemptView(attempt: Attempt, hide: Hide): AttemptView {
+  const { path, phase, attempt: number, action, key, atMs, input } = attempt.begin;
+  const { outcome, error, message = '', output } = resultOf(attempt) ?? {};
+  const end = attempt.late ?? attempt.end;
+  return {
+    ...{ path, phase, attempt: number, action, key, atMs, outcome },
+    tookMs: end && end.atMs - atMs,
+    error: error && hide(`${error}: ${message}`),
+    input: hide(input),
+    output: hide(output),
+  };
+}
+
+function planViews({ manifest }: Run, state: RunState, hide: Hide): PlanView[] {
+  return state.rounds.toReversed().flatMap(({ plan }) => {
+    if (!plan) return [];
+    const { round, source, order, halted, needsApproval } = plan;
+    return {
+      ...{ round, source, order, halted, needsApproval },
+      modelProblem: hide(plan.modelProblem),
+      assertions: hide(plan.assertions),
+      stateToRestore: plan.stateToRestore?.map((each) => ({
+        ...each,
+        // Masking goes by field name, and here the name is a value.
+        previousValue: hide({ [each.key]: each.previousValue })[each.key] as Json,
+      })),
+      lines: plan.entries.map((entry) =>
+        planLine(manifest, { ...entry, note: hide(entry.note), payload: hide(entry.payload) }),
+      ),
+    };
+  });
+}
+
+function verbsFor(run: Run, state: RunState, { outcome, waiting }: RunReport): RunView['verbs'] {
+  const { verdict, forward } = latestRound(state);
+  const isPastPivot = pivotsOf(run.manifest).some(({ id }) => holdsRun(state.steps.get(id)));
+  if (outcome === 'committed') return isPastPivot ? [] : ['undo'];
+  if (outcome === 'needs-attention') return ['resume'];
+  if (outcome !== 'running' && outcome !== 'waiting') return [];
+  const mayBeStuck = outcome === 'running' || waiting.some((gate) => Date.parse(gate.expiresAt) <= run.ports.now());
+  const isGoingForward = state.rounds.length === 1 && !verdict && !forward;
+  return [...(isGoingForward ? (['cancel'] as const) : []), ...(mayBeStuck ? (['resume'] as const) : [])];
+}
+
+function resolvablePaths({ manifest }: Run, state: RunState, { leftovers, waiting }: RunReport): string[] {
+  return [...leftovers, ...waiting.filter((gate) => gate.kind === 'escalation')]
+    .map(({ path }) => path)
+    .filter(
+      (path) => state.steps.get(path)?.attempts.length && findStep(manifest, parsePath(path).id)?.kind === 'action',
+    );
+}
+
+export async function viewOf(run: Run): Promise<RunView> {
+  const { manifest } = run;
+  const state = await run.ledger.read();
+  const report = await reportOf(run, state);
+  const hide = maskerFor(manifest.sensitive, state);
+  return {
+    report,
+    description: manifest.description,
+    risk: manifest.risk,
+    openedAtMs: state.opening?.atMs ?? 0,
+    closedAtMs: latestRound(state).closing?.atMs,
+    requestedBy: hide(state.opening?.requestedBy),
+    input: hide(state.opening?.input ?? null),
+    gates: await gateViews(run, state),
+    drawing: toDrawing(manifest, { steps: report.steps }),
+    timeline: timelineOf(manifest, state),
+    attempts: [...state.steps.values()]
+      .flatMap((step) => [...step.attempts, ...step.undos].filter(wasCalled))
+      .map((attempt) => attemptView(attempt, hide))
+      .sort((a, b) => a.atMs - b.atMs),
+    plans: planViews(run, state, hide),
+    modelCalls: state.facts.flatMap((fact) => {
+      if (fact.type !== 'model-call') return [];
+      const { topic, number, model, promptVersion, inputTokens, outputTokens, reply, problems } = fact;
+      return {
+        topic,
+        number,
+        model,
+        promptVersion,
+        inputTokens,
+        outputTokens,
+        reply: hide(reply),
+        problems: hide(problems),
+      };
+    }),
+    verbs: verbsFor(run, state, report),
+    resolvable: resolvablePaths(run, state, report),
+  };
+}

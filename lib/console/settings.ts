@@ -1,0 +1,15 @@
+import type { Backend } from '../runtime/backend';
+
+export interface ConsoleSettings {
+  readonly backend: Backend;
+  /** The deployed stack's name; absent over local state. */
+  readonly stack?: string;
+  /** Where the runs are, as the page says it. */
+  readonly source: string;
+  /** In whose name acts are recorded. */
+  readonly operator: string;
+  /** List only this saga's runs. */
+  readonly saga?: string;
+  /** The sagas whose design reviews are shown. No other file is read or written. */
+  readonly files: readonly string[];
+}

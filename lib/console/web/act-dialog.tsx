@@ -1,0 +1,185 @@
+import { createContext, type JSX } from 'preact';
+import { useContext, useEffect, useState } from 'preact/hooks';
+import type { Intent } from '../intents';
+import type { Preview } from '../preview';
+import { call } from './api';
+import { Dialog, Note } from './layout';
+import { OverviewContext, refresh } from './live';
+import { PlanLines } from './plan';
+import { Data, Plain } from './values';
+
+export interface Act {
+  readonly saga: string;
+  readonly run: string;
+  readonly intent: Intent;
+}
+
+type Finding = Extract<Intent, { verb: 'resolve' }>['as'];
+
+/** Opens the preview of an act. It lives above the pages, so that an update cannot take it from under a person. */
+export const ProposeContext = createContext<(act: Act) => void>(() => {});
+
+const VERBS: Record<Intent['verb'], { label: string; done: string; look: string }> = {
+  approve: { label: 'Approve', done: 'Approval recorded', look: 'primary' },
+  retry: { label: 'Retry', done: 'Retry recorded', look: 'primary' },
+  resume: { label: 'Resume', done: 'Resumed', look: 'primary' },
+  skip: { label: 'Skip', done: 'Skip recorded', look: '' },
+  resolve: { label: 'Resolve', done: 'Finding recorded', look: '' },
+  reject: { label: 'Reject', done: 'Rejection recorded', look: 'danger' },
+  rollback: { label: 'Roll back', done: 'Rollback recorded', look: 'danger' },
+  cancel: { label: 'Cancel run', done: 'Cancelled', look: 'danger' },
+  undo: { label: 'Undo run', done: 'Undo started', look: 'danger' },
+};
+
+const FINDINGS: Record<Finding, string> = {
+  done: 'It took effect, and still holds',
+  'not-done': 'It never took effect',
+  undone: 'It has been reversed by hand',
+};
+
+export function ActButton(act: Act): JSX.Element {
+  const propose = useContext(ProposeContext);
+  const { label, look } = VERBS[act.intent.verb];
+  return (
+    <button type="button" class={look} onClick={() => propose(act)}>
+      {label}…
+    </button>
+  );
+}
+
+function PreviewOf({ preview }: { preview: Preview }): JSX.Element {
+  if (preview.isRefused) return <Note tone="bad">{preview.summary}</Note>;
+  return (
+    <section class="preview" aria-label="What this will do">
+      <h3>What this will do</h3>
+      <p>{preview.summary}</p>
+      {preview.input !== undefined && <Data value={preview.input} />}
+      {preview.plan && <PlanLines lines={preview.plan} />}
+      {preview.warnings?.map((warning) => (
+        <Note key={warning} tone="warn">
+          {warning}
+        </Note>
+      ))}
+    </section>
+  );
+}
+
+function outputIn(text: string): Extract<Intent, { verb: 'resolve' }>['output'] {
+  try {
+    return text.trim() === '' ? undefined : JSON.parse(text);
+  } catch {
+    throw new Error('The output is not JSON. Write it as {"id": "a1"}, or leave it empty.');
+  }
+}
+
+interface Props {
+  readonly act: Act;
+  onClose(): void;
+  onDone(message: string): void;
+}
+
+export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
+  const { operator, stack } = useContext(OverviewContext);
+  const [finding, setFinding] = useState<Finding>();
+  const [by, setBy] = useState(operator);
+  const [tries, setTries] = useState(0);
+  const [looked, setLooked] = useState<{ of: string; preview: Preview }>();
+  const [problem, setProblem] = useState<string>();
+  const [isBusy, setBusy] = useState(false);
+
+  // A finding has no default: the person must say what they found.
+  const intent = act.intent.verb === 'resolve' ? finding && { ...act.intent, as: finding } : act.intent;
+  const question = JSON.stringify([intent, by, tries]);
+  useEffect(() => {
+    let isCurrent = true;
+    if (intent) {
+      call<Preview>('/preview', { ...act, intent, by }).then(
+        (preview) => isCurrent && setLooked({ of: question, preview }),
+        (error: Error) => isCurrent && setProblem(error.message),
+      );
+    }
+    return () => {
+      isCurrent = false;
+    };
+  }, [question]);
+  const preview = looked?.preview;
+  const isReady = looked?.of === question && !preview?.isRefused && !isBusy;
+  const { label, done, look } = VERBS[act.intent.verb];
+
+  async function submit(event: JSX.TargetedSubmitEvent<HTMLFormElement>): Promise<void> {
+    event.preventDefault();
+    const form = new FormData(event.currentTarget);
+    setBusy(true);
+    try {
+      const output = outputIn(String(form.get('output') ?? ''));
+      await call('/act', {
+        ...act,
+        intent: { ...intent, output },
+        by,
+        reason: form.get('reason'),
+        basis: preview?.basis,
+      });
+      onDone(done);
+    } catch (error) {
+      setProblem((error as Error).message);
+      setTries(tries + 1);
+      setBusy(false);
+    }
+    refresh();
+  }
+
+  const path = 'path' in act.intent ? act.intent.path : undefined;
+  return (
+    <Dialog title={path ? `${label} ${path === 'plan' ? 'the rollback plan' : path}` : label} onClose={onClose}>
+      <form onSubmit={submit}>
+        <div class="dialog-body">
+          <p class="quiet">
+            {act.saga} · <Plain text={act.run} />
+          </p>
+          {act.intent.verb === 'resolve' && (
+            <fieldset>
+              <legend>What did you find in the target system?</legend>
+              {(Object.keys(FINDINGS) as Finding[]).map((each) => (
+                <label key={each} class="choice">
+                  <input type="radio" name="finding" checked={finding === each} onChange={() => setFinding(each)} />
+                  {FINDINGS[each]}
+                </label>
+              ))}
+            </fieldset>
+          )}
+          {preview ? (
+            <PreviewOf preview={preview} />
+          ) : (
+            intent && !problem && <p class="quiet">Working out what this will do…</p>
+          )}
+          {finding === 'done' && (
+            <label>
+              Output <small>optional: what the step would have returned, as JSON</small>
+              <textarea name="output" rows={2} class="mono" />
+            </label>
+          )}
+          <label>
+            Reason <small>kept in the audit log</small>
+            <textarea name="reason" rows={2} />
+          </label>
+          {stack === undefined && (
+            <label>
+              Acting as <small>a local run takes your word for it</small>
+              <input value={by} required onInput={(event) => setBy(event.currentTarget.value)} />
+            </label>
+          )}
+          {problem && problem !== preview?.summary && <Note tone="bad">{problem}</Note>}
+        </div>
+        <footer>
+          <span class="quiet">{stack !== undefined && `Recorded as ${operator}`}</span>
+          <button type="button" onClick={onClose}>
+            Back
+          </button>
+          <button type="submit" class={`solid ${look || 'primary'}`} disabled={!isReady}>
+            {isBusy ? 'Working…' : label}
+          </button>
+        </footer>
+      </form>
+    </Dialog>
+  );
+}

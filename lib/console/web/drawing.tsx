@@ -1,0 +1,35 @@
+import { h, type JSX } from 'preact';
+import type { SvgElement } from '../../graph';
+
+interface Props {
+  readonly drawing: SvgElement;
+  readonly selected?: string;
+  /** With it, the steps that have run are buttons. */
+  onSelect?(step: string | undefined): void;
+}
+
+export function Drawing({ drawing, selected, onSelect }: Props): JSX.Element {
+  function behaviourOf({ tag, attributes }: SvgElement): object {
+    if (tag === 'svg' && onSelect) return { role: 'group' };
+    const step = attributes['data-step'] as string;
+    if (!onSelect || !attributes['data-status']) return {};
+    const toggle = (): void => onSelect(step === selected ? undefined : step);
+    return {
+      role: 'button',
+      tabindex: 0,
+      'aria-label': `${step}: ${attributes['data-status']}`,
+      'aria-pressed': step === selected,
+      onClick: toggle,
+      onKeyDown: (event: KeyboardEvent) => {
+        if (event.key !== 'Enter' && event.key !== ' ') return;
+        event.preventDefault();
+        toggle();
+      },
+    };
+  }
+  const draw = (node: SvgElement | string): JSX.Element | string =>
+    typeof node === 'string'
+      ? node
+      : h(node.tag, { ...node.attributes, ...behaviourOf(node) }, ...node.children.map(draw));
+  return <div class="drawing">{draw(drawing)}</div>;
+}

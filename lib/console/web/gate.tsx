@@ -1,0 +1,109 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { Link } from 'wouter-preact';
+import type { Section } from '../../approvals';
+import type { GateView } from '../gate-view';
+import { ActButton } from './act-dialog';
+import { Icon } from './icon';
+import { runLink } from './navigation';
+import { Plain, Rows, When } from './values';
+
+const GLIMPSED_ROWS = 4;
+
+function Answers({ gate: { saga, run, path, gate, options } }: { gate: GateView }): JSX.Element {
+  return (
+    <div class="buttons">
+      {options.map(({ choice }) => (
+        <ActButton key={choice} saga={saga} run={run} intent={{ verb: choice, path, gate }} />
+      ))}
+    </div>
+  );
+}
+
+function Terms({ gate: { group, quorum, approvedBy, expiresAtMs } }: { gate: GateView }): JSX.Element {
+  return (
+    <>
+      {group && `Asked of ${group} · `}
+      {quorum > 1 &&
+        `${approvedBy.length} of ${quorum} approvals${approvedBy.length ? ` (${approvedBy.join(', ')})` : ''} · `}
+      {expiresAtMs > Date.now() ? 'expires' : 'expired'} <When atMs={expiresAtMs} />
+    </>
+  );
+}
+
+function SectionOf({ section }: { section: Section }): JSX.Element {
+  const { heading, lines = [], items = [], rows = [], omitted, isWarning } = section;
+  return (
+    <div class={isWarning ? 'caution' : undefined}>
+      <h3>{heading}</h3>
+      {lines.map((line) => (
+        <p key={line}>{line}</p>
+      ))}
+      {items.length > 0 && (
+        <ul>
+          {items.map((item) => (
+            <li key={item}>{item}</li>
+          ))}
+        </ul>
+      )}
+      {rows.length > 0 && <Rows rows={rows} />}
+      {omitted ? <p class="quiet">… and {omitted} more</p> : null}
+    </div>
+  );
+}
+
+/** The whole question, on its run's page. */
+export function GateCard({ gate, children }: { gate: GateView; children?: ComponentChildren }): JSX.Element {
+  return (
+    <section class="panel asking warn" aria-label={gate.topic}>
+      <header>
+        <span class="mark large warn">
+          <Icon name="person" />
+        </span>
+        <div class="grow">
+          <h2>{gate.title}</h2>
+          <p class="quiet">
+            <Terms gate={gate} />
+          </p>
+        </div>
+        {children}
+        <Answers gate={gate} />
+      </header>
+      <div class="sections">
+        {gate.sections.map((section) => (
+          <SectionOf key={section.heading} section={section} />
+        ))}
+      </div>
+    </section>
+  );
+}
+
+/** Enough of the question to tell it from the others, in the inbox. */
+export function GateRow({ gate }: { gate: GateView }): JSX.Element {
+  const warning = gate.sections.find((section) => section.isWarning)?.lines?.[0];
+  const rows = gate.sections.find((section) => section.rows?.length)?.rows ?? [];
+  return (
+    <li class="item">
+      <span class="mark large warn">
+        <Icon name={gate.kind === 'plan' ? 'undo' : gate.kind === 'escalation' ? 'alert' : 'person'} />
+      </span>
+      <div class="grow">
+        <Link href={runLink(gate)} class="item-title" data-row>
+          <Plain text={gate.run} /> <span>{gate.title}</span>
+        </Link>
+        {warning && <p>{warning}</p>}
+        <p class="chips">
+          {rows.slice(0, GLIMPSED_ROWS).map(([label, value]) => (
+            <span key={label}>
+              <span class="quiet">{label}</span> {value}
+            </span>
+          ))}
+          {rows.length > GLIMPSED_ROWS && <span class="quiet">+{rows.length - GLIMPSED_ROWS}</span>}
+        </p>
+        <p class="quiet small">
+          {gate.saga} · <Terms gate={gate} />
+        </p>
+      </div>
+      <Answers gate={gate} />
+    </li>
+  );
+}
