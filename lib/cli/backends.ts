@@ -4,11 +4,11 @@ import { SagaError } from '../contract/errors';
 import type { Actor } from '../ledger/facts';
 import type { Answers } from '../local/answers';
 import { Workspace } from '../local/workspace';
-import { bedrockConverse } from '../model/converse';
 import type { StackBackend } from '../runtime/aws/stack-backend';
 import type { Backend } from '../runtime/backend';
 import { parseFault } from '../runtime/faults';
 import { parseDuration } from '../spec/duration';
+import { modelSourceIn, plannerConverse } from './model-source';
 import type { ActOptions, DriveOptions } from './options';
 import type { Output } from './output';
 
@@ -23,8 +23,10 @@ export function answersIn(options: DriveOptions): Answers {
 }
 
 export function openWorkspace(options: DriveOptions, output: Output): Workspace {
+  const model = modelSourceIn(options);
   return new Workspace(options.state ?? '.saga', {
-    converse: options.bedrock ? bedrockConverse() : undefined,
+    converse: plannerConverse(model),
+    model,
     realTargets: options.realTargets,
     faults: options.fail?.map(parseFault),
     answers: answersIn(options),

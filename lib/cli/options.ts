@@ -13,6 +13,7 @@ export interface WhereOptions {
 export interface DriveOptions extends WhereOptions {
   readonly wait?: string;
   readonly bedrock?: boolean;
+  readonly script?: string;
   readonly realTargets?: boolean;
   readonly fail?: string[];
   readonly approve?: string[];
@@ -50,6 +51,7 @@ export function driveOptions(command: Command): Command {
     .option('--reject <step>', 'reject the gate at STEP or plan', collect)
     .addOption(local('--expire <step>', 'let the gate or signal at STEP or plan run out').argParser(collect))
     .addOption(local('--bedrock', 'call Bedrock where the saga uses a model'))
+    .addOption(local('--script <file>', 'use scripted replies in place of a model').conflicts('bedrock'))
     .addOption(local('--real-targets', 'call aws and lambda targets, and read secrets, on your AWS account'))
     .option('--wait <duration>', 'with --stack, how long to follow the run (default: 5m)');
 }

@@ -5,6 +5,7 @@ import type { Run } from '../runtime/run';
 import { type Moment, timelineOf } from '../runtime/timeline';
 import type { WhereOptions } from './options';
 import { Exit, type Output, plainText, shellWord, table } from './output';
+import { modelNotes } from './print-plan';
 
 const MEANINGS: Record<RunReport['outcome'], string> = {
   committed: 'it went through',
@@ -81,8 +82,7 @@ function renderRun(report: RunReport, moments: readonly Moment[], where: WhereOp
       ),
     );
   if (leftovers.length > 30) lines.push(`  … ${leftovers.length - 30} more; --json has them all`);
-  if (plan?.assertions?.length)
-    lines.push('The model says, unverified:', ...plan.assertions.map((each) => `  ${plainText(each)}`));
+  if (plan) lines.push(...modelNotes(plan));
   if (outcome === 'needs-attention')
     lines.push(`Mend the cause, then: saga resume ${shellWord(run)}${whereFlags(where)}`);
   return [...lines, ...report.waiting.map((gate) => renderGate(run, gate, where))].join('\n');

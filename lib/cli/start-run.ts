@@ -9,6 +9,7 @@ import type { Run } from '../runtime/run';
 import { formatDiagnostic } from '../spec/diagnostic';
 import { actorOn, answersIn, openStack, openWorkspace, usage } from './backends';
 import { checkStepFlags, jsonArgument, varArguments } from './inputs';
+import { checkModelFlags } from './model-source';
 import type { ActOptions } from './options';
 import type { Output } from './output';
 import { printRun } from './print-run';
@@ -62,8 +63,7 @@ export async function startRun(file: string | undefined, options: RunOptions, ou
   }
 
   if (!saga || file === undefined) throw usage(`Name the saga's file: saga run saga.yaml --input '{}'.`);
-  if (saga.manifest.planner && !options.bedrock)
-    output.note('Without --bedrock no model is asked, and a rollback uses the authored plan.');
+  checkModelFlags(saga.manifest, options, output);
   const workspace = openWorkspace(options, output);
   const { run, isDuplicate } = await workspace.start(file, saga, envelope, varArguments(saga.manifest, options.var));
   return printRun(workspace, run, output, { ...printing, isDuplicate });

@@ -7,9 +7,11 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { type CompiledSaga, compileSaga } from '../compile/compile';
+import { AGENT_FUNCTION, agentFunctionTimeoutMs } from '../contract/agent';
 import { ADDRESS_OUTPUT, Env, type SagaAddress } from '../contract/deployment';
 import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, PLANNER_TIMEOUT_MS } from '../contract/limits';
+import { agentsOf } from '../contract/lookup';
 import type { Action, Manifest } from '../contract/manifest';
 import { formatDiagnostic, suggest } from '../spec/diagnostic';
 import { Approvals } from './approvals';
@@ -105,7 +107,16 @@ export class Saga extends SagaMetrics {
     const vars = this.targets.runVars();
     if (Object.keys(vars).length > 0) control.addEnvironment(Env.vars, stack.toJsonString(vars));
     const planner = this.ownFunction('Planner', this.bundler.entry('planner', { prompts: true }), PLANNER_TIMEOUT_MS);
-    if (manifest.planner) grantModel(planner, manifest.planner.model);
+    if (manifest.planner) grantModel(planner, manifest.planner.model, manifest.planner.guardrail);
+    if (agentsOf(manifest).length > 0) {
+      const agent = this.ownFunction(
+        'Agent',
+        this.bundler.entry('agent', { prompts: true }),
+        agentFunctionTimeoutMs(manifest),
+      );
+      for (const { model, guardrail } of agentsOf(manifest)) grantModel(agent, model, guardrail);
+      this.functions.set(AGENT_FUNCTION, agent);
+    }
     this.functions.set(Functions.control, control).set(Functions.planner, planner);
     const actions = new Construct(this, 'Actions');
     const propsFor = handlerPropsResolver(manifest, props.handlerProps);

@@ -54,6 +54,10 @@ export function keyOf(fact: FactBody): string {
     case 'plan':
     case 'closing':
       return FactKeys.round(fact.round, fact.type);
+    case 'undo-plan':
+      return `${FactKeys.step(fact.path)}undo-plan`;
+    case 'model-request':
+      return `${FactKeys.modelCalls(fact.topic)}${padded(fact.number)}/request`;
     case 'model-call':
       return FactKeys.modelCalls(fact.topic) + padded(fact.number);
     case 'notified':

@@ -1,5 +1,6 @@
 import type { Failure } from '../contract/errors';
 import type { Json, JsonObject } from '../contract/json';
+import type { ModelRequest, PlanDifference, Turn, UndoPlan } from './model-facts';
 
 export const FORMAT_VERSION = 1;
 
@@ -222,6 +223,8 @@ export interface Plan {
   readonly needsApproval?: string;
   /** Why the model's plan was not used. */
   readonly modelProblem?: string;
+  /** Where a model's plan departs from the authored one; empty if nowhere. */
+  readonly differences?: readonly PlanDifference[];
   /** The model's unverified words. */
   readonly assertions?: readonly string[];
   readonly stateToRestore?: readonly { readonly path: string; readonly key: string; readonly previousValue: Json }[];
@@ -243,6 +246,10 @@ export interface ModelCall {
   readonly inputTokens?: number;
   readonly outputTokens?: number;
   readonly reply?: string;
+  readonly stopReason?: string;
+  /** The model is not asked again. */
+  readonly isFinal?: true;
+  readonly turn?: Turn;
   /** Empty for a valid reply. */
   readonly problems: readonly string[];
 }
@@ -284,7 +291,9 @@ export type FactBody =
   | RoundOpened
   | Verdict
   | PlanAdopted
+  | ModelRequest
   | ModelCall
+  | UndoPlan
   | Closing
   | Notified;
 

@@ -1,6 +1,7 @@
 import type { Failure } from '../contract/errors';
 import type * as Facts from './facts';
 import type { Fact } from './facts';
+import type { UndoPlan } from './model-facts';
 
 export interface Attempt {
   readonly begin: Fact<Facts.Begin>;
@@ -22,6 +23,7 @@ export interface StepState {
   readonly retakes: Fact<Facts.Retake>[];
   readonly resolutions: Fact<Facts.Resolution>[];
   readonly gates: Map<string, GateState>;
+  undoPlan?: Fact<UndoPlan>;
   undoFailure?: Fact<Facts.UndoFailure>;
   skipped?: Fact<Facts.Skipped>;
   entered?: Fact<Facts.Boundary>;
@@ -81,6 +83,9 @@ function applyToStep(step: StepState, fact: Fact): void {
       else attempt.late = fact;
       return;
     }
+    case 'undo-plan':
+      step.undoPlan = fact;
+      return;
     case 'undo-failure':
       step.undoFailure = fact;
       return;

@@ -8,8 +8,9 @@ import type { LocalDeployment } from './deployment';
 /** Answers given ahead of time, by a step's id or path, `plan` or `all`. */
 export type Answers = readonly { readonly at: string; readonly answer: Choice | 'expire' }[];
 
+/** A loop or an agent names all that is within it. */
 export function names(wanted: string, path: string): boolean {
-  return wanted === path || wanted === parsePath(path).id;
+  return wanted === path || wanted === parsePath(path).id || path.startsWith(`${wanted}[`);
 }
 
 function answerFor(answers: Answers, gate: GateOpened): Answers[number]['answer'] | undefined {

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { visitAgent } from '../agent/agent';
 import type { CompiledSaga } from '../compile/compile';
+import { AGENT_FUNCTION, type TurnEvent } from '../contract/agent';
 import { messageOf } from '../contract/errors';
 import { type ActionEvent, type ControlEvent, Functions, type PlanEvent } from '../contract/events';
 import { type Json, type JsonObject, toJson } from '../contract/json';
@@ -32,6 +34,8 @@ export interface DeploymentOptions extends Pick<Host, 'onEnter' | 'onCatch' | 'o
   readonly call: CallAction;
   /** Without one, a rollback uses the authored plan. */
   readonly converse?: Converse;
+  /** The agents' model. @default converse */
+  readonly agentConverse?: Converse;
   readonly store?: Store;
   readonly clock?: VirtualClock;
   readonly scope?: string;
@@ -181,9 +185,12 @@ export class LocalDeployment {
 
   private functionNamed(
     name: string,
-  ): ((ports: GuardRuntime, event: ActionEvent & ControlEvent & PlanEvent) => Promise<unknown>) | undefined {
-    const { converse } = this.options;
+  ):
+    | ((ports: GuardRuntime, event: ActionEvent & ControlEvent & PlanEvent & TurnEvent) => Promise<unknown>)
+    | undefined {
+    const { converse, agentConverse = converse } = this.options;
     if (name === Functions.control) return control;
+    if (name === AGENT_FUNCTION) return (ports, event) => visitAgent(ports, event, agentConverse);
     if (name === Functions.planner)
       return (ports, event) => planRollback(ports, event, converse && modelPlanner(converse));
     return findAction(this.saga.manifest, name.slice(Functions.actionPrefix.length)) && guard;

@@ -9,6 +9,7 @@ import type { StartEnvelope } from '../contract/events';
 import { type JsonObject, toJson } from '../contract/json';
 import type { Notice } from '../ledger/worklist';
 import type { Converse } from '../model/converse';
+import { converseFrom, type ModelSource } from '../model/source';
 import type { Backend, Started } from '../runtime/backend';
 import { causeMessage } from '../runtime/failures';
 import { type Fault, withFaults } from '../runtime/faults';
@@ -27,6 +28,8 @@ interface Saved {
   readonly format: 1;
   readonly file: string;
   readonly vars: JsonObject;
+  /** An agent cannot go on without its model, so a run keeps the one that it began with. */
+  readonly model?: ModelSource;
   readonly realTargets?: boolean;
   /** Each run has its own clock, so that one run's skipped wait does not expire another's gate. */
   readonly skippedMs: number;
@@ -35,6 +38,7 @@ interface Saved {
 
 export interface WorkspaceOptions {
   readonly converse?: Converse;
+  readonly model?: ModelSource;
   readonly realTargets?: boolean;
   readonly faults?: readonly Fault[];
   readonly answers?: Answers;
@@ -69,8 +73,8 @@ export class Workspace implements Backend {
     const { manifest } = saga;
     const scope = localScope(manifest.saga);
     const id = await runIdFor(manifest, started.input, { ...manifest.vars, ...vars }, name);
-    const { realTargets } = this.options;
-    const fresh: Saved = { format: 1, file: resolve(file), vars, realTargets, skippedMs: 0, executions: [] };
+    const { realTargets, model } = this.options;
+    const fresh: Saved = { format: 1, file: resolve(file), vars, realTargets, model, skippedMs: 0, executions: [] };
     let opened: string | undefined;
     let refusal: Snapshot | undefined;
     await this.driving(this.savedPath(`local:${name}`), fresh, saga, saga.directory, async (deployment, save) => {
@@ -140,7 +144,7 @@ export class Workspace implements Backend {
     const saved = readJson<Saved>(path);
     const emptied = { input: null, output: null, cause: null, threads: [] };
     const executions = saved?.executions.map((execution) => ({ ...execution, ...emptied }));
-    if (saved) writeAtomically(path, JSON.stringify({ ...saved, vars: {}, executions }));
+    if (saved) writeAtomically(path, JSON.stringify({ ...saved, vars: {}, model: undefined, executions }));
   }
 
   private savedPath(execution: string): string {
@@ -198,6 +202,7 @@ export class Workspace implements Backend {
         notify: async (notice) => notify?.(notice, deployment.ports),
         clock,
         converse,
+        agentConverse: converseFrom(this.options.model ?? saved.model),
         scope,
       });
       const save = (): void => {

@@ -15,7 +15,8 @@ export function liveSteps(manifest: Manifest, state: RunState): BegunStep[] {
 
 /** Whether nothing but a model's choice can undo the step. */
 export function isUncovered({ step, state, coveredBy }: BegunStep): boolean {
-  return step.effect.kind === 'choose' && !coveredBy && !authoredUndo(step) && !presentUndos(state).some(wasCalled);
+  const isChosen = authoredUndo(step) || state.undoPlan || presentUndos(state).some(wasCalled);
+  return step.effect.kind === 'choose' && !coveredBy && !isChosen;
 }
 
 function entryFor(manifest: Manifest, deployed: Manifest, begun: BegunStep): PlanEntry {
@@ -24,20 +25,23 @@ function entryFor(manifest: Manifest, deployed: Manifest, begun: BegunStep): Pla
   if (isUncovered(begun)) return { path, kind: 'blocked', note: 'no plan chose its undo' };
   // A chosen undo that was tried may have worked, so a later round keeps to it.
   const tried = step.effect.kind === 'choose' ? presentUndos(begun.state).findLast(wasCalled)?.begin : undefined;
-  const action = tried?.action ?? authoredUndo(step)?.action;
+  const { undoPlan } = begun.state;
+  const action = tried?.action ?? undoPlan?.action ?? authoredUndo(step)?.action;
+  if (!action && undoPlan) return { path, kind: 'manual', note: 'the call was approved with no plan for undoing it.' };
   const isIrreversible = step.effect.kind === 'irreversible';
   if (!action)
     return isIrreversible ? { path, kind: 'remains' } : { path, kind: 'blocked', note: 'the step states no undo' };
   const note = undoObstacle(manifest, deployed, step.call.action, action);
   if (note) return { path, kind: 'blocked', action, note };
-  return { path, kind: isIrreversible ? 'mitigate' : 'undo', action, payload: tried?.input };
+  return { path, kind: isIrreversible ? 'mitigate' : 'undo', action, payload: tried ? tried.input : undoPlan?.payload };
 }
 
 /** The plan that the spec itself gives, from the ledger alone. */
 export function authoredPlan(manifest: Manifest, deployed: Manifest, state: RunState): Plan {
   const live = liveSteps(manifest, state);
   const entries = live.map((begun) => entryFor(manifest, deployed, begun));
-  const plan: Plan = { source: 'authored', order: manifest.rollback.order, entries };
+  const source = live.some(({ state: own }) => own.undoPlan?.action) ? 'model' : 'authored';
+  const plan: Plan = { source, order: manifest.rollback.order, entries };
   const pivot = pivotsOf(manifest).find(({ id }) => holdsRun(state.steps.get(id)));
   if (pivot) return { ...plan, halted: `the run is past its pivot, ${pivot.id}` };
   const uncovered = live.find(isUncovered);

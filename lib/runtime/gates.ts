@@ -27,9 +27,14 @@ export function tokensOf(run: Run, gate: GateRef): SideList<{ token: string }> {
 }
 
 /** The token is stored before the decision is read, and a decision before tokens are read, so no answer is missed. */
-export async function waitAtGate(run: Run, request: GateOpened, token: string, decided?: Decision): Promise<void> {
+export async function waitAtGate(
+  run: Run,
+  request: GateOpened,
+  token: string | undefined,
+  decided?: Decision,
+): Promise<void> {
   const { path, gate, kind: gateKind, expiresAtMs } = request;
-  await tokensOf(run, request).put({ token });
+  if (token !== undefined) await tokensOf(run, request).put({ token });
   await run.work.add({ kind: 'gate', run: run.ref.id, path, gate, gateKind, expiresAtMs, sinceMs: run.ports.now() });
   const { fact: opened } = await run.ledger.write(request);
   if (decided) await decideGate(run, opened, decided);

@@ -27,7 +27,7 @@ export async function guardStep(ports: GuardRuntime, event: Extract<ActionEvent,
   const scope = new Scope(run, step, at.items, at.known);
   const path = pathOf(step, scope.indices);
   // A first call most likely has no facts. If it has, its begin loses, and it reads them then.
-  const isFirst = event.retries === 0 && !step.approval && !canEscalate(step);
+  const isFirst = event.retries === 0 && !step.approval && !step.tool?.isPlanned && !canEscalate(step);
   const output = await blaming(path, async () =>
     advance(run, step, scope, isFirst ? emptyStep(path) : await run.ledger.readStep(path)),
   );
@@ -85,7 +85,10 @@ async function attemptStep(
   // Each poll is a new question; under one key a target would repeat its first answer.
   const key = step.until ? digest(ownKey, pollsMade(state)) : ownKey;
   let input: Json;
-  if (step.approval) input = approvedInput(state);
+  if (step.tool?.isPlanned && !state.undoPlan)
+    throw stepFailed(path, Errors.notApproved, 'The ledger holds no plan for undoing this call.');
+  if (step.approval || state.undoPlan?.needsApproval) input = approvedInput(state);
+  else if (state.undoPlan) input = state.undoPlan.input;
   else input = previous ? previous.begin.input : await scope.inputFrom(step.call.with, { key });
   // Losing this to a rollback, or being too late for it, is what the fence then finds.
   if (step.pivot && !isOverdue(run)) await run.ledger.write({ type: 'verdict', round: 1, direction: 'forward' });

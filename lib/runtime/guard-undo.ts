@@ -132,6 +132,7 @@ async function undoInput(
   const previous = state.undos.findLast(({ begin }) => begin.key === key && begin.round === of.round);
   if (previous) return previous.begin.input;
   if (!task.planned) return authored();
+  if (of.round === 0) return state.undoPlan?.payload ?? null;
   const plan = await run.ledger.get<PlanAdopted>(FactKeys.round(of.round, 'plan'));
   return plan?.entries.find((entry) => entry.path === task.path)?.payload ?? null;
 }

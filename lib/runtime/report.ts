@@ -92,7 +92,10 @@ function gateReports(run: Run, state: RunState): Promise<GateReport[]> {
       const own = state.steps.get(gate.path) as StepState;
       const step = findStep(run.manifest, parsePath(gate.path).id);
       const reasons: Record<GateKind, string | undefined> = {
-        approval: step?.kind === 'action' && step.effect.kind === 'irreversible' ? step.effect.reason : undefined,
+        approval:
+          step?.kind === 'action' && step.effect.kind === 'irreversible'
+            ? step.effect.reason
+            : own.undoPlan?.needsApproval,
         plan: latestRound(state).plan?.needsApproval,
         escalation: gate.failure && `${gate.failure.error}: ${gate.failure.message}`,
         signal: undefined,

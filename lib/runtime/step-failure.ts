@@ -16,6 +16,7 @@ import { readWithin, type StepStates } from './outputs';
 import type { Runtime } from './ports';
 import { type Run, runOf } from './run';
 import { expiryOf } from './step-gates';
+import { clearingUndo } from './stored-undo';
 import { forwardFence, isPastPivot } from './verdicts';
 
 /** Where the machine goes after a step with `onError` failed. A rollback is thrown instead. */
@@ -120,10 +121,10 @@ function cleanUp({ run, failure }: Failed, states: StepStates): { tasks: UndoTas
   const tasks: UndoTask[] = [];
   const leftovers: Leftover[] = [];
   for (const begun of begunSteps(run.manifest, states)) {
-    const { step, state, path } = begun;
+    const { step, state } = begun;
     if (resolutionOf(state)?.as === 'undone' || begun.coveredBy) continue;
-    const undo = step.effect.kind === 'irreversible' ? undefined : authoredUndo(step);
-    if (undo && !isUndone(state, step.settleMs)) tasks.push({ path, action: undo.action, step: step.position });
+    const undo = clearingUndo(run.manifest, begun);
+    if (undo && !isUndone(state, step.settleMs)) tasks.push(undo);
     // Only a plan can choose this step's undo, so the whole run rolls back.
     else if (!undo && step.effect.kind === 'choose') throw new StepFailed(failure);
     else if (!undo || step.residue) leftovers.push(declaredLeftover(begun));

@@ -56,13 +56,21 @@ export async function openStepGate(
   });
 }
 
-async function askApproval(run: Run, step: ActionStep, scope: Scope, state: StepState, token: string): Promise<void> {
+/** Without a token, the gate opens ahead of the machine, which finds it open or decided when it gets there. */
+export async function askApproval(
+  run: Run,
+  step: ActionStep,
+  scope: Scope,
+  state: StepState,
+  token?: string,
+): Promise<void> {
   const { path } = state;
-  const approval = step.approval as Approval;
+  // An agent's call that has no gate of its own comes here when no undo could be planned for it.
+  const approval: Approval = step.approval ?? { timeoutMs: run.manifest.escalation.timeoutMs, quorum: 1 };
   // A retry under the same key sends the input that was approved, so the approval stands.
-  if (lastCalled(state)) return run.ports.machines.answer(token, { output: {} });
+  if (token !== undefined && lastCalled(state)) return run.ports.machines.answer(token, { output: {} });
   const key = stepKey(run.ports.scope, run.ref.id, path, generationOf(state));
-  const input = await scope.inputFrom(step.call.with, { key });
+  const input = state.undoPlan ? state.undoPlan.input : await scope.inputFrom(step.call.with, { key });
   const show = approval.show && (await scope.evaluate(approval.show, { key }));
   if (byteSize(input) > MAX_VALUE_BYTES || byteSize(show) > MAX_CARRIED_BYTES) {
     throw stepFailed(
@@ -85,7 +93,8 @@ async function askApproval(run: Run, step: ActionStep, scope: Scope, state: Step
     show,
   };
   // Only an exact false waives. A condition that has no value, or cannot be evaluated, keeps the gate.
-  const isNeeded = approval.when && (await scope.evaluate(approval.when, { key }).catch(keepGate));
+  const isNeeded =
+    state.undoPlan?.needsApproval ?? (approval.when && (await scope.evaluate(approval.when, { key }).catch(keepGate)));
   const reason = `${approval.when?.value} is false`;
   const waiver: Decision = { ...RUNTIME, type: 'decision', path, gate: request.gate, choice: 'waived', reason };
   return waitAtGate(run, request, token, isNeeded === false && !state.gates.has(request.gate) ? waiver : undefined);

@@ -101,7 +101,11 @@ function momentOf(fact: Fact, state: RunState): Omit<Moment, 'atMs'> | undefined
     case 'model-call':
       return fact.problems.length > 0
         ? { tone: 'bad', text: `${fact.model}: ${fact.problems[0]}` }
-        : plain(`${fact.model} answered`);
+        : plain(
+            `${fact.model} ${fact.turn?.uses.length ? `asks for ${fact.turn.uses.map(({ tool }) => tool).join(', ')}` : 'answered'}`,
+          );
+    case 'undo-plan':
+      return plain(fact.needsApproval ?? `its undo is planned${fact.action ? `: ${fact.action}` : ' as authored'}`);
     case 'forgotten':
       return plain(`sensitive data erased ${actorText(fact)}`);
     case 'notified':

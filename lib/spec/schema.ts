@@ -159,11 +159,21 @@ const tool = z.strictObject({
     .describe('`always` asks the model for an undo plan even where the undo is authored.'),
 });
 
+const guardrail = z
+  .strictObject({
+    id: text.describe("The guardrail's id or ARN."),
+    version: z
+      .union([count, z.string().regex(/^(DRAFT|[1-9]\d*)$/, 'Write a number, or DRAFT.')])
+      .describe('A number, or DRAFT.'),
+  })
+  .describe('A Bedrock guardrail for every request and reply.');
+
 const agent = z.strictObject({
   goal: text.describe('What the model is to achieve. It may be an expression.'),
   tools: z.array(tool).min(1).describe('The calls that the model may make.'),
   maxTurns: count.optional().describe('Model calls without an answer that fail the step. Default: 10.'),
   model: text.optional().describe("A Bedrock model or inference profile. Default: the planner's."),
+  guardrail: guardrail.optional(),
   output: record.optional().describe("JSON Schema of the model's answer."),
   planBefore: z
     .enum(['needed', 'always'])
@@ -284,6 +294,12 @@ export const sagaSchema = z.strictObject({
         .enum(['authored', 'halt'])
         .optional()
         .describe('What happens without a valid plan. Default: authored.'),
+      timeout: duration
+        .optional()
+        .describe(
+          'The time allowed for the plan and its repair, at most 150s. Default: 25s if the authored plan would do, else 150s.',
+        ),
+      guardrail: guardrail.optional(),
       constraints: z
         .union([text, z.array(text)])
         .optional()
