@@ -6,7 +6,7 @@ import { languageSchema } from '../lib/spec/language-schema';
 
 const ROOT = join(__dirname, '..');
 const DIST = join(ROOT, 'dist');
-const CLI = join(DIST, 'bin', 'saga.js');
+const BIN = join(DIST, 'bin');
 
 /** Loads users' modules, which may be ES modules, so its `import()` stays one. */
 const IMPORTS_USERS_CODE = join('lib', 'local', 'import-handlers.ts');
@@ -57,15 +57,21 @@ async function buildCli(): Promise<void> {
   const { metafile } = await build({
     ...COMMON,
     entryPoints: ['bin/saga.ts'],
-    outfile: CLI,
+    outdir: BIN,
+    entryNames: 'cli-[hash]',
     bundle: true,
     minify: true,
     external: ['esbuild'],
     metafile: true,
     plugins: [onlyCheck],
   });
-  chmodSync(CLI, 0o755);
-  writeFileSync(join(dirname(CLI), 'LICENSES.txt'), licencesOf(Object.keys(metafile.inputs)));
+  const [name] = readdirSync(BIN) as [string];
+  // The launcher runs the bundle as the body of a function, where a "#!" line cannot stand.
+  writeFileSync(join(BIN, name), readFileSync(join(BIN, name), 'utf8').replace(/^#!.*\n/, ''));
+  const launcher = join(BIN, 'saga.js');
+  await build({ ...COMMON, entryPoints: ['scripts/launcher.ts'], outfile: launcher, define: { BUNDLE: `"${name}"` } });
+  chmodSync(launcher, 0o755);
+  writeFileSync(join(BIN, 'LICENSES.txt'), licencesOf(Object.keys(metafile.inputs)));
 }
 
 function licencesOf(inputs: readonly string[]): string {

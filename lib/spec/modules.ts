@@ -1,6 +1,8 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type * as Lexer from 'es-module-lexer' with { 'resolution-mode': 'import' };
 import { messageOf } from '../contract/errors';
+import { actionUses, handlerOf } from './calls';
 import type { SagaFile } from './tree';
 
 export interface ModuleInfo {
@@ -26,8 +28,33 @@ const inspected = new WeakMap<SagaFile, Map<string, ModuleInfo>>();
 export function inspectModule(file: SagaFile, written: string): ModuleInfo {
   const known = inspected.get(file) ?? new Map<string, ModuleInfo>();
   inspected.set(file, known);
-  if (!known.has(written)) known.set(written, inspect(modulePath(file.directory, written), written));
+  if (!known.has(written)) {
+    const path = modulePath(file.directory, written);
+    const exports = plainExports(path);
+    const isEnough = exports && exportsNeeded(file, written).every((name) => exports.includes(name));
+    known.set(written, isEnough ? { exports } : inspect(path, written));
+  }
   return known.get(written) as ModuleInfo;
+}
+
+function exportsNeeded(file: SagaFile, written: string): string[] {
+  const names = new Set([...actionUses(file).map(({ name }) => name), ...Object.keys(file.spec.actions ?? {})]);
+  return [...names].flatMap((name) => {
+    const handler = handlerOf(file, name);
+    return handler?.module === written ? handler.export : [];
+  });
+}
+
+/** What a lexer sees, in a fraction of the time that esbuild takes to start. It misses `export *` and CommonJS. */
+function plainExports(path: string): string[] | undefined {
+  // Its types describe only its ES module, though it has a CommonJS one too.
+  const { initSync, parse } = require('es-module-lexer') as typeof Lexer;
+  try {
+    initSync();
+    return parse(readFileSync(path, 'utf8'))[1].map(({ n }) => n);
+  } catch {
+    return undefined;
+  }
 }
 
 function inspect(path: string, written: string): ModuleInfo {

@@ -75,7 +75,7 @@ test('the excerpt of a very long line is cut around the fault, and carries no co
 });
 
 test('a module that does not build is reported with its line', () => {
-  write('broken.ts', 'export const make = () => {\n  return 1 +;\n};');
+  write('broken.ts', 'export const make = () => {\n  return (1;\n};');
   const [found] = errorsIn('saga: s\nhandlers: ./broken.ts\nsteps: [{ id: a, do: make, readOnly: true }]');
   expect(found.message).toMatch(/does not build.*broken\.ts:2/);
 });
@@ -88,4 +88,25 @@ test('check exits with 1 for errors, and with 2 for a file that it cannot read',
     exitCode: 2,
     json: { message: expect.stringMatching(/It is a folder/) },
   });
+});
+
+test.each([
+  ['re-exported', 'a.ts', "export * from './handlers.mjs';"],
+  ['in CommonJS', 'b.cjs', 'module.exports = { make() {} };'],
+  ['second in a typed declaration', 'c.ts', 'export const other: Map<string, { a: 1 }> = new Map(), make = () => 1;'],
+])('a handler is found when it is %s', (_title, name, source) => {
+  write(name, source);
+  expect(errorsIn(`saga: s\nhandlers: ./${name}\nsteps: [{ id: a, do: make, readOnly: true }]`)).toEqual([]);
+});
+
+test.each([
+  '// export const make = () => 1;\nexport const other = "export const make";',
+  'export type make = string;',
+  'type make = string;\nexport type { make };',
+  'export declare function make(): void;',
+])('%j exports no handler', (source) => {
+  write('none.ts', source);
+  expect(places('saga: s\nhandlers: ./none.ts\nsteps: [{ id: a, do: make, readOnly: true }]')).toEqual([
+    '3:22 unknown-action',
+  ]);
 });
