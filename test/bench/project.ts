@@ -1,0 +1,33 @@
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packInto } from '../package/pack';
+import { run } from '../package/shell';
+
+/** An empty project with the last commit's package installed in it. */
+export function installInto(scratch: string): string {
+  const project = join(scratch, 'project');
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{}');
+  run(project, 'npm', 'install', packInto(scratch).tarball);
+  for (const name of ['app.cjs', 'hand-written.cjs', 'in-process.cjs'])
+    cpSync(join(__dirname, name), join(project, name));
+  return project;
+}
+
+/** A saga of plain steps, each with an expression, and with an action and an undo of its own unless `actions` is less. */
+export function writeSaga(project: string, steps: number, actions = steps): string {
+  const folder = join(project, `steps-${steps}`);
+  const lines = (count: number, line: (at: number) => string): string =>
+    Array.from({ length: count }, (_, at) => line(at)).join('\n');
+  const step = (at: number): string =>
+    `  - { id: s${at}, do: do${at % actions}, undo: undo${at % actions}, rejects: [Refused], with: { amount: "{% $input.amount + ${at} %}" } }`;
+  const handlers = (at: number): string =>
+    `export const do${at} = async (input: object) => ({ ...input, at: ${at} });\nexport const undo${at} = async () => ${at};`;
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'handlers.ts'), lines(actions, handlers));
+  writeFileSync(
+    join(folder, 'saga.yaml'),
+    `saga: bench\nhandlers: ./handlers.ts\nkey: "{% $input.id %}"\nsteps:\n${lines(steps, step)}\n`,
+  );
+  return join(folder, 'saga.yaml');
+}

@@ -1,0 +1,171 @@
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeSaga } from './project';
+import { inTurns, median, node, wallMs } from './timing';
+
+export interface Row {
+  readonly what: string;
+  readonly ours: string;
+  readonly beside: string;
+  readonly goal: string;
+  readonly isMet: boolean;
+}
+
+const CLI = 'node_modules/cdk-saga/dist/bin/saga.js';
+const ms = (value: number): string => `${value.toFixed(0)} ms`;
+const seconds = (value: number): string => `${(value / 1000).toFixed(1)} s`;
+const kib = (bytes: number): string => `${(bytes / 1024).toFixed(0)} KiB`;
+
+function synth(project: string, kind: string, steps: number): string {
+  const out = join(project, `${kind}-${steps}.out`);
+  rmSync(out, { recursive: true, force: true });
+  node(project, ['app.cjs', kind, `${steps}`, out]);
+  return out;
+}
+
+function resourcesIn(out: string): { Type: string; Properties: Record<string, any> }[] {
+  const template = readdirSync(out).find((name) => name.endsWith('.template.json')) as string;
+  return Object.values(JSON.parse(readFileSync(join(out, template), 'utf8')).Resources);
+}
+
+/** A template's text, with "x" for whatever only a deployment knows. */
+function resolved(value: any): string {
+  return typeof value === 'string' ? value : (value['Fn::Join']?.[1].map(resolved).join('') ?? 'x');
+}
+
+/** The hand-written machines have no Choice, so a committed run follows `Next`. */
+function statesToCommit(out: string): number {
+  const machine = resourcesIn(out).find(({ Type }) => Type === 'AWS::StepFunctions::StateMachine');
+  const { StartAt, States } = JSON.parse(resolved(machine?.Properties.DefinitionString));
+  let count = 0;
+  for (let name = StartAt; name; name = States[name].Next) count++;
+  return count;
+}
+
+function counts(project: string): Row[] {
+  const committed = (steps: number) =>
+    JSON.parse(node(project, [CLI, 'cost', writeSaga(project, steps), '--json'])).committed;
+  const [five, ten] = [committed(5), committed(10)];
+  const [bare, ledger] = ['bare', 'ledger'].map((kind) => statesToCommit(synth(project, kind, 5))) as [number, number];
+  const roundTrips = (ten.roundTrips - five.roundTrips) / 5;
+  return [
+    {
+      what: 'Transitions, 5 steps committed',
+      ours: `${five.transitions}`,
+      beside: `by hand: ${bare} bare, ${ledger} with a ledger`,
+      goal: 'N + 2; at most half of the ledger version',
+      isMet: five.transitions === 7 && ten.transitions === 12 && five.transitions <= ledger / 2,
+    },
+    {
+      what: 'Ledger round trips, a plain step',
+      ours: `${roundTrips}`,
+      beside: `by hand: ${(ledger - bare) / 5}, with no fence`,
+      goal: 'at most 3',
+      isMet: roundTrips <= 3,
+    },
+  ];
+}
+
+function coldStart(project: string): Row[] {
+  writeSaga(project, 5);
+  const out = synth(project, 'saga', 5);
+  const { Code, Environment } =
+    resourcesIn(out).find(({ Properties }) => /action do0/.test(Properties?.Description))?.Properties ?? {};
+  const asset = join(out, `asset.${Code.S3Key.replace('.zip', '')}`);
+  const env = Object.fromEntries(Object.entries(Environment.Variables).map(([name, value]) => [name, resolved(value)]));
+  const plain = join(project, 'plain-handler.cjs');
+  writeFileSync(
+    plain,
+    "const client = new (require('@aws-sdk/client-dynamodb').DynamoDBClient)({});\nexports.handler = () => client;",
+  );
+  const start = (file: string) => () => Number(node(project, ['in-process.cjs', 'start', file], env));
+  const [guard, alone] = inTurns(41, start(join(asset, 'index.mjs')), start(plain));
+  const files = readdirSync(asset)
+    .filter((name) => name.endsWith('.mjs'))
+    .map((name) => join(asset, name));
+  const isLean = files.every(
+    (file) => !/aws-cdk-lib|node_modules\/yaml|client-bedrock/.test(readFileSync(file, 'utf8')),
+  );
+  return [
+    {
+      what: "The guard's cold start",
+      ours: `${ms(guard)} (${(guard / alone).toFixed(2)}×)`,
+      beside: `the DynamoDB client alone: ${ms(alone)}`,
+      goal: 'at most 1.2×',
+      isMet: guard <= 1.2 * alone,
+    },
+    {
+      what: "The guard's bundle",
+      ours: kib(files.reduce((sum, file) => sum + statSync(file).size, 0)),
+      beside: '',
+      goal: 'no CDK, YAML or Bedrock code',
+      isMet: isLean,
+    },
+  ];
+}
+
+function check(project: string): Row[] {
+  const saga = writeSaga(project, 10);
+  const wall =
+    (...args: string[]) =>
+    () =>
+      wallMs(() => node(project, args));
+  const [ours, empty] = inTurns(41, wall(CLI, 'check', saga), wall('-e', '0'));
+  return [
+    {
+      what: '`saga check`, 10 steps',
+      ours: `${ms(ours)} (${(ours / empty).toFixed(1)}×)`,
+      beside: `\`node -e 0\`: ${ms(empty)}`,
+      goal: 'at most 4×',
+      isMet: ours <= 4 * empty,
+    },
+  ];
+}
+
+function synthesis(project: string): Row[] {
+  writeSaga(project, 20);
+  const wall = (kind: string) => () => wallMs(() => synth(project, kind, 20));
+  const [ours, bare, ledger] = inTurns(3, wall('saga'), wall('bare'), wall('ledger'));
+  const beside = `by hand: ${seconds(bare)} bare, ${seconds(ledger)} with a ledger`;
+  return [{ what: 'Synth, 20 steps', ours: seconds(ours), beside, goal: 'no slower', isMet: ours <= bare }];
+}
+
+/** Ten times the steps may take this many times as much, and still count as linear. */
+const LINEAR = 12;
+
+function compile(project: string): Row[] {
+  const files = [50, 500].map((steps) => writeSaga(project, steps, 10));
+  const [small, large] = JSON.parse(node(project, ['--expose-gc', 'in-process.cjs', 'compile', ...files]));
+  const row = (what: string, show: (value: number) => string, few: number, many: number): Row => ({
+    what: `${what}, 500 steps`,
+    ours: `${show(many)} (${(many / few).toFixed(1)}×)`,
+    beside: `50 steps: ${show(few)}`,
+    goal: `linear: at most ${LINEAR}×`,
+    isMet: many <= LINEAR * few,
+  });
+  return [
+    row('Compile', ms, median(small.times), median(large.times)),
+    row('Memory kept', kib, small.bytes, large.bytes),
+  ];
+}
+
+function simulation(project: string): Row[] {
+  const {
+    scenarios,
+    ms: wall,
+    cpuMs,
+  } = JSON.parse(node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]));
+  // Garbage is collected on other cores too, so the longer of the two times is the one that a single core would take.
+  const rate = Math.round((1000 * scenarios) / Math.max(wall, cpuMs));
+  const ours = `${rate} scenarios a second, over ${scenarios}`;
+  return [{ what: 'Simulation, 5 steps', ours, beside: '', goal: 'at least 1000', isMet: rate >= 1000 }];
+}
+
+export const MEASURES: Record<string, (project: string) => Row[]> = {
+  counts,
+  coldStart,
+  check,
+  synthesis,
+  compile,
+  simulation,
+};
