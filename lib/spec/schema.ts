@@ -225,7 +225,7 @@ export interface StepSpec extends z.infer<typeof stepFields> {
 const step: z.ZodType<StepSpec> = z.strictObject({
   ...stepFields.shape,
   get onError() {
-    const fallback = z.strictObject({ fallback: step }).describe('A step to run in place of the failed one.');
+    const fallback = z.strictObject({ fallback: step.describe('A step to run in place of the failed one.') });
     const then = z
       .union([z.enum(['rollback', 'skip', 'escalate']), fallback])
       .optional()
