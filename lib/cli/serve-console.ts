@@ -48,8 +48,7 @@ export async function serveConsole(files: readonly string[], options: ConsoleOpt
   const backend = await openBackend({ ...options, wait: '1s' }, output);
   await sagasNamed(backend, saga);
   const { by: operator } = await actorOn(backend, options);
-  const source = stack ?? state;
-  const running = await startConsole({ backend, stack, source, operator, saga, files }, port);
+  const running = await startConsole({ backend, stack, state, operator, saga, files }, port);
   const stopped = untilStopped();
 
   const subject = plainText(stack === undefined ? `the local runs in ${state}` : `the stack ${stack}`);

@@ -7,6 +7,7 @@ import { ALREADY_DECIDED, REFUSED } from '../runtime/decisions';
 import { UNKNOWN_RUN } from '../runtime/run';
 import { type Asset, SHELL } from './assets';
 import { FORBIDDEN, loopbackHostOnly, ownOriginOnly, strictHeaders, tokenRequired, UNAUTHORISED } from './guards';
+import { reviewRoutes } from './review-routes';
 import { runRoutes } from './run-routes';
 import type { ConsoleSettings } from './settings';
 
@@ -52,6 +53,7 @@ export function consoleApp(settings: ConsoleSettings, token: string, assets: Rea
   app.use(ownOriginOnly);
   app.use('/api/*', tokenRequired(token));
   app.route('/api', runRoutes(settings));
+  app.route('/api', reviewRoutes(settings));
   app.all('/api/*', missing);
 
   app.get('/assets/:name', (context) => {

@@ -22,7 +22,8 @@ export interface Overview {
   readonly operator: string;
   readonly sagas: readonly string[];
   readonly inbox: number;
-  readonly hasReviews: boolean;
+  /** The sagas whose design reviews can be shown. */
+  readonly files: readonly string[];
 }
 
 const SHOWN_MAILS = 100;
@@ -43,7 +44,7 @@ const listRequest = z.object({
   after: z.string().optional(),
 });
 
-export function runRoutes({ backend, stack, source, operator, saga: only, files }: ConsoleSettings): Hono {
+export function runRoutes({ backend, stack, state, operator, saga: only, files }: ConsoleSettings): Hono {
   const routes = new Hono();
   const shown = (saga?: string): Promise<Ports[]> => sagasNamed(backend, only ?? saga);
   // On a stack the credentials say who acts, whatever the page sends.
@@ -56,14 +57,13 @@ export function runRoutes({ backend, stack, source, operator, saga: only, files 
   routes.get('/overview', async (context) => {
     const sagas = await shown();
     const inbox = await countInbox(sagas);
-    const hasReviews = files.length > 0;
     return context.json({
       stack,
-      source,
+      source: stack ?? state,
       operator,
       sagas: sagas.map(sagaNameOf),
       inbox,
-      hasReviews,
+      files,
     } satisfies Overview);
   });
 

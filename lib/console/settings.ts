@@ -4,8 +4,8 @@ export interface ConsoleSettings {
   readonly backend: Backend;
   /** The deployed stack's name; absent over local state. */
   readonly stack?: string;
-  /** Where the runs are, as the page says it. */
-  readonly source: string;
+  /** The folder of local runs, and of the log of reviews. */
+  readonly state: string;
   /** In whose name acts are recorded. */
   readonly operator: string;
   /** List only this saga's runs. */

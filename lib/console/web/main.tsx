@@ -14,6 +14,8 @@ import { SHORTCUTS, useShortcuts } from './keyboard';
 import { Dialog, Empty } from './layout';
 import { OverviewContext, refresh, useLive } from './live';
 import { MailPage } from './mail-page';
+import { ReviewHistoryPage } from './review-history-page';
+import { ReviewPage, ReviewsPage } from './review-page';
 import { RunPage } from './run-page';
 import { RunsPage } from './runs-page';
 import { applyTheme, Sidebar } from './sidebar';
@@ -53,6 +55,9 @@ function Pages(): JSX.Element {
         <Route path="/runs" component={RunsPage} />
         <Route path="/run" component={RunPage} />
         <Route path="/mail" component={MailPage} />
+        <Route path="/reviews" component={ReviewsPage} />
+        <Route path="/review" component={ReviewPage} />
+        <Route path="/history" component={ReviewHistoryPage} />
         <Route>
           <Empty icon="search" title="There is no such page">
             Choose one from the menu.

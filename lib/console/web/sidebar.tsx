@@ -20,7 +20,7 @@ function switchTheme(): void {
 }
 
 export function Sidebar({ isLive, onHelp }: { isLive: boolean; onHelp(): void }): JSX.Element {
-  const { stack, source, operator, inbox, hasReviews } = useContext(OverviewContext);
+  const { stack, source, operator, inbox } = useContext(OverviewContext);
   const [location] = useLocation();
   const place = (href: string, icon: IconName, label: string, count = 0): JSX.Element => (
     <Link href={href} aria-current={location === href || `${location}s` === href ? 'page' : undefined}>
@@ -41,8 +41,8 @@ export function Sidebar({ isLive, onHelp }: { isLive: boolean; onHelp(): void })
         {place('/', 'inbox', 'Inbox', inbox)}
         {place('/runs', 'runs', 'Runs')}
         {stack === undefined && place('/mail', 'mail', 'Mail')}
-        {hasReviews && place('/reviews', 'review', 'Design reviews')}
-        {hasReviews && place('/history', 'history', 'Review history')}
+        {place('/reviews', 'review', 'Design reviews')}
+        {place('/history', 'history', 'Review history')}
       </nav>
       <div class={stack === undefined ? 'where' : 'where deployed'}>
         <p class="small quiet">{stack === undefined ? 'Local runs' : 'Deployed stack'}</p>

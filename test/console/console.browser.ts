@@ -1,0 +1,163 @@
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { runIndex } from '../../lib/ledger/worklist';
+import { locateRun } from '../../lib/runtime/backend';
+import { reportOf } from '../../lib/runtime/report';
+import { launchChromium } from './chromium';
+import { serveShop } from './served';
+
+let browser;
+let shop;
+let context;
+let page;
+let complaints;
+
+const reportFor = async (id) => reportOf(await locateRun(shop.backend, id));
+const heading = (text) => page.getByRole('heading', { level: 1 }).filter({ hasText: text }).waitFor();
+const inDialog = () => page.getByRole('dialog');
+
+async function openRun(run) {
+  await page.goto(`${shop.origin}/run?${new URLSearchParams({ saga: 'shop', run })}`);
+}
+
+beforeAll(async () => {
+  browser = await launchChromium();
+});
+afterAll(() => browser?.close());
+
+beforeEach(async () => {
+  shop = await serveShop();
+  context = await browser.newContext({ colorScheme: 'light' });
+  complaints = [];
+  context.on('weberror', (error) => complaints.push(error.error().message));
+  context.on('console', (message) => /Security Policy|Trusted/.test(message.text()) && complaints.push(message.text()));
+  context.on('request', (request) => request.url().startsWith(shop.origin) || complaints.push(request.url()));
+  page = await context.newPage();
+  await page.goto(shop.url);
+  await heading('Inbox');
+});
+
+afterEach(async () => {
+  await context.close();
+  await shop.stop();
+  expect(complaints, 'script errors, policy violations and requests elsewhere').toEqual([]);
+});
+
+describe('the console in Chromium', () => {
+  it("leads from a mail's link to a committed run, and shows it without a reload", async () => {
+    await shop.start({ id: 'r1' });
+    await page.getByRole('link', { name: 'Mail' }).click();
+    const [approval] = await Promise.all([context.waitForEvent('page'), page.getByText('Follow the link').click()]);
+    await page.getByRole('link', { name: 'open the run' }).click();
+    await heading('waiting');
+
+    await approval.getByLabel('Comment').fill('The address is right');
+    await approval.getByRole('button', { name: 'Approve' }).click();
+    await page.bringToFront();
+    await heading('committed');
+    await page.getByText('approved by ops@example.com: The address is right').waitFor();
+    expect(await page.locator('[data-step=ship][data-status]').getAttribute('data-status')).toBe('done');
+  });
+
+  it('rejects a gate by keyboard alone, after showing what will be undone', async () => {
+    await shop.start({ id: 'r1' });
+    await page.getByRole('link', { name: /r1/ }).waitFor();
+    for (const key of ['j', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    await inDialog().getByText('Undo with refund').waitFor();
+    expect((await reportFor('r1')).outcome).toBe('waiting');
+
+    await page.keyboard.press('Tab');
+    await page.keyboard.type('Wrong address');
+    for (const key of ['Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    await page.getByText('Nothing waits for you').waitFor();
+    await inDialog().waitFor({ state: 'detached' });
+    expect(await reportFor('r1')).toMatchObject({
+      outcome: 'rolled-back',
+      failure: { message: 'Rejected by night@example.com: Wrong address' },
+    });
+  });
+
+  it('resolves a leftover and resumes the rollback', async () => {
+    await shop.start({ id: 'r1' }, 'pay@after', 'pay:undo');
+    await openRun('r1');
+    await heading('needs-attention');
+    await page.getByRole('listitem').filter({ hasText: 'refund failed' }).getByRole('button').click();
+    expect(await inDialog().getByRole('button', { name: 'Resolve' }).isDisabled()).toBe(true);
+    await inDialog().getByLabel('reversed by hand').check();
+    await inDialog().getByRole('button', { name: 'Resolve' }).click();
+    await inDialog().waitFor({ state: 'detached' });
+
+    await page.getByRole('button', { name: 'Resume' }).click();
+    await inDialog().getByText('Undo with unmake').waitFor();
+    expect(await inDialog().textContent()).not.toContain('refund');
+    await inDialog().getByRole('button', { name: 'Resume' }).click();
+    await heading('rolled-back');
+  });
+
+  it('tells an operator whose gate was decided while the dialog was open', async () => {
+    await shop.start({ id: 'r1' });
+    const other = await context.newPage();
+    await other.goto(shop.origin);
+    for (const [tab, name] of [
+      [other, 'Approve'],
+      [page, 'Reject'],
+    ]) {
+      await tab.getByRole('button', { name }).click();
+      await tab.getByText('What this will do', { exact: true }).waitFor();
+    }
+    await other.getByRole('dialog').getByRole('button', { name: 'Approve' }).click();
+    await other.getByText('Approval recorded').waitFor();
+    await inDialog().getByRole('button', { name: 'Reject' }).click();
+    await inDialog().getByText('Your answer was not recorded').first().waitFor();
+    expect((await reportFor('r1')).outcome).toBe('committed');
+  });
+
+  it('shows markup in an id and in data as text, and masks what is sensitive', async () => {
+    const id = '../<b>50%25 & ü</b>?#';
+    await shop.start({ id, note: '<img src=x>', card: '4111111111111111' });
+    await page.getByRole('link', { name: id }).click();
+    await heading(id);
+    await page.getByRole('button', { name: 'Data' }).click();
+    await page.getByRole('region', { name: 'History' }).getByText('<img src=x>').waitFor();
+    expect(await page.locator('main img, main b').count()).toBe(0);
+    expect(await page.content()).not.toContain('4111');
+  });
+
+  it('pages and searches runs', async () => {
+    await shop.start({ id: 'r1' });
+    const [ports] = await shop.backend.sagas();
+    for (let count = 1; count <= 60; count++)
+      await runIndex(ports.store, ports.scope).put({ run: `old-${count}`, openedAtMs: count, outcome: 'committed' });
+    for (const key of ['g', 'r']) await page.keyboard.press(key);
+    for (const [button, run] of [
+      ['Older', 'old-36'],
+      ['Older', 'old-11'],
+      ['Newer', 'old-36'],
+      ['Newer', 'r1'],
+    ]) {
+      await page.getByRole('button', { name: button }).click();
+      await page.locator('tbody tr:first-child').getByText(run, { exact: true }).waitFor();
+    }
+    await page.getByLabel('Search runs').fill('OLD-5');
+    await page.getByText('11 runs on this page').waitFor();
+    await page.getByLabel('Outcome').selectOption('waiting');
+    await page.getByText('No run matches').waitFor();
+  });
+
+  it('keeps the chosen theme, and takes the token out of the address', async () => {
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await page.getByRole('button', { name: 'Switch theme' }).click();
+    await page.reload();
+    await heading('Inbox');
+    expect(await background()).not.toBe(light);
+    expect(page.url()).toBe(`${shop.origin}/`);
+  });
+
+  it('asks for the link in a browser that lacks the token', async () => {
+    await page.evaluate(() => localStorage.clear());
+    await page.reload();
+    await page.getByText('This page needs its link').waitFor();
+    await page.goto(shop.url);
+    await heading('Inbox');
+  });
+});

@@ -1,0 +1,48 @@
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { keepMail } from '../../lib/approvals';
+import { compileSaga } from '../../lib/compile/compile';
+import { startConsole } from '../../lib/console/server';
+import { Workspace } from '../../lib/local/workspace';
+import { parseFault } from '../../lib/runtime/faults';
+
+const SHOP = `
+saga: shop
+handlers: ./handlers.mjs
+key: "{% $input.id %}"
+sensitive: [card]
+approvers: { ops: [ops@example.com] }
+escalation: { to: ops }
+steps:
+  - { id: hold, do: make, undo: unmake }
+  - { id: pay, do: make, undo: refund, rejects: [Declined] }
+  - { id: ship, do: send, irreversible: A parcel cannot be recalled, approval: { by: ops } }
+`;
+
+/** A console on a free port, over a state folder and a saga of its own. */
+export async function serveShop() {
+  const folder = mkdtempSync(join(tmpdir(), 'console-'));
+  const file = join(folder, 'saga.yaml');
+  const state = join(folder, '.saga');
+  writeFileSync(file, SHOP);
+  cpSync(join(__dirname, '../support/handlers.mjs'), join(folder, 'handlers.mjs'));
+  const backend = new Workspace(state, { notify: keepMail });
+  const running = await startConsole({ backend, state, operator: 'night@example.com', files: [file] }, 0);
+  return {
+    ...running,
+    backend,
+    folder,
+    file,
+    state,
+    start: (input, ...faults) =>
+      new Workspace(state, { notify: keepMail, faults: faults.map(parseFault) }).start(file, compileSaga(file), {
+        $saga: {},
+        input,
+      }),
+    async stop() {
+      await running.close();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
