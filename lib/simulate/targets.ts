@@ -28,7 +28,7 @@ function namedErrors({ manifest }: Stage, step: ActionStep): string[] {
     .flatMap(({ onError }) => onError.flatMap((rule) => rule.errors?.find((name) => !name.startsWith('Saga.')) ?? []));
 }
 
-function kindsAt(stage: Stage, phase: CallPhase, call: Call | undefined, step: ActionStep | undefined): FaultKind[] {
+function kindsAt(phase: CallPhase, call: Call | undefined, step: ActionStep | undefined): FaultKind[] {
   const kinds = [...ANY_CALL];
   if (call?.rejects.length) kinds.push('reject');
   if (call?.tolerates.length) kinds.push('gone');
@@ -72,7 +72,7 @@ export class Targets {
         break;
       }
     }
-    fault ??= injector.visit(at, kindsAt(this.stage, phase, call, step));
+    fault ??= injector.visit(at, kindsAt(phase, call, step));
     const event = trace.add<CallEvent>({
       is: 'call',
       path,

@@ -1,69 +1,106 @@
 import jsonata, { type Expression } from 'jsonata';
 import { messageOf } from '../../contract/errors';
 import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/expression';
-import { isObject, type Json, own, toJson } from '../../contract/json';
+import { byteSize, isObject, type Json, type JsonObject, toJson } from '../../contract/json';
+import type { Context } from './context';
+import { shortcutFor } from './shortcuts';
 import { StatesError } from './states';
 
-export type Bindings = Record<string, unknown>;
+const MAX_PAYLOAD_BYTES = 256 * 1024;
 
-const compiled = new Map<string, Expression>();
-const plainPaths = new Map<string, string[] | undefined>();
+/** A field of a state, ready to evaluate. It gives a promise only where JSONata has to run. */
+type Evaluator = (context: Context) => Json | Promise<Json>;
+
+const byText = new Map<string, Evaluator>();
+const byObject = new WeakMap<object, Evaluator>();
 
 export function evaluationError(cause: string): StatesError {
   return new StatesError('States.QueryEvaluationError', cause);
 }
 
-/** Most expressions only pick a field. Where each step of the way is an object, JSONata would do just this. */
-function pick(source: string, bindings: Bindings): Json | undefined {
-  if (!plainPaths.has(source))
-    plainPaths.set(source, /^\s*\$([A-Za-z]\w*(?:\.[A-Za-z]\w*)*)\s*$/.exec(source)?.[1]?.split('.'));
-  return plainPaths
-    .get(source)
-    ?.reduce<Json | undefined>((part, name) => (isObject(part) ? own(part, name) : undefined), bindings as Json);
+function expressionEvaluator(source: string): Evaluator {
+  let expression: Expression | undefined;
+  async function inFull(context: Context): Promise<Json> {
+    let result: unknown;
+    try {
+      if (!expression) {
+        expression = jsonata(source);
+        for (const [name, value] of Object.entries(STEP_FUNCTIONS_BINDINGS)) expression.assign(name, value);
+      }
+      result = await expression.evaluate(undefined, context.bindings());
+    } catch (error) {
+      throw evaluationError(`The JSONata expression '${source.trim()}' threw an error: ${messageOf(error)}`);
+    }
+    const isFunction =
+      typeof result === 'function' || (isObject(result) && (result._jsonata_lambda || result._jsonata_function));
+    if (result === undefined || isFunction)
+      throw evaluationError(`The JSONata expression '${source.trim()}' returned nothing that is JSON.`);
+    return toJson(result);
+  }
+  const shortcut = shortcutFor(source);
+  return (context) => {
+    const value = shortcut?.(context);
+    return value === undefined ? inFull(context) : value;
+  };
 }
 
-async function evaluateSource(source: string, bindings: Bindings): Promise<Json> {
-  let result: unknown;
-  try {
-    const expression = compiled.get(source) ?? jsonata(source);
-    compiled.set(source, expression);
-    result = await expression.evaluate(undefined, { ...STEP_FUNCTIONS_BINDINGS, ...bindings });
-  } catch (error) {
-    throw evaluationError(`The JSONata expression '${source.trim()}' threw an error: ${messageOf(error)}`);
+function containerEvaluator(value: Json[] | JsonObject): Evaluator {
+  const keys = Object.keys(value);
+  const parts = Object.values(value).map(evaluatorOf);
+  function assemble(results: Json[]): Json {
+    if (Array.isArray(value)) return results;
+    const filled = { ...value };
+    for (let at = 0; at < keys.length; at++) filled[keys[at] as string] = results[at] as Json;
+    return filled;
   }
-  const isFunction =
-    typeof result === 'function' || (isObject(result) && (result._jsonata_lambda || result._jsonata_function));
-  if (result === undefined || isFunction)
-    throw evaluationError(`The JSONata expression '${source.trim()}' returned nothing that is JSON.`);
-  return toJson(result);
+  return (context) => {
+    const results = parts.map((part) => part(context));
+    const isPending = results.some((result) => result instanceof Promise);
+    return isPending ? Promise.all(results).then(assemble) : assemble(results as Json[]);
+  };
+}
+
+function evaluatorOf(value: Json): Evaluator {
+  if (typeof value === 'object' && value !== null) {
+    if (!byObject.has(value)) byObject.set(value, containerEvaluator(value));
+    return byObject.get(value) as Evaluator;
+  }
+  const known = typeof value === 'string' ? byText.get(value) : undefined;
+  const source = known ? undefined : expressionIn(value);
+  if (source === undefined) return known ?? (() => value);
+  const evaluator = expressionEvaluator(source);
+  byText.set(value as string, evaluator);
+  return evaluator;
 }
 
 /** Evaluates a field of a state. Unlike a saga's `with`, an expression without a result fails the state. */
-export async function evaluate(value: Json, bindings: Bindings): Promise<Json> {
-  const source = expressionIn(value);
-  if (source !== undefined) {
-    const picked = pick(source, bindings);
-    return picked === undefined ? evaluateSource(source, bindings) : picked;
-  }
-  if (!Array.isArray(value) && !isObject(value)) return value;
-  const entries: [string, Json][] = [];
-  for (const [key, part] of Object.entries(value)) entries.push([key, await evaluate(part, bindings)]);
-  return Array.isArray(value) ? entries.map(([, result]) => result) : Object.fromEntries(entries);
+export function evaluate(value: Json, context: Context): Json | Promise<Json> {
+  return evaluatorOf(value)(context);
 }
 
-export async function evaluateCount(
-  name: string,
-  value: Json | undefined,
-  bindings: Bindings,
-): Promise<number | undefined> {
-  if (value === undefined) return undefined;
-  const result = await evaluate(value, bindings);
+/** No less than the size as JSON, and far quicker to find. */
+function mostBytes(value: Json | undefined): number {
+  if (typeof value === 'string') return 6 * value.length + 2;
+  if (typeof value !== 'object' || value === null) return 25;
+  let bytes = 2;
+  if (Array.isArray(value)) for (const item of value) bytes += mostBytes(item) + 1;
+  else for (const key in value) bytes += 6 * key.length + 4 + mostBytes(value[key]);
+  return bytes;
+}
+
+export function limited(value: Json): Json {
+  if (mostBytes(value) <= MAX_PAYLOAD_BYTES || byteSize(value) <= MAX_PAYLOAD_BYTES) return value;
+  throw new StatesError('States.DataLimitExceeded', `A payload is larger than ${MAX_PAYLOAD_BYTES} bytes.`);
+}
+
+export async function evaluateCount(name: string, value: Json, context: Context): Promise<number> {
+  const result = await evaluate(value, context);
   if (typeof result === 'number' && Number.isInteger(result) && result >= 0) return result;
   throw evaluationError(`${name} must be a whole number, and is ${JSON.stringify(result)}.`);
 }
 
-export async function evaluateTimestamp(value: Json, bindings: Bindings): Promise<number> {
-  const result = await evaluate(value, bindings);
+export async function evaluateTimestamp(value: Json, context: Context): Promise<number> {
+  const result = await evaluate(value, context);
   const isWellFormed =
     typeof result === 'string' && /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(result);
   const atMs = isWellFormed ? Date.parse(result) : Number.NaN;

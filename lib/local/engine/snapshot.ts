@@ -46,3 +46,20 @@ export interface Snapshot {
   historyEvents: number;
   redrives: number;
 }
+
+export function newSnapshot(id: string, name: string, definition: Flow, input: Json, startedAtMs: number): Snapshot {
+  return {
+    id,
+    name,
+    definition,
+    input,
+    startedAtMs,
+    status: 'RUNNING',
+    threads: [],
+    nextThread: 0,
+    transitions: 0,
+    entered: {},
+    historyEvents: 2,
+    redrives: 0,
+  };
+}
