@@ -1,5 +1,6 @@
 import type { Register } from '../options';
 import { actCommands } from './act';
+import { consoleCommand } from './console';
 import { graphCommand } from './graph';
 import { ledgerCommands } from './ledger';
 import { editingCommands, initCommand } from './project';
@@ -15,6 +16,7 @@ export const COMMANDS: readonly Register[] = [
   graphCommand,
   runCommand,
   simulateCommand,
+  consoleCommand,
   ledgerCommands,
   actCommands,
 ];
