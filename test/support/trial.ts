@@ -18,7 +18,7 @@ export function compiled(yaml) {
     { directory: __dirname },
   );
   for (const definition of validated.has(saga.manifest.hash) ? [] : [saga.definition, saga.recovery]) {
-    const { isValid, errorsText } = validate(definition, { checkArn: false });
+    const { isValid, errorsText } = validate(structuredClone(definition), { checkArn: false });
     if (!isValid) throw new Error(errorsText());
   }
   validated.add(saga.manifest.hash);
