@@ -3,8 +3,6 @@ import { main } from '../lib/cli/main';
 
 // The AWS SDK's notice about its own future releases is nothing that a command's user can act on.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-// A command builds little, and esbuild's helper thread takes longer to start than it saves.
-process.env.ESBUILD_WORKER_THREADS ??= '0';
 
 // A reader that has had enough, as `head` has, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
