@@ -1,10 +1,11 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { keepMail } from '../lib/approvals';
 import { main } from '../lib/cli/main';
 import { compileSaga } from '../lib/compile/compile';
 import type { JsonObject } from '../lib/contract/json';
 import { Workspace } from '../lib/local/workspace';
+import { reviewFile } from '../lib/review';
 import { parseFault } from '../lib/runtime/faults';
 
 interface Example {
@@ -15,6 +16,7 @@ interface Example {
   readonly approve?: readonly string[];
 }
 
+const DAY_MS = 86_400_000;
 const ROOT = join(__dirname, '..');
 const STATE = relative('.', join(ROOT, '.saga', 'demo'));
 /** Copies, so that acknowledging a finding leaves the examples as they are. */
@@ -51,6 +53,19 @@ async function start({ saga, input, fail = [], approve = [] }: Example): Promise
   });
 }
 
+/** A draft of the trip saga with a blocker that is mended and comes back, reviewed as if over a week. */
+async function reviewDraft(): Promise<string> {
+  const file = join(SAGAS, 'trip', 'draft.yaml');
+  const sound = readFileSync(join(SAGAS, 'trip', 'saga.yaml'), 'utf8').replace('saga: trip', 'saga: trip-draft');
+  const flawed = sound.replace('undo: refund', 'undo: { do: refund, with: "{% $output %}" }');
+  const versions = [flawed, sound, flawed.replace(/^key: .*\n/m, '')];
+  for (const [index, text] of versions.entries()) {
+    writeFileSync(file, text);
+    await reviewFile(file, { state: STATE, nowMs: Date.now() - (versions.length - index) * 2 * DAY_MS });
+  }
+  return file;
+}
+
 async function demo(): Promise<number> {
   rmSync(STATE, { recursive: true, force: true });
   cpSync(join(ROOT, 'sagas'), SAGAS, { recursive: true, filter: (path) => !path.endsWith('.test.ts') });
@@ -59,7 +74,16 @@ async function demo(): Promise<number> {
   const files = readdirSync(SAGAS)
     .map((name) => join(SAGAS, name, 'saga.yaml'))
     .filter((file) => existsSync(file));
-  return main(['console', ...files, '--state', STATE, '--by', 'you@example.com', ...process.argv.slice(2)]);
+  return main([
+    'console',
+    await reviewDraft(),
+    ...files,
+    '--state',
+    STATE,
+    '--by',
+    'you@example.com',
+    ...process.argv.slice(2),
+  ]);
 }
 
 demo().then(

@@ -1,4 +1,5 @@
-import { SagaError } from '../contract/errors';
+import { insteadOfRollback } from '../approvals/gate-brief';
+import { Errors, SagaError } from '../contract/errors';
 import type { Json } from '../contract/json';
 import { stepOf, stepsWithin } from '../contract/lookup';
 import { parsePath } from '../contract/paths';
@@ -72,18 +73,9 @@ function approvalWords({ manifest }: Run, state: RunState, { path, gate }: AtGat
   };
 }
 
-/** A rejection is an error like any other, so a rule of the step, or of a block around it, may catch it. */
 function rejectionWords(run: Run, state: RunState, { path }: AtGate): Words {
-  const { manifest } = run;
-  const step = stepOf(manifest, parsePath(path).id);
-  for (const holder of [step, ...step.sealedBy.toReversed().map((id) => stepOf(manifest, id))]) {
-    const rule = holder.onError.find(({ errors }) => errors?.includes('Saga.Rejected'));
-    if (rule?.then === 'skip') return { summary: `${path} is not called, and the run goes on without ${holder.id}.` };
-    if (rule?.then === 'fallback') return { summary: `${path} is not called, and ${rule.fallback} runs instead.` };
-    if (rule?.then === 'escalate') return { summary: `${path} is not called, and a person is asked what follows.` };
-  }
-  if (authoredPlan(manifest, manifest, state).halted?.includes('pivot'))
-    return { summary: `${path} is not called. The run is past its pivot, so a person is asked what follows.` };
+  const instead = insteadOfRollback(run.manifest, stepOf(run.manifest, parsePath(path).id), Errors.rejected);
+  if (instead) return { summary: `${path} is not called. ${instead}` };
   return rollbackWords(run, state, `${path} is not called, and the run turns back.`);
 }
 

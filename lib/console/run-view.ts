@@ -79,6 +79,7 @@ function planViews({ manifest }: Run, state: RunState, hide: Hide): PlanView[] {
     const { round, source, order, halted, needsApproval } = plan;
     return {
       ...{ round, source, order, halted, needsApproval },
+      differences: plan.differences?.map((each) => ({ ...each, planned: hide(each.planned) })),
       modelProblem: hide(plan.modelProblem),
       assertions: hide(plan.assertions),
       stateToRestore: plan.stateToRestore?.map((each) => ({

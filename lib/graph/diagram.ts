@@ -82,7 +82,8 @@ function detailsOf(step: Step): (string | false | undefined)[] {
   switch (step.kind) {
     case 'action':
       return [
-        `${step.call.action}${step.until ? `, every ${formatDuration(step.until.everyMs)} until ready` : ''}`,
+        step.call.action !== step.name && step.call.action,
+        step.until && `every ${formatDuration(step.until.everyMs)} until ready`,
         step.supersedes && `supersedes ${step.supersedes}`,
         step.waiver !== undefined && 'approval waived',
       ];
@@ -104,7 +105,9 @@ function detailsOf(step: Step): (string | false | undefined)[] {
 }
 
 function notesOf(step: Step): string[] {
-  const rules = step.onError.filter((rule) => rule.then === 'skip' || rule.then === 'escalate');
+  // A tool's rules are the compiler's, not the author's.
+  const written = step.kind === 'action' && step.tool ? [] : step.onError;
+  const rules = written.filter((rule) => rule.then === 'skip' || rule.then === 'escalate');
   return [
     ...detailsOf(step),
     step.when && 'only if its condition holds',

@@ -1,15 +1,18 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { runIndex } from '../../lib/ledger/worklist';
+import { reviewFile } from '../../lib/review';
 import { locateRun } from '../../lib/runtime/backend';
 import { reportOf } from '../../lib/runtime/report';
 import { launchChromium } from './chromium';
-import { serveShop } from './served';
+import { type Shop, serveShop, withBlocker } from './served';
 
-let browser;
-let shop;
-let context;
-let page;
-let complaints;
+let browser: Browser;
+let shop: Shop;
+let context: BrowserContext;
+let page: Page;
+let complaints: string[];
 
 const reportFor = async (id) => reportOf(await locateRun(shop.backend, id));
 const heading = (text) => page.getByRole('heading', { level: 1 }).filter({ hasText: text }).waitFor();
@@ -141,6 +144,26 @@ describe('the console in Chromium', () => {
     await page.getByText('11 runs on this page').waitFor();
     await page.getByLabel('Outcome').selectOption('waiting');
     await page.getByText('No run matches').waitFor();
+  });
+
+  it('acknowledges a blocker, and flags it in the history once it has come back', async () => {
+    const sound = readFileSync(shop.file, 'utf8');
+    for (const text of [withBlocker(sound), sound, withBlocker(sound)]) {
+      writeFileSync(shop.file, text);
+      await reviewFile(shop.file, { state: shop.state });
+    }
+    await page.getByRole('link', { name: 'Design reviews' }).click();
+    await page.getByRole('link', { name: 'saga.yaml' }).click();
+    const finding = page.getByRole('listitem').filter({ hasText: 'undo-needs-output:pay' });
+    await finding.getByRole('button').click();
+    await inDialog().getByLabel('Acknowledge').check();
+    await inDialog().getByLabel('Reason').fill('The gateway refunds by key');
+    await inDialog().getByRole('button', { name: 'Record' }).click();
+    await finding.getByText('acknowledged by night@example.com').waitFor();
+
+    await page.getByRole('link', { name: 'Review history' }).click();
+    const recurring = page.getByRole('region', { name: 'Blockers that keep coming back' });
+    expect(await recurring.textContent()).toContain('Opened 2 times in shop');
   });
 
   it('keeps the chosen theme, and takes the token out of the address', async () => {

@@ -20,6 +20,10 @@ steps:
   - { id: ship, do: send, irreversible: A parcel cannot be recalled, approval: { by: ops } }
 `;
 
+export const withBlocker = (saga) => saga.replace('undo: refund', 'undo: { do: refund, with: "{% $output %}" }');
+
+export type Shop = Awaited<ReturnType<typeof serveShop>>;
+
 /** A console on a free port, over a state folder and a saga of its own. */
 export async function serveShop() {
   const folder = mkdtempSync(join(tmpdir(), 'console-'));

@@ -3,7 +3,7 @@ import type { PlanLine } from '../plan-lines';
 import type { ModelCallView, PlanView } from '../run-view';
 import { Icon } from './icon';
 import { Note, Panel, useFirst } from './layout';
-import { Badge, counted, Data, Plain } from './values';
+import { Badge, counted, Data, Plain, Rows } from './values';
 
 export function PlanLines({ lines }: { lines: readonly PlanLine[] }): JSX.Element {
   const [shown, more] = useFirst(lines, 12);
@@ -70,6 +70,7 @@ export function ModelCalls({ calls }: { calls: readonly ModelCallView[] }): JSX.
 
 export function PlanPanel({ plan, calls }: { plan: PlanView; calls: readonly ModelCallView[] }): JSX.Element {
   const { round, source, order, lines, halted, modelProblem, assertions = [], stateToRestore = [] } = plan;
+  const { differences = [] } = plan;
   const claims = [
     ...assertions,
     ...stateToRestore.map(
@@ -86,6 +87,15 @@ export function PlanPanel({ plan, calls }: { plan: PlanView; calls: readonly Mod
         {modelProblem && <Note tone="warn">The model's plan was not used. {modelProblem}</Note>}
         {lines.length === 0 ? <p class="quiet">There was nothing to undo.</p> : <PlanLines lines={lines} />}
         {order === 'parallel' && lines.length > 1 && <p class="quiet">These run all at once.</p>}
+        {source === 'model' && (
+          <div>
+            <h3>How it differs from the authored plan</h3>
+            {differences.length === 0 && <p>It does not.</p>}
+            <Rows
+              rows={differences.map(({ path, authored, planned }) => [path, `${planned} (authored: ${authored})`])}
+            />
+          </div>
+        )}
         {claims.length > 0 && (
           <div>
             <h3>The model says this will hold (not checked)</h3>

@@ -19,7 +19,7 @@ function Chart({ reviews }: { reviews: readonly PastReview[] }): JSX.Element {
     const height = Math.max(1, (count / most) * CHART.tallest);
     return (
       <g class={tone}>
-        <rect x={x} y={CHART.floor - height} width={CHART.bar} height={height} rx={2} />
+        <rect class="bar" x={x} y={CHART.floor - height} width={CHART.bar} height={height} rx={2} />
         <text x={x + CHART.bar / 2} y={CHART.floor - height - 5}>
           {count || ''}
         </text>
