@@ -4,8 +4,9 @@ import type { Path } from '../spec/source';
 import { filesOf, type SagaFile } from '../spec/tree';
 import type { Finding, Rule } from './rule';
 
-/** Errors that reading or sizing a saga reports, outside any rule. */
-export const LOADING_ERRORS: readonly string[] = [
+/** What reading or sizing a saga reports, outside any rule. */
+export const LOADING_RULES: readonly string[] = [
+  'ambiguous-value',
   'yaml-syntax',
   'unquoted-expression',
   'unknown-key',
@@ -69,7 +70,7 @@ export class Silences {
   /** To be asked once the rules have run. In a saga that is not whole, a rule may have had nothing to look at. */
   problems(rules: readonly Rule[], isWhole: boolean): { rule: Omit<Rule, 'find'>; finding: Finding }[] {
     const silenceable = rules.filter(({ severity }) => severity !== 'error').map(({ id }) => id);
-    const known = [...LOADING_ERRORS, invalidSilence.id, unusedSilence.id, ...rules.map(({ id }) => id)];
+    const known = [...LOADING_RULES, invalidSilence.id, unusedSilence.id, ...rules.map(({ id }) => id)];
     const entries = [...this.byFile.values()].flatMap((silences) => [...silences.values()]);
     return entries.flatMap(({ rule, file, path, isUsed }): ReturnType<Silences['problems']> => {
       const at = { file, path, onKey: true };

@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { checkSaga } from '../../lib/check/check';
 import { RULES } from '../../lib/check/rules';
-import { invalidSilence, LOADING_ERRORS, unusedSilence } from '../../lib/check/silences';
+import { invalidSilence, LOADING_RULES, unusedSilence } from '../../lib/check/silences';
 import { limitsOf, worstRollback } from '../../lib/check/worst-case';
 import { compileSaga } from '../../lib/compile/compile';
 import { Trial } from '../support/trial';
@@ -212,6 +212,13 @@ const CASES = {
       `sensitive: [card], steps: [${a('with: { x: "{% $input.card.cvv %}" }')}]`,
     ],
   ],
+  'aws-without-resources': [
+    [
+      'an AWS call',
+      `actions: { make: { aws: "s3:putObject" } }, steps: [${A}]`,
+      `actions: { make: { aws: "s3:putObject", resources: ["*"] } }, steps: [${A}]`,
+    ],
+  ],
   'unused-action': [
     [
       'a declaration',
@@ -245,6 +252,20 @@ it("finds an irreversible step of an included saga ahead of the parent's steps, 
   const include = `{ id: c, saga: ${JSON.stringify(child)} }`;
   expect(found(`steps: [${include}, ${A}]`, 'irreversible-too-early')).toMatchObject([{ file: child }]);
   expect(found(`steps: [${A}, ${include}]`, 'irreversible-too-early')).toEqual([]);
+});
+
+it.each([
+  ['url: "{% $input.url %}"', 1],
+  ['url: "https://{host}/orders"', 1],
+  [`url: "{% 'https://example.com' & $input.path %}"`, 1],
+  ['url: "example.com/orders"', 1],
+  ['url: "https://example.com", secret: "{% $input.name %}"', 1],
+  ['url: "https://example.com/orders/{id}"', 0],
+  [`url: "{% $vars.base & '/orders/' & $input.id %}", secret: "{% $vars.base %}"`, 0],
+])("lets no run's data choose a request's host or secret: %s", (http, count) => {
+  expect(
+    found(`vars: { base: x }, actions: { make: { http: { ${http} } } }, steps: [${A}]`, 'invalid-http'),
+  ).toHaveLength(count);
 });
 
 describe('worst cases', () => {
@@ -300,7 +321,7 @@ describe('silence', () => {
 
 it('documents every rule with its severity', () => {
   const docs = readFileSync(join(ROOT, 'docs/rules.md'), 'utf8');
-  const all = [...RULES, invalidSilence, unusedSilence, ...LOADING_ERRORS.map((id) => ({ id, severity: 'error' }))];
+  const all = [...RULES, invalidSilence, unusedSilence, ...LOADING_RULES.map((id) => ({ id, severity: '' }))];
   expect(all.filter(({ id, severity }) => !docs.includes(`| \`${id}\` | ${severity}`)).map(({ id }) => id)).toEqual([]);
 });
 

@@ -1,9 +1,13 @@
 import type { Rule } from '../rule';
+import { agentWaiver } from './agent-waiver';
+import { awsWithoutResources } from './aws-without-resources';
 import { criticalWithoutEscalation } from './critical-without-escalation';
 import { criticalWithoutRetry } from './critical-without-retry';
 import { duplicateId } from './duplicate-id';
 import { ignoredInChild } from './ignored-in-child';
+import { invalidAgent } from './invalid-agent';
 import { invalidExpression } from './invalid-expression';
+import { invalidHttp } from './invalid-http';
 import { invalidSupersedes } from './invalid-supersedes';
 import { invalidTarget } from './invalid-target';
 import { irreversibleTooEarly } from './irreversible-too-early';
@@ -32,11 +36,15 @@ import { unusedAction } from './unused-action';
 import { waivedGate } from './waived-gate';
 
 export const RULES: readonly Rule[] = [
+  agentWaiver,
+  awsWithoutResources,
   criticalWithoutEscalation,
   criticalWithoutRetry,
   duplicateId,
   ignoredInChild,
+  invalidAgent,
   invalidExpression,
+  invalidHttp,
   invalidSupersedes,
   invalidTarget,
   irreversibleTooEarly,
