@@ -24,6 +24,7 @@ const SAGAS = join(STATE, 'examples');
 
 const EXAMPLES: readonly Example[] = [
   { saga: 'order', input: { orderId: 'order-1041' }, approve: ['ship'] },
+  { saga: 'order', input: { orderId: 'order-1040' }, approve: ['ship', 'plan'], fail: ['ship@after=CarrierTimeout'] },
   { saga: 'trip', input: { tripId: 'trip-310' }, fail: ['hotel=SoldOut'] },
   { saga: 'order', input: { orderId: 'order-1042', cardToken: 'tok_declined' } },
   { saga: 'payout', input: { payoutId: 'payout-86', cents: 42_000 } },

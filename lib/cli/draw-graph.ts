@@ -27,7 +27,8 @@ async function subjectOf(
   const { locateRun } = await import('../runtime/backend.js');
   const { reportOf } = await import('../runtime/report.js');
   const run = await locateRun(await openBackend(options, output), options.run, options.saga ?? manifest?.saga);
-  return { manifest: run.manifest, steps: (await reportOf(run)).steps };
+  const { steps, leftovers } = await reportOf(run);
+  return { manifest: run.manifest, steps, leftovers };
 }
 
 export async function drawGraph(file: string | undefined, options: GraphOptions, output: Output): Promise<void> {
@@ -36,8 +37,8 @@ export async function drawGraph(file: string | undefined, options: GraphOptions,
   if (['.png', '.jpg', '.jpeg', '.pdf'].includes(extension))
     throw new SagaError('Saga.Usage', `A graph is SVG or Mermaid, not ${extension}. Name a .svg, .mmd or .md file.`);
   const format = options.format ?? (extension === '.svg' ? 'svg' : 'mermaid');
-  const { manifest, steps } = await subjectOf(file, options, output);
-  const graph = (format === 'svg' ? toSvg : toMermaid)(manifest, { steps });
+  const { manifest, ...standing } = await subjectOf(file, options, output);
+  const graph = (format === 'svg' ? toSvg : toMermaid)(manifest, standing);
   const document = { saga: manifest.saga, format, graph, file: out };
   if (out === undefined) return output.result(document, () => graph);
   try {

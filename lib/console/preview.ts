@@ -24,6 +24,8 @@ export interface Preview {
   readonly plan?: readonly PlanLine[];
   /** What the step will be called with. */
   readonly input?: Json;
+  /** What the saga's author wants an approver to see. */
+  readonly show?: Json;
 }
 
 type Words = Omit<Preview, 'basis'>;
@@ -33,7 +35,7 @@ function rollbackWords({ manifest }: Run, state: RunState, lead: string): Words 
   const plan = authoredPlan(manifest, manifest, state);
   const approval = approvalReason(manifest, state, plan);
   const order = plan.order === 'parallel' ? 'all at once' : 'in this order';
-  const outline = plan.entries.length === 0 ? 'There is nothing to undo.' : `The rollback deals with these, ${order}.`;
+  const outline = plan.entries.length === 0 ? 'There is nothing to undo.' : `The rollback takes these steps, ${order}:`;
   const warnings = [
     plan.halted && `The authored plan cannot run: ${plan.halted}.`,
     approval && `The plan will wait for an approval. ${approval}`,
@@ -66,10 +68,11 @@ function approvalWords({ manifest }: Run, state: RunState, { path, gate }: AtGat
   ];
   return {
     summary: decision
-      ? `${what} is called now with this input, and the run goes on.`
+      ? `The action ${what} is called now with this input, and the run goes on.`
       : `This makes ${votes.length} of ${opened?.quorum} approvals. ${what} is called once there are enough.`,
     warnings: warnings.filter((warning) => typeof warning === 'string'),
     input: opened?.input,
+    show: opened?.show,
   };
 }
 
@@ -156,5 +159,5 @@ export async function previewOf(run: Run, intent: Intent, actor: Actor): Promise
   }
   const words = wordsFor(run, before, await copy.ledger.read(), intent);
   const plan = words.plan?.map((line) => ({ ...line, text: hide(line.text), payload: hide(line.payload) }));
-  return { ...words, basis, plan, input: hide(words.input) };
+  return { ...words, basis, plan, input: hide(words.input), show: hide(words.show) };
 }

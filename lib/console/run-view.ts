@@ -127,7 +127,7 @@ export async function viewOf(run: Run): Promise<RunView> {
     requestedBy: hide(state.opening?.requestedBy),
     input: hide(state.opening?.input ?? null),
     gates: await gateViews(run, state),
-    drawing: toDrawing(manifest, { steps: report.steps }),
+    drawing: toDrawing(manifest, report),
     timeline: timelineOf(manifest, state),
     attempts: [...state.steps.values()]
       .flatMap((step) => [...step.attempts, ...step.undos].filter(wasCalled))

@@ -1,12 +1,14 @@
 import { formatDuration } from '../contract/durations';
 import { stepOf, stepsWithin, undoCalls } from '../contract/lookup';
 import type { ActionStep, ErrorRule, Manifest, Step } from '../contract/manifest';
+import type { Leftover } from '../ledger/facts';
 import type { Tone } from './palette';
 import { type PathStatus, type Standing, standingsOf } from './standings';
 
 export interface DiagramOptions {
   /** A run's steps, as its report lists them. Steps that are not listed are drawn as not reached. */
   readonly steps?: readonly PathStatus[];
+  readonly leftovers?: readonly Leftover[];
 }
 
 interface StepItem {
@@ -120,7 +122,7 @@ function gateTitle({ by, quorum, when }: NonNullable<ActionStep['approval']>): s
 }
 
 export function diagramOf(manifest: Manifest, options: DiagramOptions = {}): Diagram {
-  const standings = standingsOf(options.steps ?? []);
+  const standings = standingsOf(options.steps ?? [], options.leftovers ?? []);
   let hasBoundary = false;
 
   /** Lines cross the whole picture, so they are drawn only where steps run one after another. */

@@ -53,7 +53,7 @@ export class Shapes {
     const top = headHeight(item);
     const corner = (dx: number, dy: number): string => `a${RADIUS} ${RADIUS} 0 0 1 ${dx * RADIUS} ${dy * RADIUS}`;
     const footer = `M0 ${top}H${width}V${height - RADIUS}${corner(-1, 1)}H${RADIUS}${corner(-1, -1)}z`;
-    const isLoud = standing?.status === 'unknown' || standing?.status === 'waiting';
+    const isLoud = ['leftover', 'unknown', 'waiting'].includes(standing?.status ?? '');
     const undoTone = this.showsRun && undo?.tone === 'undo' && standing?.status !== 'undone' ? 'muted' : undo?.tone;
     return element(
       'g',
@@ -94,7 +94,8 @@ export class Shapes {
   }
 
   mark({ kind, title, id, isOpen }: Mark, { width, height }: Box): SvgElement {
-    const tone = kind === 'gate' ? 'warn' : kind === 'boundary' || kind === 'pivot' ? 'bad' : 'muted';
+    const gateTone = this.showsRun && !isOpen ? 'muted' : 'warn';
+    const tone = kind === 'gate' ? gateTone : kind === 'boundary' || kind === 'pivot' ? 'bad' : 'muted';
     const fill = this.paint(tone === 'bad' ? 'surface' : `${tone}-soft`);
     const border = { fill, stroke: this.paint(tone === 'muted' ? 'line' : tone), 'stroke-width': isOpen ? 2 : 1 };
     const shift = kind === 'gate' ? 16 : 0;

@@ -1,12 +1,16 @@
 import { parsePath } from '../contract/paths';
+import type { Leftover } from '../ledger/facts';
 import type { StepReport, StepStatus } from '../runtime/report';
 import type { Tone } from './palette';
 
 export type PathStatus = Pick<StepReport, 'path' | 'status'> & Partial<Pick<StepReport, 'attempts'>>;
 
+/** A step whose effect should be gone, and is not known to be, is a `leftover` whatever else it is. */
+export type Shown = StepStatus | 'leftover';
+
 /** How a step stands in a run. A step in a loop has one standing for all its items. */
 export interface Standing {
-  readonly status: StepStatus;
+  readonly status: Shown;
   readonly tone: Tone;
   /** Where the step ran for several items: `2 undone, 1 unknown`. */
   readonly counts?: string;
@@ -14,7 +18,8 @@ export interface Standing {
 }
 
 /** What most needs an eye comes first, so that one unknown item is not hidden by a hundred undone ones. */
-const TONES: Record<StepStatus, Tone> = {
+const TONES: Record<Shown, Tone> = {
+  leftover: 'bad',
   unknown: 'bad',
   waiting: 'warn',
   running: 'info',
@@ -25,19 +30,22 @@ const TONES: Record<StepStatus, Tone> = {
   skipped: 'muted',
 };
 
-export function standingsOf(steps: readonly PathStatus[]): Map<string, Standing> {
-  const byId = new Map<string, PathStatus[]>();
+type Entry = Omit<PathStatus, 'status'> & { readonly status: Shown };
+
+export function standingsOf(steps: readonly PathStatus[], leftovers: readonly Leftover[]): Map<string, Standing> {
+  const live = new Set(leftovers.flatMap(({ path, declared }) => (declared ? [] : path)));
+  const byId = new Map<string, Entry[]>();
   for (const step of steps) {
     const { id } = parsePath(step.path);
     const items = byId.get(id) ?? [];
-    items.push(step);
+    items.push(live.has(step.path) ? { ...step, status: 'leftover' } : step);
     byId.set(id, items);
   }
   return new Map([...byId].map(([id, items]) => [id, standingOf(items)]));
 }
 
-function standingOf(items: readonly PathStatus[]): Standing {
-  const counted = (Object.keys(TONES) as StepStatus[])
+function standingOf(items: readonly Entry[]): Standing {
+  const counted = (Object.keys(TONES) as Shown[])
     .map((status) => ({ status, count: items.filter((item) => item.status === status).length }))
     .filter(({ count }) => count > 0);
   const status = counted[0]?.status ?? 'unknown';

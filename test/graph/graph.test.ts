@@ -78,6 +78,12 @@ steps:
     expect(toMermaid(manifest, { steps })).toContain('(1 unknown, 2 undone)');
   });
 
+  it('does not colour a step as well done when a rollback has left it live', () => {
+    const steps = [{ path: 'car', status: 'done' }];
+    const leftovers = [{ path: 'car', reason: 'Its undo failed', declared: false }];
+    expect(toSvg(manifest, { steps, leftovers })).toContain('data-step="car" data-status="leftover"');
+  });
+
   it('keeps blocks and fallbacks from overlapping', () => {
     expectNoOverlap(layOut(diagramOf(manifest).items));
   });

@@ -54,6 +54,8 @@ function PreviewOf({ preview }: { preview: Preview }): JSX.Element {
       <h3>What this will do</h3>
       <p>{preview.summary}</p>
       {preview.input !== undefined && <Data value={preview.input} />}
+      {preview.show !== undefined && <h3>For the approver</h3>}
+      <Data value={preview.show} />
       {preview.plan && <PlanLines lines={preview.plan} />}
       {preview.warnings?.map((warning) => (
         <Note key={warning} tone="warn">
@@ -130,7 +132,11 @@ export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
 
   const path = 'path' in act.intent ? act.intent.path : undefined;
   return (
-    <Dialog title={path ? `${label} ${path === 'plan' ? 'the rollback plan' : path}` : label} onClose={onClose}>
+    <Dialog
+      title={path ? `${label} ${path === 'plan' ? 'the rollback plan' : path}` : label}
+      onClose={onClose}
+      isHeld={isBusy}
+    >
       <form onSubmit={submit}>
         <div class="dialog-body">
           <p class="quiet">
@@ -172,7 +178,7 @@ export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
         </div>
         <footer>
           <span class="quiet">{stack !== undefined && `Recorded as ${operator}`}</span>
-          <button type="button" onClick={onClose}>
+          <button type="button" disabled={isBusy} onClick={onClose}>
             Back
           </button>
           <button type="submit" class={`solid ${look || 'primary'}`} disabled={!isReady}>

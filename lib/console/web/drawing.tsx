@@ -1,6 +1,9 @@
 import { h, type JSX } from 'preact';
 import type { SvgElement } from '../../graph';
 
+/** Below this its text cannot be read, so it scrolls instead. */
+const LEAST_SCALE = 0.72;
+
 interface Props {
   readonly drawing: SvgElement;
   readonly selected?: string;
@@ -10,7 +13,8 @@ interface Props {
 
 export function Drawing({ drawing, selected, onSelect }: Props): JSX.Element {
   function behaviourOf({ tag, attributes }: SvgElement): object {
-    if (tag === 'svg' && onSelect) return { role: 'group' };
+    if (tag === 'svg')
+      return { role: onSelect ? 'group' : 'img', style: { minWidth: `${Number(attributes.width) * LEAST_SCALE}px` } };
     const step = attributes['data-step'] as string;
     if (!onSelect || !attributes['data-status']) return {};
     const toggle = (): void => onSelect(step === selected ? undefined : step);

@@ -22,7 +22,7 @@ function Answers({ gate: { saga, run, path, gate, options } }: { gate: GateView 
 function Terms({ gate: { group, quorum, approvedBy, expiresAtMs } }: { gate: GateView }): JSX.Element {
   return (
     <>
-      {group && `Asked of ${group} · `}
+      {group && `asked of ${group} · `}
       {quorum > 1 &&
         `${approvedBy.length} of ${quorum} approvals${approvedBy.length ? ` (${approvedBy.join(', ')})` : ''} · `}
       {expiresAtMs > Date.now() ? 'expires' : 'expired'} <When atMs={expiresAtMs} />

@@ -68,7 +68,14 @@ export function Loaded<T>({ live, children }: { live: Live<T>; children(data: T)
   );
 }
 
-export function Dialog({ title, onClose, children }: Holder & { title: string; onClose(): void }): JSX.Element {
+interface DialogProps extends Holder {
+  readonly title: string;
+  /** It stays open, so that the answer to a request cannot be missed. */
+  readonly isHeld?: boolean;
+  onClose(): void;
+}
+
+export function Dialog({ title, isHeld, onClose, children }: DialogProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
@@ -76,10 +83,10 @@ export function Dialog({ title, onClose, children }: Holder & { title: string; o
     return () => void setTimeout(() => opener?.focus());
   }, []);
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} aria-label={title} onClose={() => (isHeld ? dialog.current?.showModal() : onClose())}>
       <header>
         <h2>{title}</h2>
-        <button type="button" class="ghost" aria-label="Close" onClick={onClose}>
+        <button type="button" class="ghost" aria-label="Close" disabled={isHeld} onClick={onClose}>
           <Icon name="cross" />
         </button>
       </header>

@@ -88,7 +88,7 @@ function App(): JSX.Element | null {
     );
   if (!overview) return null;
   const finish = (message: string): void => {
-    setAct((open) => (open === act ? undefined : open));
+    setAct(undefined);
     setToast(message);
   };
   return (

@@ -14,8 +14,8 @@ import { ModelCalls, PlanPanel } from './plan';
 import { RunHistory } from './run-history';
 import { Badge, OUTCOMES, OutcomeBadge, Plain, When } from './values';
 
-/** A wider picture would be unreadable beside the history, and goes above it. */
-const SIDE_BY_SIDE_WIDTH = 620;
+/** A wider picture gets the larger column. */
+const NARROW_DRAWING = 480;
 
 function Head({ view }: { view: RunView }): JSX.Element {
   const { report, verbs, openedAtMs, closedAtMs, requestedBy, risk } = view;
@@ -107,7 +107,7 @@ function RunDetails({ view }: { view: RunView }): JSX.Element {
             <code>{path}</code> waits for the signal "{signal}", and gives up <When atMs={Date.parse(expiresAt)} />.
           </Note>
         ))}
-      <div class={Number(drawing.attributes.width) > SIDE_BY_SIDE_WIDTH ? 'columns wide' : 'columns'}>
+      <div class={Number(drawing.attributes.width) > NARROW_DRAWING ? 'columns wide' : 'columns'}>
         <Panel title="Steps" aside={<span class="quiet small">Choose a step to filter</span>}>
           <Drawing drawing={drawing} selected={step} onSelect={setStep} />
         </Panel>
