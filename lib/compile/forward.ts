@@ -255,7 +255,7 @@ export class ForwardFlow {
     });
     const Choices = [goOn('skip', this.target(next))];
     this.states[handle] = { ...settlingTask(this.manifest, { op: 'handle', caught: INPUT }), Catch, Next: choice };
-    this.states[choice] = { Type: 'Choice', Choices, Default: this.failed, Output: STILL_CAUGHT };
+    this.states[choice] = { Type: 'Choice', Choices, Default: this.failed };
     if (canEscalate(step)) {
       Choices.push({ Condition: routeIs('ask'), Next: ask }, goOn('retry', this.entryOf(step)));
       this.states[ask] = {

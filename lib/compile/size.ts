@@ -23,8 +23,10 @@ const RESOURCES_PER_SAGA = 70;
 
 export function resourcesOf(manifest: Manifest): number {
   const subscriptions = Object.values(manifest.approvers).reduce((sum, people) => sum + 1 + people.length, 0);
+  const { to } = manifest.escalation;
+  const alarmed = new Set(to === undefined ? Object.values(manifest.approvers).flat() : manifest.approvers[to]).size;
   const functions = manifest.actions.length + Math.min(1, agentsOf(manifest).length);
-  return RESOURCES_PER_SAGA + RESOURCES_PER_ACTION * functions + subscriptions;
+  return RESOURCES_PER_SAGA + RESOURCES_PER_ACTION * functions + subscriptions + alarmed;
 }
 
 /** Counted without expanding: a few small files can include each other into millions of steps. */

@@ -1,5 +1,5 @@
 import type { Json } from '../contract/json';
-import { undoCalls } from '../contract/lookup';
+import { actionOf, undoCalls } from '../contract/lookup';
 import type { ActionStep } from '../contract/manifest';
 import type { Validation } from '../model/ask';
 import { checkPayload, type PayloadFacts } from './check-payload';
@@ -32,7 +32,9 @@ export function checkActions(step: ActionStep, given: ModelActions, facts: Paylo
   }
   const call = declared.find(({ action }) => action === given[0]?.tool_name);
   if (!call || problems.length > 0) return { problems };
-  if (step.effect.kind !== 'choose' || call.with) return { value: { action: call.action } };
+  // With no schema there is nothing to hold a payload to, so the undo gets its step's input, as an authored one would.
+  const isFilled = step.effect.kind === 'choose' && !call.with && actionOf(facts.manifest, call.action).input;
+  if (!isFilled) return { value: { action: call.action } };
   const payload = checkPayload(call.action, given[0]?.payload ?? {}, facts);
   return 'value' in payload ? { value: { action: call.action, payload: payload.value } } : payload;
 }

@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../contract/json';
 import { actionOf } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
-import { MASK } from '../contract/mask';
+import { EVERY_FIELD, MASK } from '../contract/mask';
 import type { Validation } from '../model/ask';
 import { schemaProblems } from '../runtime/schemas';
 import type { Evidence } from './grounding';
@@ -28,7 +28,9 @@ function unmasked(value: Json, name: string, facts: PayloadFacts, problems: stri
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, unmasked(part, key, facts, problems)]));
   }
   if (typeof value !== 'string' || !value.includes(MASK)) return value;
-  const isSensitive = facts.manifest.sensitive.some((each) => each.toLowerCase() === name.toLowerCase());
+  const isSensitive = facts.manifest.sensitive.some(
+    (each) => each === EVERY_FIELD || each.toLowerCase() === name.toLowerCase(),
+  );
   const found = facts.originals.map((data) => valuesUnder(name, data)).find((values) => values.length > 0) ?? [];
   const isClear = new Set(found.map((each) => JSON.stringify(each))).size === 1;
   if (value === MASK && isSensitive && isClear) return found[0] as Json;

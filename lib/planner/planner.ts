@@ -1,75 +1,89 @@
 import { undoCalls } from '../contract/lookup';
+import type { PlannerSettings } from '../contract/manifest';
+import { PLAN_PATH } from '../contract/paths';
 import type { Plan } from '../ledger/facts';
-import { lastCalled, recordedOutput } from '../ledger/step-status';
-import { ask } from '../model/ask';
+import { ask, type Question, type Validation } from '../model/ask';
 import type { Converse } from '../model/converse';
-import { renderPrompt } from '../model/prompts';
-import { isUncovered, liveSteps } from '../runtime/authored-plan';
-import { maskerFor, tell } from '../runtime/notices';
-import type { Planner, PlanRequest } from '../runtime/rollback';
+import { recordedIn } from '../model/recorded';
+import { liveSteps } from '../runtime/authored-plan';
+import type { BegunStep } from '../runtime/begun-steps';
+import { clip } from '../runtime/failures';
+import { tell } from '../runtime/notices';
+import type { Planner } from '../runtime/rollback';
+import { holdsRun, pivotsOf } from '../runtime/verdicts';
+import { type Briefing, briefingOf, type Situation, triedUndo } from './briefing';
 import { validatePlan } from './validate-plan';
 
-const MODEL_TIMEOUT_MS = 90_000;
+/** The longest that a hung model keeps a rollback waiting which could do without it. */
+const BRIEF_WAIT_MS = 25_000;
+/** Leaves the planner's function time to adopt a plan. */
+export const LONGEST_WAIT_MS = 150_000;
 
-/** Asks the model for a plan, with one repair. Without a valid one, a person is told and the authored plan stands. */
+function isOpen(begun: BegunStep): boolean {
+  const { step, state } = begun;
+  return step.effect.kind === 'choose' ? !triedUndo(begun) && !state.undoPlan?.action : undoCalls(step).length === 0;
+}
+
+/** Why no model is asked for this rollback, if none is. */
+export function reasonNotToAsk({ manifest, state }: Situation): string | undefined {
+  const steps = liveSteps(manifest, state).filter((begun) => !begun.coveredBy);
+  if (!manifest.planner) return 'the saga has no planner';
+  if (steps.length === 0) return 'there is nothing to undo';
+  if (pivotsOf(manifest).some(({ id }) => holdsRun(state.steps.get(id)))) return 'the run is past its pivot';
+  return manifest.planner.when === 'needed' && !steps.some(isOpen)
+    ? 'the authored plan leaves nothing to decide'
+    : undefined;
+}
+
+export type Consultation = Pick<Question<Plan>, 'converse' | 'record' | 'claim'> &
+  Pick<PlannerSettings, 'model' | 'guardrail' | 'timeoutMs'> & {
+    /** Nothing would run without the model's plan, so it is worth waiting for. */
+    readonly isNeeded: boolean;
+  };
+
+/** Asks for a plan, and once more with what was wrong. */
+export async function askForPlan(briefing: Briefing, consultation: Consultation): Promise<Validation<Plan>> {
+  const { isNeeded, timeoutMs = isNeeded ? LONGEST_WAIT_MS : BRIEF_WAIT_MS } = consultation;
+  if (!briefing.prompt) return { problems: ['The run is too long to send to the model, even with its data cut.'] };
+  return ask({
+    ...consultation,
+    occasion: { task: 'rollback-plan', path: PLAN_PATH },
+    prompt: briefing.prompt,
+    repairs: 1,
+    timeoutMs: Math.min(timeoutMs, LONGEST_WAIT_MS),
+    isPatient: isNeeded,
+    validate: (reply) => validatePlan(reply, briefing),
+  });
+}
+
+/** What stands when the model gave no valid plan. */
+export function fallbackPlan({ manifest, authored }: Situation, problems: readonly string[]): Plan {
+  const halted =
+    authored.halted ?? (manifest.planner?.onFailure === 'halt' ? 'the model gave no valid plan' : undefined);
+  return { ...authored, halted, modelProblem: problems.slice(0, 5).map(clip).join(' ') };
+}
+
+/** Without a valid plan from the model, a person is told and the authored plan stands. */
 export function modelPlanner(converse: Converse): Planner {
-  return async (request: PlanRequest): Promise<Plan> => {
-    const { run, round, state, failure, authored } = request;
+  return async ({ run, round, state, failure, authored }): Promise<Plan> => {
     const { manifest } = run;
-    const settings = manifest.planner;
-    const steps = liveSteps(manifest, state).filter((begun) => !begun.coveredBy);
-    const isOpen = steps.some(({ step }) => step.effect.kind === 'choose' || undoCalls(step).length === 0);
-    const isPastPivot = authored.halted !== undefined && !steps.some(isUncovered);
-    if (!settings || steps.length === 0 || isPastPivot || (settings.when === 'needed' && !isOpen)) return authored;
-
-    const hide = maskerFor(manifest.sensitive, state);
-    const recorded = steps.toReversed().map(({ path, step, status, state: own }) => {
-      const { key, input } = lastCalled(own)?.begin ?? {};
-      return hide({
-        step_id: path,
-        action: step.call.action,
-        status,
-        key,
-        input,
-        output: recordedOutput(own),
-        effect: step.effect,
-      });
-    });
-    const values = {
-      run: hide({
-        workflow_id: run.ref.id,
-        input: state.opening?.input,
-        risk: manifest.risk,
-        order: manifest.rollback.order,
-      }),
-      definition: manifest.steps,
-      failure: hide(failure),
-      steps: recorded,
-      actions: manifest.actions.map(({ name, description, input }) => ({ name, description, input })),
-      constraints: settings.constraints,
-    };
-    const result = await ask({
+    const situation = { run: run.ref.id, manifest, deployed: run.ports.deployed, state, failure, authored };
+    if (!manifest.planner || reasonNotToAsk(situation)) return authored;
+    const result = await askForPlan(briefingOf(situation), {
+      ...manifest.planner,
+      ...recordedIn(run.ledger, `rollback-plan/${round}`),
       converse,
-      model: settings.model,
-      prompt: renderPrompt('rollback-plan', values),
-      repairs: 1,
-      timeoutMs: MODEL_TIMEOUT_MS,
-      validate: (reply) =>
-        validatePlan(reply, { manifest, run: run.ref.id, authored, steps, evidence: [values.run, recorded] }),
-      record: async (call) =>
-        void (await run.ledger.write({ ...call, type: 'model-call', topic: `rollback-plan/${round}` })),
+      isNeeded: fallbackPlan(situation, []).halted !== undefined,
     });
     if ('value' in result) return result.value;
 
-    const modelProblem = result.problems.slice(0, 5).join(' ');
-    const halted = authored.halted ?? (settings.onFailure === 'halt' ? 'the model gave no valid plan' : undefined);
-    const text = `${modelProblem}\n${halted ? 'The rollback has halted.' : 'The authored plan runs instead.'}`;
+    const plan = fallbackPlan(situation, result.problems);
     await tell(run, {
       id: `planner/${round}`,
       kind: 'planner',
       subject: `${manifest.saga}: the model gave no valid plan`,
-      text,
+      text: `${plan.modelProblem}\n${plan.halted ? 'The rollback has halted.' : 'The authored plan runs instead.'}`,
     });
-    return { ...authored, halted, modelProblem };
+    return plan;
   };
 }

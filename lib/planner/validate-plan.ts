@@ -1,118 +1,85 @@
-import { actionOf, undoCalls } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
+import { PLAN_PATH, parsePath } from '../contract/paths';
 import type { Plan, PlanEntry } from '../ledger/facts';
+import type { PlanDifference } from '../ledger/model-facts';
 import type { Validation } from '../model/ask';
 import type { BegunStep } from '../runtime/begun-steps';
 import { clip } from '../runtime/failures';
-import { schemaProblems } from '../runtime/schemas';
-import { Evidence } from './grounding';
-import { type ModelPlan, type ModelStep, planSchema } from './plan-schema';
+import type { Briefing } from './briefing';
+import { orderProblems } from './check-order';
+import { checkStep } from './check-step';
+import { differencesFrom } from './differences';
+import { type ModelPlan, parseReply, planSchema } from './plan-schema';
 
-export interface PlanFacts {
-  readonly manifest: Manifest;
-  readonly run: string;
-  readonly authored: Plan;
-  /** The steps that the plan must cover, in the order of undoing. */
-  readonly steps: readonly BegunStep[];
-  /** The recorded data and the spec, from which a payload may take its values. */
-  readonly evidence: unknown;
-}
+/** The model's words are kept in the plan's own fact, which must fit one item of the table. */
+const KEPT_CLAIMS = 50;
 
-function coverageProblems(name: string, given: readonly string[], wanted: readonly string[]): string[] {
+function coverageProblems(name: string, given: readonly string[], wanted: readonly BegunStep[]): string[] {
+  const paths = wanted.map(({ path }) => path);
   return [
-    ...wanted.filter((path) => !given.includes(path)).map((path) => `${name} leaves out the step "${path}".`),
+    ...paths.filter((path) => !given.includes(path)).map((path) => `${name} leaves out the step "${path}".`),
     ...given
-      .filter((path) => !wanted.includes(path))
-      .map((path) => `${name} has "${path}", which is not a step that has or may have an effect.`),
+      .filter((path) => !paths.includes(path))
+      .map((path) => `${name} has ${JSON.stringify(path)}, which is not a step that has or may have an effect.`),
     ...given
-      .filter((path, index) => given.indexOf(path) < index)
-      .map((path) => `${name} has the step "${path}" twice.`),
+      .filter((path, at) => given.indexOf(path) < at)
+      .map((path) => `${name} has the step ${JSON.stringify(path)} twice.`),
   ];
 }
 
-function orderProblems(plan: ModelPlan, { manifest, steps }: PlanFacts): string[] {
-  const wanted = steps.map((step) => step.path);
-  const problems = coverageProblems('execution_order', plan.execution_order, wanted);
-  if (plan.rollback_ordering_constraint === 'parallel') {
-    return manifest.rollback.order === 'parallel'
-      ? problems
-      : [...problems, 'rollback_ordering_constraint is "parallel", and the saga allows only "strict_reverse".'];
-  }
-  const isReverse = wanted.every((path, index) => plan.execution_order[index] === path);
-  return problems.length > 0 || isReverse
-    ? problems
-    : [`execution_order is ${JSON.stringify(plan.execution_order)}, and must be ${JSON.stringify(wanted)}.`];
+/** It changes nothing that runs, so it is no reason to refuse a plan; but the approver should know. */
+function misreadFailure({ failed_step_id: named }: ModelPlan, { failure: { step } }: Briefing): PlanDifference[] {
+  if (step === null || named === step || named === parsePath(step).id) return [];
+  return [
+    { path: PLAN_PATH, authored: `${step} failed`, planned: clip(`the model takes ${named} for the step that failed`) },
+  ];
 }
 
-function entryFor(given: ModelStep, { path, step }: BegunStep, facts: PlanFacts): Validation<PlanEntry> {
-  const authored = facts.authored.entries.find((entry) => entry.path === path) as PlanEntry;
-  const declared = undoCalls(step);
-  const names = declared.map((call) => call.action);
-  const isIrreversible = step.effect.kind === 'irreversible';
-  const [chosen] = given.compensation_actions;
-  const call = declared.find(({ action }) => action === chosen?.tool_name);
-  const problems = given.compensation_actions
-    .filter(({ tool_name }) => !names.includes(tool_name))
-    .map(({ tool_name }) => `the tool "${tool_name}" is not declared for it; it has ${names.join(', ') || 'none'}`);
-  if (isIrreversible && given.is_reversible) problems.push('is_reversible is true, and the step is irreversible');
-  if (!isIrreversible && given.compensation_type !== 'automatic')
-    problems.push(`compensation_type is "${given.compensation_type}", and the step has an undo that must run`);
-  if (given.compensation_actions.length !== Math.min(1, declared.length)) {
-    problems.push(
-      `it has ${given.compensation_actions.length} compensation_actions, and needs ${Math.min(1, declared.length)}`,
-    );
-  }
-  const payload = step.effect.kind === 'choose' && call && !call.with ? (chosen?.payload ?? null) : undefined;
-  if (call && payload !== undefined) {
-    problems.push(
-      ...schemaProblems(actionOf(facts.manifest, call.action).input, payload).map(
-        (problem) => `the payload misses its schema at ${problem}`,
-      ),
-    );
-    problems.push(
-      ...new Evidence(facts.evidence)
-        .ungrounded(payload)
-        .map((value) => `the payload's ${JSON.stringify(value)} is not in the recorded data or the spec`),
-    );
-  }
-  if (problems.length > 0) return { problems: problems.map((problem) => clip(`Step "${path}": ${problem}.`)) };
-  if (step.effect.kind === 'choose') return { value: { path, kind: 'undo', action: call?.action, payload } };
-  const isManual = authored.kind === 'remains' && given.compensation_type === 'manual';
-  return { value: isManual ? { path, kind: 'manual', note: clip(given.compensation_action) } : authored };
+function claimsOf(plan: ModelPlan): Pick<Plan, 'assertions' | 'stateToRestore'> {
+  const stateToRestore = plan.compensation_steps.flatMap(({ step_id: path, required_state_rollback: state }) => {
+    if (!state) return [];
+    const text = JSON.stringify(state.previous_value);
+    return [{ path, key: clip(state.key), previousValue: clip(text) === text ? state.previous_value : clip(text) }];
+  });
+  return {
+    assertions: plan.final_state_assertions.slice(0, KEPT_CLAIMS).map(clip),
+    stateToRestore: stateToRestore.slice(0, KEPT_CLAIMS),
+  };
 }
 
 /** A model's reply as a plan that may run, or all that is wrong with it. */
-export function validatePlan(reply: unknown, facts: PlanFacts): Validation<Plan> {
-  const parsed = planSchema.safeParse(reply);
-  if (!parsed.success)
-    return { problems: parsed.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`) };
-  const plan = parsed.data.rollback_plan;
-  const given = plan.compensation_steps;
+export function validatePlan(reply: unknown, briefing: Briefing): Validation<Plan> {
+  const parsed = parseReply(planSchema, reply);
+  if ('problems' in parsed) return parsed;
+  const plan = parsed.value.rollback_plan;
+  const { manifest, authored, steps, run, shownRun } = briefing;
+  const listed = plan.compensation_steps.map((step) => step.step_id);
+  // A step that another's undo covers has nothing of its own to run, so a plan may leave it out.
+  const wantedBy = (paths: readonly string[]): BegunStep[] =>
+    steps.filter(({ path, coveredBy }) => !coveredBy || paths.includes(path));
+  const ordered = wantedBy(plan.execution_order);
+  const unordered = coverageProblems('execution_order', plan.execution_order, ordered);
+  const isThisRun = plan.workflow_id === run || plan.workflow_id === shownRun;
   const problems = [
-    ...coverageProblems(
-      'compensation_steps',
-      given.map((step) => step.step_id),
-      facts.steps.map((step) => step.path),
-    ),
-    ...orderProblems(plan, facts),
+    ...(isThisRun
+      ? []
+      : [`workflow_id is ${JSON.stringify(plan.workflow_id)}, and this run is ${JSON.stringify(shownRun)}.`]),
+    ...coverageProblems('compensation_steps', listed, wantedBy(listed)),
+    ...(unordered.length > 0 ? unordered : orderProblems(plan, manifest, ordered)),
   ];
-  const entries = new Map<string, PlanEntry>();
-  for (const begun of facts.steps) {
-    const own = given.find((step) => step.step_id === begun.path);
-    const result = own && entryFor(own, begun, facts);
-    if (result && 'value' in result) entries.set(begun.path, result.value);
-    else problems.push(...(result?.problems ?? []));
-  }
+  const entries = steps.map((begun, at) => {
+    const own = authored.entries[at] as PlanEntry;
+    const given = plan.compensation_steps[listed.indexOf(begun.path)];
+    const result = given ? checkStep({ given, begun, authored: own, briefing }) : { value: own };
+    if ('value' in result) return result.value;
+    problems.push(...result.problems);
+    return own;
+  });
   if (problems.length > 0) return { problems };
-  return {
-    value: {
-      source: 'model',
-      order: plan.rollback_ordering_constraint === 'parallel' ? 'parallel' : 'reverse',
-      entries: facts.authored.entries.map((entry) => entries.get(entry.path) ?? entry),
-      assertions: plan.final_state_assertions.map(clip),
-      stateToRestore: given.flatMap(({ step_id: path, required_state_rollback: state }) =>
-        state ? [{ path, key: state.key, previousValue: state.previous_value }] : [],
-      ),
-    },
+  const adopted: Plan = {
+    source: 'model',
+    order: plan.rollback_ordering_constraint === 'parallel' ? 'parallel' : 'reverse',
+    entries,
   };
+  const differences = [...differencesFrom(authored, adopted), ...misreadFailure(plan, briefing)];
+  return { value: { ...adopted, differences, ...claimsOf(plan) } };
 }

@@ -1,6 +1,7 @@
 import type { UndoTask } from '../contract/events';
 import { authoredUndo } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
+import type { Plan } from '../ledger/facts';
 import type { BegunStep } from './begun-steps';
 
 export function isHighRisk({ risk }: Pick<Manifest, 'risk'>): boolean {
@@ -15,4 +16,14 @@ export function clearingUndo(manifest: Manifest, { path, step, state }: BegunSte
   return action === undefined
     ? undefined
     : { path, action, step: step.position, ...(payload !== undefined && { planned: true }) };
+}
+
+/** A plan that holds an undo which a model chose before an agent's call is a model's plan, and is approved as one. */
+export function authorshipOf(live: readonly BegunStep[]): Pick<Plan, 'source' | 'differences'> {
+  const differences = live.flatMap(({ path, step, state }) => {
+    const [chosen, usual] = [state.undoPlan?.action, authoredUndo(step)?.action];
+    const authored = usual ? `undo with ${usual}` : 'not undone, as no plan chose its undo';
+    return chosen ? [{ path, authored, planned: `undo with ${chosen}, as planned before the call` }] : [];
+  });
+  return differences.length > 0 ? { source: 'model', differences } : { source: 'authored' };
 }

@@ -1,0 +1,51 @@
+import { Option } from 'commander';
+import { collect, examples, type Register } from '../options';
+
+export const modelCommands: Register = (program, output) => {
+  examples(program.command('boundary'), 'saga boundary saga.yaml')
+    .description('list what can be undone and what cannot, for every step and tool')
+    .argument('<file>')
+    .action(async (file) => (await import('../print-boundary.js')).printBoundary(file, output));
+
+  const plan = program
+    .command('plan')
+    .description('preview the rollback plan for a failure; no handler runs')
+    .argument('<file>')
+    .requiredOption('--fail <fault>', 'the step that fails: STEP[@after][=ErrorName]', collect)
+    .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
+    .option('--var <name=value>', "override one of the saga's vars", collect)
+    .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
+    .option('--script <file>', "scripted replies for the saga's agents (default: they make no calls)")
+    .addOption(new Option('--print-prompt', 'print the exact prompt, and ask nobody').conflicts(['reply', 'bedrock']))
+    .addOption(new Option('--reply <file>', 'validate a reply that was got elsewhere').conflicts('bedrock'))
+    .option('--bedrock', 'ask Bedrock for the plan')
+    .option('--model <id>', "with --bedrock, a model in place of the planner's")
+    .action(async (file, options) => (await import('../preview-plan.js')).previewPlan(file, options, output));
+  examples(
+    plan,
+    'saga plan saga.yaml --input @input.json --fail ship=AddressUnknown',
+    'saga plan saga.yaml --input @input.json --fail ship --print-prompt > prompt.txt',
+    'saga plan saga.yaml --input @input.json --fail ship --reply reply.txt',
+    'saga plan saga.yaml --input @input.json --fail ship --bedrock',
+  );
+
+  const evaluate = program
+    .command('eval')
+    .description("measure a model's rollback plans on a set of failures")
+    .argument('[file...]', 'scenario files (default: the set that ships, which is model-labelled)')
+    .option('--bedrock', 'ask Bedrock')
+    .option('--model <id>', "a model or inference profile (default: each saga's planner's)")
+    .addOption(new Option('--script <file>', 'replies by scenario, in place of a model').conflicts('bedrock'))
+    .option('--only <name>', 'run only the scenarios of this name or kind', collect)
+    .option('--pass <percent>', 'how many must be right for exit 0 (default: 100)')
+    .addOption(
+      new Option('--list', 'list the scenarios; with --json, their prompts too').conflicts(['bedrock', 'script']),
+    )
+    .action(async (files, options) => (await import('../eval-model.js')).evalModel(files, options, output));
+  examples(
+    evaluate,
+    'saga eval --list',
+    'saga eval --bedrock --model us.amazon.nova-2-lite-v1:0 --pass 90',
+    'saga eval my-scenarios.yaml --script replies.yaml',
+  );
+};

@@ -1,0 +1,93 @@
+import { Errors, SagaError } from '../contract/errors';
+import { Functions } from '../contract/events';
+import type { Json, JsonObject } from '../contract/json';
+import { stepOf } from '../contract/lookup';
+import type { AgentStep } from '../contract/manifest';
+import { parsePath } from '../contract/paths';
+import { firstFailure, type RunState } from '../ledger/fold';
+import { settleWithAnswers } from '../local/answers';
+import { LocalDeployment } from '../local/deployment';
+import { VirtualClock } from '../local/engine/clock';
+import type { Converse } from '../model/converse';
+import { replyOf } from '../model/scripted';
+import type { Situation } from '../planner/briefing';
+import { authoredPlan } from '../runtime/authored-plan';
+import { causeMessage } from '../runtime/failures';
+import { type Fault, withFaults } from '../runtime/faults';
+import { runIdFor } from '../runtime/open';
+import { signal } from '../runtime/operations';
+import { findRun } from '../runtime/run';
+import { sampleOf } from '../simulate/sample';
+import { type Fixtures, Stubs } from '../simulate/stubs';
+import type { Subject } from '../simulate/subject';
+
+export interface Rehearsal {
+  readonly input: Json;
+  readonly faults: readonly Fault[];
+  readonly vars?: JsonObject;
+  readonly fixtures?: Fixtures;
+  /** The agents' model. @default one that makes no call */
+  readonly agents?: Converse;
+}
+
+/** Fixed, as the clock is, so that one rehearsal always gives one prompt. */
+const EXECUTION = 'preview';
+const START_MS = Date.UTC(2026, 0, 1);
+
+function idleAgents({ manifest }: Subject): Converse {
+  return async (_request, _signal, occasion) => {
+    const { output } = stepOf<AgentStep>(manifest, parsePath(occasion?.path ?? '').id);
+    return replyOf(output ? JSON.stringify(sampleOf(output)) : 'Done.', 1);
+  };
+}
+
+/** Runs the compiled machine on stubs, approving every gate, and returns the run as its planner would find it. */
+export async function rehearse(
+  saga: Subject,
+  { input, faults, vars, fixtures = {}, agents }: Rehearsal,
+): Promise<Situation> {
+  const { manifest } = saga;
+  const stubs = new Stubs(saga, fixtures, () => false);
+  const id = await runIdFor(manifest, input, { ...manifest.vars, ...vars }, EXECUTION);
+  let state: RunState | undefined;
+  const deployment: LocalDeployment = new LocalDeployment(
+    { ...saga, manifest: stubs.manifest },
+    {
+      call: withFaults(async ({ context, action }) => stubs.output(context.step, action.name), faults),
+      agentConverse: agents ?? idleAgents(saga),
+      clock: new VirtualClock(() => START_MS),
+      vars,
+      intercept: async ({ functionName }, invoke) => {
+        const result = await invoke();
+        if (functionName === Functions.planner) state ??= await (await findRun(deployment.ports, id)).ledger.read();
+        return result;
+      },
+    },
+  );
+  for (const step of manifest.steps) {
+    if (step.kind === 'signal')
+      await signal(deployment.ports, id, step.signal, stubs.signalData(step.id, step), {
+        by: 'the preview',
+        via: 'flag',
+      });
+  }
+  const { data: execution } = deployment.start(input, EXECUTION);
+  await deployment.clock.run();
+  if (deployment.runOf(execution.id) === undefined) {
+    throw new SagaError(execution.error ?? Errors.executionEnded, causeMessage(execution.cause ?? ''));
+  }
+  const answers = [
+    { at: 'all', answer: 'approve' },
+    { at: 'all', answer: 'rollback' },
+  ] as const;
+  await settleWithAnswers(deployment, () => findRun(deployment.ports, id), answers);
+  const failure = state && firstFailure(state);
+  if (!state || !failure) {
+    const steps = faults.map(({ step }) => `"${step}"`).join(' and ');
+    throw new SagaError(
+      'Saga.Usage',
+      `A failure of ${steps} leads to no rollback: the step is not reached, is skipped, or is past the pivot. Fail another step, or change the input.`,
+    );
+  }
+  return { run: id, manifest, deployed: manifest, state, failure, authored: authoredPlan(manifest, manifest, state) };
+}

@@ -1,0 +1,135 @@
+import { undoObstacle } from '../contract/changes';
+import type { Failure } from '../contract/errors';
+import { findStep, undoCalls } from '../contract/lookup';
+import type { Manifest } from '../contract/manifest';
+import { parsePath } from '../contract/paths';
+import type { Plan } from '../ledger/facts';
+import type { RunState } from '../ledger/fold';
+import {
+  lastCalled,
+  presentUndos,
+  recordedOutput,
+  resultOf,
+  effectOf as statusOf,
+  wasCalled,
+} from '../ledger/step-status';
+import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
+import { type Prompt, renderPrompt } from '../model/prompts';
+import { liveSteps } from '../runtime/authored-plan';
+import type { BegunStep } from '../runtime/begun-steps';
+import { maskerFor } from '../runtime/notices';
+import { outputOf } from '../runtime/outputs';
+import { definitionOf, effectOf, undoActionsOf } from './describe';
+import { Evidence, writtenInSpec } from './grounding';
+
+/** A failed run, as far as planning its rollback needs it. */
+export interface Situation {
+  readonly run: string;
+  /** The manifest that the run opened with, and the one that is deployed now. */
+  readonly manifest: Manifest;
+  readonly deployed: Manifest;
+  readonly state: RunState;
+  readonly failure: Failure;
+  readonly authored: Plan;
+}
+
+/** What the model is told, and what its reply is held to. */
+export interface Briefing extends Situation {
+  /** The steps still to deal with, in the order of undoing. */
+  readonly steps: readonly BegunStep[];
+  readonly evidence: Evidence;
+  /** The run's id as the model sees it. */
+  readonly shownRun: string;
+  /** Absent where the run is too long to send, even with its data cut. */
+  readonly prompt?: Prompt;
+}
+
+/** A chosen undo that an earlier round tried may have worked, so no later plan may choose another. */
+export function triedUndo({ step, state }: BegunStep): string | undefined {
+  return step.effect.kind === 'choose' ? presentUndos(state).findLast(wasCalled)?.begin.action : undefined;
+}
+
+/** By action, why a deploy has made an undo of this step unusable. */
+export function obstaclesOf({ manifest, deployed }: Situation, { step }: BegunStep): Map<string, string> {
+  return new Map(
+    undoCalls(step).flatMap(({ action }) => {
+      const obstacle = undoObstacle(manifest, deployed, step.call.action, action);
+      return obstacle ? [[action, obstacle] as const] : [];
+    }),
+  );
+}
+
+function begunRecord(situation: Situation, begun: BegunStep, shown: Cut): object {
+  const { path, step, status, state, coveredBy } = begun;
+  const last = lastCalled(state);
+  const { error, message } = (status === 'unknown' && last && resultOf(last)) || {};
+  const obstacles = obstaclesOf(situation, begun);
+  const { action, payload } = state.undoPlan ?? {};
+  return {
+    step_id: path,
+    action: step.call.action,
+    status,
+    key: last?.begin.key,
+    input: shown(last?.begin.input),
+    output: shown(recordedOutput(state)),
+    error: error && shown({ error, message }),
+    ...effectOf(step),
+    covered_by: coveredBy?.path,
+    planned_before: action && { action, payload: shown(payload) },
+    already_tried: triedUndo(begun),
+    unavailable: obstacles.size > 0 ? [...obstacles.keys()] : undefined,
+  };
+}
+
+/** Lookups, signals, answers and refused steps leave nothing to undo, but may hold what an undo needs. */
+function otherRecords({ manifest, state }: Situation, live: readonly BegunStep[], shown: Cut): object[] {
+  const livePaths = new Set(live.map(({ path }) => path));
+  return [...state.steps.values()].flatMap((own) => {
+    const { id, indices } = parsePath(own.path);
+    const step = findStep(manifest, id);
+    if (!step || livePaths.has(own.path) || !['action', 'signal', 'agent', 'child'].includes(step.kind)) return [];
+    const isUndone = step.kind === 'action' && step.effect.kind !== 'read-only' && statusOf(own) !== 'not-done';
+    return {
+      step_id: own.path,
+      status: step.kind !== 'action' ? undefined : isUndone ? 'undone' : statusOf(own),
+      input: shown(lastCalled(own)?.begin.input),
+      output: shown(recordedOutput(own) ?? outputOf(manifest, state.steps, step, indices)),
+    };
+  });
+}
+
+export function briefingOf(situation: Situation): Briefing {
+  const { manifest, state, failure } = situation;
+  const steps = liveSteps(manifest, state);
+  const hide = maskerFor(manifest.sensitive, state);
+  const shownRun = hide(situation.run);
+  const recorded = (cut: Cut): Record<string, unknown> => {
+    const shown: Cut = (data) => cut(hide(data));
+    return {
+      run: {
+        workflow_id: shownRun,
+        risk: manifest.risk,
+        order: manifest.rollback.order,
+        input: shown(state.opening?.input),
+        vars: shown(state.opening?.vars),
+      },
+      failure: { ...failure, message: hide(failure.message) },
+      steps: steps.toReversed().map((begun) => begunRecord(situation, begun, shown)),
+      others: otherRecords(situation, steps, shown),
+    };
+  };
+  const spec = {
+    definition: definitionOf(manifest),
+    actions: undoActionsOf(
+      manifest,
+      steps.map(({ step }) => step),
+    ),
+    constraints: manifest.planner?.constraints ?? [],
+  };
+  const values = fitted(MAX_PROMPT_CHARS, (cut) => ({ ...spec, ...recorded(cut) }));
+  const evidence = new Evidence(
+    recorded((data) => data),
+    writtenInSpec(manifest),
+  );
+  return { ...situation, steps, evidence, shownRun, prompt: values && renderPrompt('rollback-plan', values) };
+}

@@ -1,0 +1,97 @@
+import { authoredUndo, undoCalls } from '../contract/lookup';
+import type { PlanEntry } from '../ledger/facts';
+import { lastCalled, recordedOutput } from '../ledger/step-status';
+import type { Validation } from '../model/ask';
+import type { BegunStep } from '../runtime/begun-steps';
+import { clip } from '../runtime/failures';
+import { type Briefing, obstaclesOf, triedUndo } from './briefing';
+import { checkActions, undeclaredIn } from './check-actions';
+import type { PayloadFacts } from './check-payload';
+import type { ModelStep } from './plan-schema';
+
+interface Subject {
+  readonly given: ModelStep;
+  readonly begun: BegunStep;
+  readonly authored: PlanEntry;
+  readonly briefing: Briefing;
+}
+
+function unless(problems: readonly string[], entry: PlanEntry): Validation<PlanEntry> {
+  return problems.length > 0 ? { problems } : { value: entry };
+}
+
+function handedOver({ given, begun }: Subject): PlanEntry {
+  return { path: begun.path, kind: 'manual', note: clip(given.compensation_action) };
+}
+
+function payloadFacts({ begun: { state }, briefing }: Subject): PayloadFacts {
+  const originals = [lastCalled(state)?.begin.input, recordedOutput(state), briefing.state.opening?.input];
+  return { manifest: briefing.manifest, evidence: briefing.evidence, originals };
+}
+
+function irreversibleEntry(subject: Subject): Validation<PlanEntry> {
+  const { given, begun, authored } = subject;
+  const isManual = given.compensation_type === 'manual';
+  if (authored.kind === 'mitigate') {
+    const checked = checkActions(begun.step, given.compensation_actions, payloadFacts(subject));
+    return 'problems' in checked
+      ? checked
+      : { value: isManual ? { ...authored, note: handedOver(subject).note } : authored };
+  }
+  const problems = undeclaredIn(begun.step, given.compensation_actions);
+  if (given.compensation_type === 'automatic' && undoCalls(begun.step).length === 0) {
+    problems.push('compensation_type is "automatic", and nothing can undo the step');
+  }
+  return unless(problems, isManual && authored.kind === 'remains' ? handedOver(subject) : authored);
+}
+
+function undoneEntry(subject: Subject): Validation<PlanEntry> {
+  const { given, begun, authored, briefing } = subject;
+  const { path, step, state } = begun;
+  const obstacles = obstaclesOf(briefing, begun);
+  const tried = triedUndo(begun);
+  // Nothing can run for the step, whatever a plan says.
+  if (undoCalls(step).every(({ action }) => obstacles.has(action) || (tried !== undefined && action !== tried))) {
+    const note = [...obstacles.values()][0];
+    return unless(
+      undeclaredIn(step, given.compensation_actions),
+      authored.action ? authored : { path, kind: 'blocked', note },
+    );
+  }
+  if (given.compensation_type !== 'automatic') {
+    const standing = tried ?? state.undoPlan?.action ?? authoredUndo(step)?.action;
+    const why = standing ? `the step's undo, "${standing}", must run` : 'it lists an action to run';
+    const isFree = !standing && given.compensation_actions.length === 0;
+    const problems = isFree ? [] : [`compensation_type is "${given.compensation_type}", and ${why}`];
+    return unless([...problems, ...undeclaredIn(step, given.compensation_actions)], handedOver(subject));
+  }
+  if (tried) {
+    const isKept = given.compensation_actions.map(({ tool_name }) => tool_name).join() === tried;
+    const names = JSON.stringify(given.compensation_actions.map(({ tool_name }) => tool_name));
+    return unless(
+      isKept ? [] : [`it has ${names}, but "${tried}" was tried before and may have worked, so it must be that alone`],
+      authored,
+    );
+  }
+  const checked = checkActions(step, given.compensation_actions, payloadFacts(subject));
+  if ('problems' in checked) return checked;
+  const obstacle = obstacles.get(checked.value.action);
+  if (obstacle) return { problems: [`"${checked.value.action}" cannot run: ${obstacle}`] };
+  return { value: step.effect.kind === 'choose' ? { path, kind: 'undo', ...checked.value } : authored };
+}
+
+/** What will be done for a step under the model's plan. Whatever the spec decides is taken from the authored entry. */
+export function checkStep(subject: Subject): Validation<PlanEntry> {
+  const { given, begun, authored } = subject;
+  const { kind } = begun.step.effect;
+  const isIrreversible = kind === 'irreversible' || kind === 'unstated';
+  let result: Validation<PlanEntry>;
+  // A later step's undo covers this one, so its own never runs, even if the plan lists it.
+  if (begun.coveredBy) result = unless(undeclaredIn(begun.step, given.compensation_actions), authored);
+  else result = isIrreversible ? irreversibleEntry(subject) : undoneEntry(subject);
+  const problems = [
+    ...(isIrreversible && given.is_reversible ? ['is_reversible is true, and the step is irreversible'] : []),
+    ...('problems' in result ? result.problems : []),
+  ];
+  return problems.length > 0 ? { problems: problems.map((problem) => `Step "${begun.path}": ${problem}.`) } : result;
+}
