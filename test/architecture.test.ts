@@ -21,6 +21,7 @@ const LAYERS = [
   'lambdas',
   'local',
   'simulate',
+  'eval',
   'cost',
   'testing',
   'graph',

@@ -6,6 +6,7 @@ import type { RunState } from '../ledger/fold';
 import { presentUndos, wasCalled } from '../ledger/step-status';
 import { type BegunStep, begunSteps } from './begun-steps';
 import { isDealtWith, planObstacle } from './leftovers';
+import { authorshipOf } from './stored-undo';
 import { holdsRun, pivotsOf } from './verdicts';
 
 /** The steps that a round still has to deal with, in the order of undoing. */
@@ -40,8 +41,7 @@ function entryFor(manifest: Manifest, deployed: Manifest, begun: BegunStep): Pla
 export function authoredPlan(manifest: Manifest, deployed: Manifest, state: RunState): Plan {
   const live = liveSteps(manifest, state);
   const entries = live.map((begun) => entryFor(manifest, deployed, begun));
-  const source = live.some(({ state: own }) => own.undoPlan?.action) ? 'model' : 'authored';
-  const plan: Plan = { source, order: manifest.rollback.order, entries };
+  const plan: Plan = { ...authorshipOf(live), order: manifest.rollback.order, entries };
   const pivot = pivotsOf(manifest).find(({ id }) => holdsRun(state.steps.get(id)));
   if (pivot) return { ...plan, halted: `the run is past its pivot, ${pivot.id}` };
   const uncovered = live.find(isUncovered);

@@ -3,6 +3,7 @@ import { actCommands } from './act';
 import { consoleCommand } from './console';
 import { graphCommand } from './graph';
 import { ledgerCommands } from './ledger';
+import { modelCommands } from './model';
 import { editingCommands, initCommand } from './project';
 import { runCommand } from './run';
 import { simulateCommand } from './simulate';
@@ -16,6 +17,7 @@ export const COMMANDS: readonly Register[] = [
   graphCommand,
   runCommand,
   simulateCommand,
+  modelCommands,
   consoleCommand,
   ledgerCommands,
   actCommands,
