@@ -320,7 +320,7 @@ describe('silence', () => {
 });
 
 it('documents every rule with its severity', () => {
-  const docs = readFileSync(join(ROOT, 'docs/rules.md'), 'utf8');
+  const docs = readFileSync(join(ROOT, 'docs/rules.md'), 'utf8').replace(/ +/g, ' ');
   const all = [...RULES, invalidSilence, unusedSilence, ...LOADING_RULES.map((id) => ({ id, severity: '' }))];
   expect(all.filter(({ id, severity }) => !docs.includes(`| \`${id}\` | ${severity}`)).map(({ id }) => id)).toEqual([]);
 });

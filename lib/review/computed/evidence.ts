@@ -1,0 +1,158 @@
+import { messageOf, SagaError } from '../../contract/errors';
+import type { Json } from '../../contract/json';
+import { parsePath } from '../../contract/paths';
+import { type Simulation, simulate } from '../../simulate/simulate';
+import { basisOf, type Design, locationOf } from '../design';
+import { counted, type Finding } from '../finding';
+import { inputsFor, type SampleInput } from './sample-input';
+import { failuresOf, NO_FAULT, type Scenario, withFailingUndo } from './scenarios';
+import { type Trace, trace } from './trace';
+
+export interface SimulationSummary {
+  readonly input: string;
+  readonly scenarios: number;
+  readonly isExhaustive: boolean;
+  readonly outcomes: Simulation['outcomes'];
+  readonly violations: readonly { readonly invariant: string; readonly scenario: string; readonly message: string }[];
+}
+
+/** What running the saga has shown. */
+export interface Evidence {
+  readonly input?: SampleInput;
+  readonly traces: readonly Trace[];
+  readonly simulation: SimulationSummary | null;
+  readonly findings: readonly Finding[];
+  readonly notes: readonly string[];
+}
+
+/** A review stays quick; `saga simulate` goes through everything. */
+const TRACED_STEPS = 24;
+const SIMULATED = { low: 300, medium: 600, high: 1200, critical: 2400 } as const;
+/** A run with more calls than this gets fewer scenarios, in proportion. */
+const USUAL_CALLS = 10;
+
+function testingFinding(
+  design: Design,
+  rule: string,
+  subject: string,
+  rest: Pick<Finding, 'priority' | 'steps' | 'description' | 'recommendation'>,
+): Finding {
+  const { steps } = rest;
+  return {
+    id: `${rule}:${subject}`,
+    rule,
+    source: 'computed',
+    category: 'TESTING',
+    location: locationOf(design, steps),
+    basis: basisOf(design, steps),
+    ...rest,
+  };
+}
+
+/** The first input with which the saga commits, or else why none did. */
+async function usableInput(
+  design: Design,
+  inputs: readonly SampleInput[],
+  isGiven: boolean,
+): Promise<{ input: SampleInput; clean: Trace } | string> {
+  const problems: string[] = [];
+  for (const input of inputs) {
+    try {
+      const clean = await trace(design, NO_FAULT, input.value);
+      if (clean.outcome === 'committed') return { input, clean };
+      const { step, error, message } = clean.failure ?? {};
+      problems.push(
+        `With ${input.origin} and no fault, the run ends ${clean.outcome}${error ? ` (${step ?? 'the run'}: ${error}: ${message})` : ''}.`,
+      );
+    } catch (error) {
+      if (isGiven || !(error instanceof SagaError)) throw error;
+      problems.push(`The run does not start with ${input.origin}: ${messageOf(error)}`);
+    }
+  }
+  return problems.join(' ');
+}
+
+/** Evenly spread, the first and the last included. */
+function spread<T>(items: readonly T[], most: number): T[] {
+  if (items.length <= most) return [...items];
+  return Array.from({ length: most }, (_, at) => items[Math.round((at * (items.length - 1)) / (most - 1))] as T);
+}
+
+async function traceFailures(design: Design, input: Json, notes: string[]): Promise<Trace[]> {
+  const fallible = design.outline.filter((step) => failuresOf(step).length > 0);
+  const steps = spread(fallible, TRACED_STEPS);
+  if (steps.length < fallible.length)
+    notes.push(`Scenarios were traced for ${steps.length} of ${fallible.length} steps, evenly spread.`);
+  const traces: Trace[] = [];
+  async function add(scenario: Scenario): Promise<void> {
+    const traced = await trace(design, scenario, input);
+    if (traced.hasFired) traces.push(traced);
+  }
+  for (const scenario of steps.flatMap(failuresOf)) await add(scenario);
+  const single = [...traces];
+  for (const step of steps) {
+    const causes = single.filter(({ undone }) => undone.some((each) => parsePath(each.step).id === step.id));
+    const ordered = [
+      ...causes.filter((cause) => cause.step !== step.id),
+      ...causes.filter((cause) => cause.step === step.id),
+    ];
+    // A critical saga gets each undo's failure from three causes, and not just the nearest.
+    for (const { title, kind, faults, answers } of design.risk === 'critical'
+      ? spread(ordered, 3)
+      : ordered.slice(0, 1))
+      await add(withFailingUndo({ title, kind, faults, answers }, step));
+  }
+  const unreached = steps.filter(({ id }) => !single.some(({ step }) => step === id)).map(({ id }) => id);
+  if (unreached.length > 0)
+    notes.push(`No traced scenario reaches ${unreached.join(', ')}. Give an --input that does.`);
+  return traces;
+}
+
+async function simulated(design: Design, input: SampleInput, calls: number): Promise<SimulationSummary> {
+  const budget = Math.ceil(SIMULATED[design.risk] / Math.max(1, calls / USUAL_CALLS));
+  const { scenarios, outcomes, violations, sampling } = await simulate(design.path, { input: input.value, budget });
+  return {
+    input: input.origin,
+    scenarios,
+    isExhaustive: sampling.isExhaustive,
+    outcomes,
+    violations: violations.map(({ invariant, scenario, message }) => ({ invariant, scenario, message })),
+  };
+}
+
+function violationFindings(design: Design, { violations }: SimulationSummary): Finding[] {
+  return [...new Set(violations.map(({ invariant }) => invariant))].flatMap((invariant) => {
+    const [first, ...others] = violations.filter((each) => each.invariant === invariant);
+    if (!first) return [];
+    return testingFinding(design, 'simulation', invariant, {
+      priority: invariant === 'rto' ? 'HIGH' : 'CRITICAL',
+      steps: [],
+      description: `The simulation breaks ${invariant} in "${first.scenario}"${others.length > 0 ? ` and in ${counted(others.length, 'other way')}` : ''}: ${first.message}`,
+      recommendation: 'Run "saga simulate" for the timeline, and mend its cause.',
+    });
+  });
+}
+
+export async function gatherEvidence(design: Design, given: Json | undefined): Promise<Evidence> {
+  const none = { traces: [], simulation: null, findings: [] };
+  if (!design.file || !design.saga) {
+    const why = design.kind === 'prose' ? 'A design in prose cannot be run' : 'The draft does not compile';
+    return { ...none, notes: [`${why}, so nothing was simulated.`] };
+  }
+  const usable = await usableInput(design, inputsFor(design.file, given), given !== undefined);
+  if (typeof usable === 'string') {
+    const finding = testingFinding(design, 'not-simulated', 'saga', {
+      priority: design.risk === 'high' || design.risk === 'critical' ? 'HIGH' : 'MEDIUM',
+      steps: [],
+      description: `No failure could be simulated. ${usable}`,
+      recommendation:
+        "Put an input that commits in input.json beside the saga, and the steps' outputs in fixtures.json.",
+    });
+    return { ...none, findings: [finding], notes: [] };
+  }
+  const { input, clean } = usable;
+  const notes: string[] = [];
+  const traces = [clean, ...(await traceFailures(design, input.value, notes))];
+  const simulation = await simulated(design, input, clean.calls.length);
+  return { input, traces, simulation, findings: violationFindings(design, simulation), notes };
+}

@@ -1,0 +1,126 @@
+import type { Design } from '../design';
+import { type Finding, isSerious, RISKS } from '../finding';
+import { type AnalysisReply, computed, type FailureAnalysis } from '../formats';
+import type { OutlineStep } from '../outline';
+import { completenessOf } from './coverage';
+import { orderingConstraints } from './ordering';
+import { recoveryPathOf, type Trace } from './trace';
+
+type Parts = AnalysisReply['analysis'];
+
+function mitigationOf({ reversible, undos, isGated, spec, pastPivot }: OutlineStep): string {
+  const before = isGated
+    ? 'A person approves it first.'
+    : spec.approval?.waived
+      ? `Its gate is waived: ${spec.approval.waived}.`
+      : '';
+  const remedy =
+    reversible === 'partial'
+      ? `${undos.join(' or ')} undoes the rest.`
+      : undos.length > 0
+        ? `A rollback runs ${undos[0]}, and lists it as a leftover.`
+        : 'A rollback lists it as a leftover.';
+  return `${before} ${pastPivot ? 'The run then only goes forward.' : remedy}`.trim();
+}
+
+function irreversibleEffects({ outline }: Design, tooEarly: ReadonlySet<string>): Parts['irreversible_side_effects'] {
+  return outline
+    .filter(({ reversible, spec }) => reversible === 'no' || reversible === 'partial' || spec.pivot)
+    .map((step) => ({
+      step_id: step.id,
+      effect_description: step.spec.irreversible ?? step.spec.residue ?? 'It is the pivot, and is never undone.',
+      mitigation_strategy: mitigationOf(step),
+      acceptance_required: tooEarly.has(step.id),
+    }));
+}
+
+/** What stays in the world that the run's ending does not account for. */
+export function exposureOf({ outcome, effects, leftovers }: Trace): string[] {
+  const left = leftovers.map(({ path }) => path);
+  return outcome === 'committed' ? left : [...new Set([...effects, ...left])];
+}
+
+export function adviceFor({ outcome, leftovers }: Trace): string {
+  if (outcome === 'waiting')
+    return 'Find out what the step did, then retry it, skip it or record the result with "saga resolve".';
+  if (outcome === 'needs-attention')
+    return 'Mend the cause, then run "saga resume"; or undo by hand and record it with "saga resolve".';
+  return leftovers.length > 0 ? 'Deal with the listed leftovers outside the saga.' : 'None.';
+}
+
+function partialFailure(trace: Trace, index: number): Parts['partial_failure_scenarios'][number] {
+  const exposed = exposureOf(trace);
+  return {
+    scenario_id: `S${index + 1}: ${trace.title}`,
+    failing_step: trace.step ?? '',
+    completed_steps: [...trace.completed],
+    in_flight_steps: [...trace.inFlight],
+    recovery_path: recoveryPathOf(trace),
+    data_inconsistency_risk: exposed.length > 0 ? `What ${exposed.join(', ')} did stays, or may.` : 'None.',
+    recommended_action: adviceFor(trace),
+  };
+}
+
+export function injectionOf({ faults, answers = {} }: Trace): string {
+  return [...faults, ...Object.entries(answers).map(([step, answer]) => `${answer} ${step}`)].join(', ') || 'none';
+}
+
+export function testScenario(trace: Trace): AnalysisReply['test_scenarios'][number] {
+  const { title, outcome, effects, undone } = trace;
+  return {
+    scenario_name: title,
+    failure_injection_point: injectionOf(trace),
+    expected_behavior: recoveryPathOf(trace),
+    compensation_chain: undone.map(({ step }) => step),
+    verification_criteria: `The outcome is ${outcome}, and ${effects.length > 0 ? `only the effects of ${effects.join(', ')} remain` : 'no effect remains'}.`,
+  };
+}
+
+export function highestRisk(...risks: readonly Design['risk'][]): Design['risk'] {
+  return RISKS.findLast((risk) => risks.includes(risk)) ?? 'low';
+}
+
+/** The declared risk, or that of the worst finding if it is higher. */
+export function assessedRisk(design: Design, findings: readonly Finding[]): Design['risk'] {
+  const live = findings.filter(({ silenced, priority }) => silenced === undefined || priority === 'CRITICAL');
+  return highestRisk(design.risk, ...live.map(({ priority }) => priority.toLowerCase() as Design['risk']));
+}
+
+export function failureAnalysisOf(
+  design: Design,
+  findings: readonly Finding[],
+  traces: readonly Trace[],
+): FailureAnalysis {
+  const live = findings.filter(({ silenced, priority }) => silenced === undefined || priority === 'CRITICAL');
+  const tooEarly = new Set(
+    live.filter(({ rule }) => rule === 'irreversible-too-early').flatMap(({ steps }) => steps.slice(0, 1)),
+  );
+  const risk = assessedRisk(design, findings);
+  const failures = traces.filter(({ kind }) => kind !== 'no-fault');
+  return {
+    analysis: {
+      compensation_completeness: completenessOf(design, tooEarly),
+      ordering_constraints: computed(orderingConstraints(design)),
+      irreversible_side_effects: computed(irreversibleEffects(design, tooEarly)),
+      partial_failure_scenarios: computed(failures.map(partialFailure)),
+    },
+    test_scenarios: computed(traces.map(testScenario)),
+    recommendations: computed(
+      live.map(({ priority, category, description, recommendation, steps, isError }) => ({
+        priority,
+        category,
+        description: `${description} ${recommendation}`,
+        implementation_effort:
+          category === 'COMPENSATION' && (priority === 'CRITICAL' || isError)
+            ? 'A change to the spec and a handler'
+            : 'A change to the spec',
+        steps: [...steps],
+      })),
+    ),
+    risk_summary: {
+      overall_risk_level: risk,
+      unresolved_risks: computed(live.filter(isSerious).map(({ description }) => ({ description }))),
+      requires_human_review: risk === 'high' || risk === 'critical',
+    },
+  };
+}

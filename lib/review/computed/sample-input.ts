@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Errors, messageOf, SagaError } from '../../contract/errors';
+import { expressionIn } from '../../contract/expression';
+import { isObject, type Json, type JsonObject, own } from '../../contract/json';
+import { schemaProblems } from '../../runtime/schemas';
+import { sampleOf } from '../../simulate/sample';
+import { textsIn } from '../../spec/analyse';
+import { readText } from '../../spec/load';
+import { sitesOf } from '../../spec/sites';
+import type { SagaFile } from '../../spec/tree';
+
+/** The input that a review's scenarios run with. */
+export interface SampleInput {
+  readonly value: Json;
+  /** In words, for the report. */
+  readonly origin: string;
+  /** The file that it was read from. */
+  readonly path?: string;
+}
+
+/** A value for each `$input.a.b` that the saga reads, of the type that its use suggests. */
+function guessed(file: SagaFile): JsonObject {
+  const input: JsonObject = {};
+  for (const site of sitesOf(file)) {
+    for (const { text } of textsIn(site.value)) {
+      const reads =
+        expressionIn(text)?.matchAll(/(\$sum\(|[-+*/<>]=?\s*)?\$input((?:\.[A-Za-z]\w*)+)(\s*[-+*/<>])?/g) ?? [];
+      for (const [, before, read = '', after] of reads) {
+        const names = read.slice(1).split('.');
+        const leaf = names.pop() as string;
+        let holder = input;
+        for (const name of names) {
+          if (!isObject(own(holder, name))) holder[name] = {};
+          holder = holder[name] as JsonObject;
+        }
+        if (site.path.at(-1) === 'forEach') holder[leaf] = [{}, {}];
+        else if ((before || after) && typeof own(holder, leaf) !== 'object') holder[leaf] = 1;
+        else if (own(holder, leaf) === undefined) holder[leaf] = 'sample';
+      }
+    }
+  }
+  return input;
+}
+
+function readBeside(path: string): Json {
+  const text = readText(path);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new SagaError(Errors.invalidInput, `${path} is not JSON: ${messageOf(error)}. Mend it, or give --input.`);
+  }
+}
+
+/** The inputs to try, best first: the one given; or else `input.json` beside the saga, then one that is made up. */
+export function inputsFor(file: SagaFile, given: Json | undefined): SampleInput[] {
+  if (given !== undefined) return [{ value: given, origin: 'the given input' }];
+  const schema = file.spec.input;
+  const sample = schema && sampleOf(schema);
+  const filled = isObject(sample) ? { ...guessed(file), ...sample } : sample;
+  const madeUp = schema
+    ? {
+        value: (schemaProblems(schema, filled ?? null).length === 0 ? filled : sample) ?? null,
+        origin: "an input made from the saga's schema",
+      }
+    : { value: guessed(file), origin: 'an input made from the fields that the saga reads' };
+  const path = join(dirname(file.source.file), 'input.json');
+  return existsSync(path) ? [{ value: readBeside(path), origin: 'input.json', path }, madeUp] : [madeUp];
+}

@@ -1,0 +1,106 @@
+import { SagaError } from '../../contract/errors';
+import { FAULT_SYNTAX, parseFault } from '../../runtime/faults';
+import { suggest } from '../../spec/diagnostic';
+import { type Design, stepNamed } from '../design';
+import { callsAction, type OutlineStep } from '../outline';
+
+/** One way for a run to go, in the terms of `testSaga`. */
+export interface Scenario {
+  readonly title: string;
+  readonly kind: 'no-fault' | 'refusal' | 'lost-reply' | 'gate' | 'failing-undo' | 'asked';
+  /** The step that it is about. */
+  readonly step?: string;
+  readonly faults: readonly string[];
+  /** Gates that get another answer than yes. */
+  readonly answers?: Readonly<Record<string, 'reject' | 'expire'>>;
+}
+
+export const NO_FAULT: Scenario = { title: 'Nothing fails', kind: 'no-fault', faults: [] };
+
+/** The failures without which a fallback would never run. */
+function faultsToReach({ fallbackOf }: OutlineStep): string[] {
+  if (!fallbackOf || !callsAction(fallbackOf.step)) return [];
+  const { step, error } = fallbackOf;
+  return [...faultsToReach(step), error ? `${step.id}=${error}` : step.id];
+}
+
+/** The ways in which one step can go wrong by itself. */
+export function failuresOf(step: OutlineStep): Scenario[] {
+  const { id, reversible, rejects } = step;
+  const reach = faultsToReach(step);
+  const base = { step: id, faults: reach };
+  if (step.kind === 'signal')
+    return [{ ...base, kind: 'gate', title: `The signal of ${id} never comes`, answers: { [id]: 'expire' } }];
+  if (!callsAction(step)) return [];
+  const scenarios: Scenario[] = [];
+  const [refusal] = rejects;
+  if (refusal)
+    scenarios.push({
+      ...base,
+      kind: 'refusal',
+      title: `${id} is refused with ${refusal}`,
+      faults: [...reach, `${id}=${refusal}`],
+    });
+  scenarios.push(
+    reversible === 'none'
+      ? { ...base, kind: 'refusal', title: `${id} keeps failing`, faults: [...reach, id] }
+      : {
+          ...base,
+          kind: 'lost-reply',
+          title: `${id} takes effect and its reply is lost`,
+          faults: [...reach, `${id}@after`],
+        },
+  );
+  if (step.isGated)
+    scenarios.push({ ...base, kind: 'gate', title: `The gate of ${id} is rejected`, answers: { [id]: 'reject' } });
+  return scenarios;
+}
+
+/** A double fault: `cause` starts a rollback, and this step's undo then fails too. */
+export function withFailingUndo(cause: Scenario, step: OutlineStep): Scenario {
+  const what = step.reversible === 'no' ? 'mitigation' : 'undo';
+  const title = `${cause.title}, then the ${what} of ${step.id} fails`;
+  return { ...cause, title, kind: 'failing-undo', step: step.id, faults: [...cause.faults, `${step.id}:undo`] };
+}
+
+/** Faults as `--fail` takes them, joined by commas; nothing if the text is anything else or names no such step. */
+export function scenarioIn(design: Design, text: string): Scenario | undefined {
+  const faults = text.split(',').map((part) => part.trim());
+  if (!faults.every((fault) => /^[\w$.[\]-]+(:undo)?(@after)?(=\S+)?$/.test(fault))) return undefined;
+  const parsed = faults.map(parseFault);
+  const steps = parsed.flatMap(({ step }) => stepNamed(design, step) ?? []).filter(callsAction);
+  if (steps.length < faults.length) return undefined;
+  const failing = steps.findLast((_step, index) => parsed[index]?.phase === 'do') ?? steps[0];
+  return {
+    title: faults.join(', '),
+    kind: 'asked',
+    step: failing?.id,
+    faults: [...new Set([...faults, ...steps.flatMap(faultsToReach)])],
+  };
+}
+
+/** What `--scenario` asks to trace. Words are traced only if they name one step; otherwise they are for the model. */
+export function askedScenario(design: Design, text: string, hasModel: boolean): Scenario | undefined {
+  const exact = scenarioIn(design, text);
+  if (exact) return exact;
+  const callers = design.outline.filter(callsAction).map(({ id }) => id);
+  if (!/\s/.test(text.replace(/\s*,\s*/g, ',').trim())) {
+    const wrong =
+      text
+        .split(',')
+        .map((part) => parseFault(part.trim()).step)
+        .find((name) => !scenarioIn(design, name)) ?? text;
+    throw new SagaError(
+      'Saga.Usage',
+      `${design.path} has no step "${wrong}" that calls an action. ${suggest(wrong, callers)}`,
+    );
+  }
+  const words = new Set(text.split(/[^\w-]+/));
+  const named = callers.filter((id) => words.has(id) && id !== 'a');
+  if (named.length === 1) return scenarioIn(design, `${named[0]}@after`);
+  if (hasModel) return undefined;
+  throw new SagaError(
+    'Saga.Usage',
+    `Only a model can trace a scenario in words. Add --bedrock, or write ${FAULT_SYNTAX}, such as ${callers[0] ?? 'pay'}@after.`,
+  );
+}

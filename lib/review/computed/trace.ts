@@ -1,0 +1,101 @@
+import type { Failure } from '../../contract/errors';
+import type { Json } from '../../contract/json';
+import { parsePath } from '../../contract/paths';
+import type { Leftover } from '../../ledger/facts';
+import { parseFault } from '../../runtime/faults';
+import type { RunReport } from '../../runtime/report';
+import { type TestCall, testSaga } from '../../testing';
+import { type Design, stepNamed } from '../design';
+import { canOverlap } from '../outline';
+import type { Scenario } from './scenarios';
+
+/** What the compiled machine and the runtime did in a scenario. */
+export interface Trace extends Scenario {
+  readonly outcome: RunReport['outcome'];
+  readonly failure: Failure | null;
+  /** Each of its faults was reached. */
+  readonly hasFired: boolean;
+  /** Steps that were surely done by then, and those that may have been under way. */
+  readonly completed: readonly string[];
+  readonly inFlight: readonly string[];
+  /** The undos and mitigations that succeeded, in order. */
+  readonly undone: readonly { readonly step: string; readonly action: string }[];
+  /** The steps whose effect is still there. */
+  readonly effects: readonly string[];
+  readonly leftovers: readonly Leftover[];
+  readonly waitingAt: readonly string[];
+  /** Every call in order, with repeats folded. */
+  readonly calls: readonly (Pick<TestCall, 'step' | 'action' | 'phase' | 'error'> & { readonly times: number })[];
+}
+
+export function approvalsOf({ answers }: Scenario): Record<string, 'approve' | 'reject' | 'expire'> {
+  return { all: 'approve', ...answers };
+}
+
+function folded(calls: readonly TestCall[]): Trace['calls'] {
+  const rows: (Trace['calls'][number] & { times: number })[] = [];
+  for (const { step, action, phase, error } of calls) {
+    const last = rows.at(-1);
+    if (last?.step === step && last.action === action && last.phase === phase && last.error === error) last.times++;
+    else rows.push({ step, action, phase, error, times: 1 });
+  }
+  return rows;
+}
+
+function isAt(name: string, path: string): boolean {
+  return name === path || name === parsePath(path).id;
+}
+
+/** Runs one scenario with stubs for every action, so no handler is loaded or called. */
+export async function trace(design: Design, scenario: Scenario, input: Json): Promise<Trace> {
+  const { faults, answers = {} } = scenario;
+  const actions = Object.fromEntries(
+    (design.saga?.manifest.actions ?? []).map(({ name }) => [name, () => ({ cleared: true })]),
+  ); // PROVISIONAL
+  const result = await testSaga(design.path, { input, faults, approvals: approvalsOf(scenario), actions });
+  const { calls, steps, outcome, failure, effects, leftovers, waiting } = result;
+  const hasFired =
+    faults
+      .map(parseFault)
+      .every(({ step, phase }) =>
+        calls.some((call) => isAt(step, call.step) && (call.phase === 'do') === (phase === 'do')),
+      ) &&
+    Object.keys(answers).every((id) =>
+      steps.some(({ path, status }) => isAt(id, path) && status !== 'skipped' && status !== 'done'),
+    );
+
+  const failing = design.byId.get(parsePath(failure?.step ?? scenario.step ?? '').id);
+  const overlapping = failing
+    ? design.outline.filter((step) => step.spec.do && step !== failing && !step.fallbackOf && canOverlap(failing, step))
+    : [];
+  const isSure = (path: string): boolean => !overlapping.some((step) => step === stepNamed(design, path));
+  const faultAt = calls.findIndex((call) => call.error !== undefined && isAt(failing?.id ?? '', call.step));
+  const before = calls
+    .slice(0, faultAt < 0 ? undefined : faultAt)
+    .filter(({ phase, error }) => phase === 'do' && !error);
+  return {
+    ...scenario,
+    outcome,
+    failure,
+    hasFired,
+    completed: [...new Set(before.map(({ step }) => step))].filter(isSure),
+    inFlight: overlapping.map(({ id }) => id),
+    undone: calls
+      .filter(({ phase, error }) => (phase === 'undo' || phase === 'mitigate') && !error)
+      .map(({ step, action }) => ({ step, action })),
+    effects,
+    leftovers,
+    waitingAt: waiting.map(({ path }) => path),
+    calls: folded(calls),
+  };
+}
+
+/** How the run recovers, in a sentence. */
+export function recoveryPathOf({ undone, outcome, waitingAt, kind, leftovers }: Trace): string {
+  const undos =
+    undone.length > 0 ? `Runs ${undone.map(({ action, step }) => `${action} (${step})`).join(', then ')}. ` : '';
+  const left = leftovers.length > 0 ? `, and lists ${leftovers.map(({ path }) => path).join(', ')}` : '';
+  if (outcome === 'waiting') return `${undos}Waits for a person at ${waitingAt.join(', ')}.`;
+  if (outcome === 'committed') return `${undos}${kind === 'no-fault' ? 'Commits' : 'Goes on, and commits'}${left}.`;
+  return `${undos}Ends ${outcome}${left}.`;
+}

@@ -1,0 +1,104 @@
+import { isGated, isIdempotent, rejectsOf } from '../check/step-traits';
+import { PLAN_PATH } from '../contract/paths';
+import { type Effectful, longForm } from '../spec/calls';
+import type { Path } from '../spec/source';
+import type { SagaFile, SpecStep, StepKind } from '../spec/tree';
+
+/** `undeclared`: the step says nothing of its effect, as is allowed after a pivot. `none`: it has no effect of its own. */
+export type Reversibility = 'yes' | 'partial' | 'no' | 'undeclared' | 'none';
+
+/** A step or a tool as a review sees it. Made from the spec, so that a draft has one too. */
+export interface OutlineStep {
+  readonly id: string;
+  readonly kind: StepKind | 'tool' | undefined;
+  readonly spec: Effectful['spec'];
+  readonly file: SagaFile;
+  readonly path: Path;
+  readonly position: number;
+  /** The enclosing blocks, outermost first, each with the entry that leads here. */
+  readonly within: readonly { readonly block: OutlineStep; readonly entry: number }[];
+  /** The step in whose place this one runs, and an error that brings that about. */
+  readonly fallbackOf?: { readonly step: OutlineStep; readonly error?: string };
+  readonly reversible: Reversibility;
+  /** The actions that may undo or mitigate it. */
+  readonly undos: readonly string[];
+  /** The pivot, or a step after it. */
+  readonly pastPivot: boolean;
+  readonly isGated: boolean;
+  readonly isIdempotent: boolean;
+  readonly rejects: readonly string[];
+}
+
+/** A few small files can include each other into millions of steps; such a saga does not compile. */
+const MAX_OUTLINED = 2000;
+
+function reversibilityOf(spec: Effectful['spec']): Reversibility {
+  if (spec.do === undefined || spec.readOnly) return 'none';
+  if (spec.irreversible) return 'no';
+  return !spec.undo ? 'undeclared' : spec.residue ? 'partial' : 'yes';
+}
+
+type Placed = Pick<OutlineStep, 'id' | 'kind' | 'spec' | 'file' | 'path' | 'within' | 'fallbackOf' | 'pastPivot'>;
+type Around = Pick<OutlineStep, 'file' | 'within' | 'fallbackOf' | 'pastPivot'> & { readonly prefix: string };
+
+/** Every step in the order of the spec, with included sagas in place, under the ids that a run uses. */
+export function outlineOf(root: SagaFile): OutlineStep[] {
+  const outline: OutlineStep[] = [];
+  const taken = new Set(root.byId.keys());
+
+  function add(placed: Placed): OutlineStep {
+    const { spec, file } = placed;
+    const undo = longForm(spec.undo ?? spec.mitigate ?? {});
+    const step = {
+      ...placed,
+      position: outline.length,
+      reversible: reversibilityOf(spec),
+      undos: undo.choose ?? (undo.do === undefined ? [] : [undo.do]),
+      isGated: isGated(spec),
+      isIdempotent: isIdempotent(spec),
+      rejects: rejectsOf(file, spec),
+    };
+    outline.push(step);
+    return step;
+  }
+
+  function visit(step: SpecStep, around: Around): void {
+    if (outline.length >= MAX_OUTLINED) return;
+    const { prefix, ...rest } = around;
+    const { spec, kind, path, child } = step;
+    const pastPivot = around.pastPivot || step.pastPivot;
+    const block = add({ ...rest, id: prefix + spec.id, kind, spec, path, pastPivot });
+    const inside = (entry: number): Around => ({ ...around, pastPivot, within: [...around.within, { block, entry }] });
+    for (const [entry, inner] of step.children.entries()) visit(inner, inside(entry));
+    for (const [entry, tool] of (spec.agent?.tools ?? []).entries()) {
+      const at = [...path, 'agent', 'tools', entry];
+      const id = taken.has(tool.do) || tool.do === PLAN_PATH ? `${block.id}.${tool.do}` : tool.do;
+      taken.add(id);
+      add({ ...inside(entry), id, kind: 'tool', spec: tool, path: at });
+    }
+    if (child) {
+      const ids = [...child.byId.keys()];
+      const own = ids.some((id) => taken.has(id)) ? `${block.id}.` : '';
+      for (const id of ids) taken.add(own + id);
+      for (const [entry, inner] of child.root.entries()) visit(inner, { ...inside(entry), file: child, prefix: own });
+    }
+    for (const [index, fallback] of step.fallbacks)
+      visit(fallback, { ...around, fallbackOf: { step: block, error: spec.onError?.[index]?.errors?.[0] } });
+  }
+
+  for (const step of root.root) visit(step, { file: root, within: [], pastPivot: false, prefix: '' });
+  return outline;
+}
+
+export function callsAction(step: OutlineStep): boolean {
+  return step.spec.do !== undefined;
+}
+
+/** Whether the two can be under way at once: in sibling branches, or in items of a loop that runs several. */
+export function canOverlap(one: OutlineStep, other: OutlineStep): boolean {
+  return one.within.some(({ block, entry }, depth) => {
+    const shared = other.within[depth];
+    if (shared?.block !== block) return false;
+    return block.kind === 'parallel' ? shared.entry !== entry : (block.spec.concurrency ?? 1) > 1;
+  });
+}
