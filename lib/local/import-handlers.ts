@@ -1,22 +1,29 @@
 import { pathToFileURL } from 'node:url';
 import { isMainThread } from 'node:worker_threads';
-import { SagaError } from '../contract/errors';
+import { messageOf, SagaError } from '../contract/errors';
 import type { Handler } from '../contract/handler';
+import { requireTypeScript } from './require-typescript';
 
-let registered: Promise<void> | undefined;
+/** What only an ES module can do: await at the top level, or use a package that offers nothing to `require`. */
+const NEEDS_ESM = /Top-level await|ERR_REQUIRE_ESM|ERR_REQUIRE_ASYNC_MODULE|ERR_PACKAGE_PATH_NOT_EXPORTED/;
 
-async function registerTypeScript(): Promise<void> {
-  require('tsx/cjs/api').register();
-  (await import('tsx/esm/api')).register();
-}
+const esModules = new Set<string>();
+let hooks: Promise<unknown> | undefined;
 
 async function importModule(path: string): Promise<Record<string, unknown>> {
   // Jest transforms what is required, and can run neither `import()` nor a loader.
   if (process.env.JEST_WORKER_ID !== undefined && isMainThread) return require(path);
-  if (!/\.[cm]js$/.test(path)) {
-    registered ??= registerTypeScript();
-    await registered;
+  if (!path.endsWith('.mjs') && !esModules.has(path)) {
+    try {
+      requireTypeScript();
+      return require(path);
+    } catch (error) {
+      if (!NEEDS_ESM.test(`${(error as NodeJS.ErrnoException | undefined)?.code} ${messageOf(error)}`)) throw error;
+      hooks ??= import('tsx/esm/api').then(({ register }) => register());
+      esModules.add(path);
+    }
   }
+  await hooks;
   return import(pathToFileURL(path).href);
 }
 

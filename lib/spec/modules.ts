@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type * as Lexer from 'es-module-lexer' with { 'resolution-mode': 'import' };
 import { messageOf } from '../contract/errors';
 import { actionUses, handlerOf } from './calls';
+import { lexModule } from './lexer';
 import type { SagaFile } from './tree';
 
 export interface ModuleInfo {
@@ -47,11 +47,8 @@ function exportsNeeded(file: SagaFile, written: string): string[] {
 
 /** What a lexer sees, in a fraction of the time that esbuild takes to start. It misses `export *` and CommonJS. */
 function plainExports(path: string): string[] | undefined {
-  // Its types describe only its ES module, though it has a CommonJS one too.
-  const { initSync, parse } = require('es-module-lexer') as typeof Lexer;
   try {
-    initSync();
-    return parse(readFileSync(path, 'utf8'))[1].map(({ n }) => n);
+    return lexModule(readFileSync(path, 'utf8'))[1].map(({ n }) => n);
   } catch {
     return undefined;
   }

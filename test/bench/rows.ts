@@ -23,13 +23,16 @@ function synth(project: string, kind: string, steps: number): string {
   return out;
 }
 
-function resourcesIn(out: string): { Type: string; Properties: Record<string, any> }[] {
+function resourcesIn(out: string) {
   const template = readdirSync(out).find((name) => name.endsWith('.template.json')) as string;
-  return Object.values(JSON.parse(readFileSync(join(out, template), 'utf8')).Resources);
+  const { Resources } = JSON.parse(readFileSync(join(out, template), 'utf8'));
+  return Object.keys(Resources).map((id) => Resources[id]);
 }
 
+type Text = string | { 'Fn::Join'?: [string, Text[]] };
+
 /** A template's text, with "x" for whatever only a deployment knows. */
-function resolved(value: any): string {
+function resolved(value: Text): string {
   return typeof value === 'string' ? value : (value['Fn::Join']?.[1].map(resolved).join('') ?? 'x');
 }
 
@@ -72,7 +75,9 @@ function coldStart(project: string): Row[] {
   const { Code, Environment } =
     resourcesIn(out).find(({ Properties }) => /action do0/.test(Properties?.Description))?.Properties ?? {};
   const asset = join(out, `asset.${Code.S3Key.replace('.zip', '')}`);
-  const env = Object.fromEntries(Object.entries(Environment.Variables).map(([name, value]) => [name, resolved(value)]));
+  const env = Object.fromEntries(
+    Object.entries<Text>(Environment.Variables).map(([name, value]) => [name, resolved(value)]),
+  );
   const plain = join(project, 'plain-handler.cjs');
   writeFileSync(
     plain,

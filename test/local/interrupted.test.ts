@@ -40,7 +40,9 @@ const calls = (run) => lines(run).map((line) => line.split(' ').slice(0, 2).join
 /** Starts `saga run` in a process of its own, and returns once the handler holds. */
 async function held(input, ...flags) {
   const args = ['run', saga, '--input', JSON.stringify(input), '--state', state, ...flags];
-  const child = spawn(process.execPath, ['--import', 'tsx', 'bin/saga.ts', ...args], { stdio: 'ignore' });
+  const child = spawn(process.execPath, ['-r', './scripts/from-source.cjs', 'bin/saga.ts', ...args], {
+    stdio: 'ignore',
+  });
   const exited = once(child, 'exit');
   await vi.waitUntil(() => existsSync(join(root, `${input.id}.held`)) || child.exitCode !== null, { timeout: 100_000 });
   expect(child.exitCode).toBeNull();

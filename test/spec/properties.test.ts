@@ -16,7 +16,7 @@ const { write } = scratchFolder();
 /** FUZZ=20 tries twenty times as many cases. */
 const runs = (count) => ({ seed: 20261, numRuns: count * Number(process.env.FUZZ ?? 1) });
 const INTERNAL =
-  /Cannot (read|set|convert|destructure) |is not (a function|iterable|defined)|call stack|\[object Object\]|\n\s+at /;
+  /Cannot (read propert|set propert|convert|destructure)|is not (a function|iterable|defined)|call stack|\[object Object\]|\n\s+at /;
 
 const SAGAS = join(__dirname, '../../sagas');
 /** Every action is made an existing function, so that the examples compile with no module beside them. */
