@@ -5,6 +5,7 @@ import { graphCommand } from './graph';
 import { ledgerCommands } from './ledger';
 import { modelCommands } from './model';
 import { editingCommands, initCommand } from './project';
+import { reviewCommands } from './review';
 import { runCommand } from './run';
 import { simulateCommand } from './simulate';
 import { specCommands } from './spec';
@@ -17,6 +18,7 @@ export const COMMANDS: readonly Register[] = [
   graphCommand,
   runCommand,
   simulateCommand,
+  reviewCommands,
   modelCommands,
   consoleCommand,
   ledgerCommands,
