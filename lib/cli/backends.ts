@@ -39,7 +39,7 @@ export async function openStack(stack: string, options: DriveOptions): Promise<S
   const waitMs = parseDuration(options.wait ?? '5m');
   if (waitMs === undefined)
     throw usage(`--wait takes a duration such as 30s or 5m, and got ${JSON.stringify(options.wait)}.`);
-  if (options.fail) throw usage('--fail is for local runs. Leave out --stack.');
+  if (options.fail) throw usage('On a stack, faults are given when the run starts: saga run --stack NAME --fail STEP.');
   const { StackBackend } = await import('../runtime/aws/stack-backend.js');
   return new StackBackend(stack, waitMs);
 }

@@ -53,10 +53,10 @@ export async function startRun(file: string | undefined, options: RunOptions, ou
 
   if (options.stack !== undefined) {
     if (options.var) throw usage("--var is for local runs. A stack's vars are set by its construct.");
-    const stack = await openStack(options.stack, options);
+    const stack = await openStack(options.stack, { ...options, fail: undefined });
     const sagas = await sagasNamed(stack, options.saga ?? saga?.manifest.saga);
     if (sagas.length > 1) throw usage(`The stack has several sagas. Name the saga's file, or choose with --saga.`);
-    const request = { ...envelope.$saga, requestedBy: requestedBy ?? (await stack.caller()) };
+    const request = { ...envelope.$saga, requestedBy: requestedBy ?? (await stack.caller()), faults: options.fail };
     const { run, isDuplicate } = await stack.start(sagas[0] as Ports, { ...envelope, $saga: request });
     await answerOnStack(stack, run, options);
     return printRun(stack, run, output, { ...printing, isDuplicate });

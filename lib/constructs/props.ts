@@ -27,6 +27,8 @@ export interface SagaProps extends ApprovalProps, MonitoringProps {
   readonly table?: ITable;
   /** Copy every fact to S3 with Object Lock, for `saga audit --verify`. @default false */
   readonly archive?: boolean | ArchiveOptions;
+  /** Lets whoever may start a run put faults into it, with `saga run --fail`. For test stacks. @default false */
+  readonly allowFaults?: boolean;
   /** What happens to the table and the logs when the stack is deleted. @default RemovalPolicy.RETAIN */
   readonly removalPolicy?: RemovalPolicy;
   /** @default RetentionDays.THREE_MONTHS */

@@ -87,6 +87,7 @@ export class Saga extends SagaMetrics {
       table: this.table.tableName,
       stateMachine: this.main.arn,
       recoveryMachine: this.recovery.arn,
+      ...(props.allowFaults === true && { allowsFaults: true }),
     };
     this.address = JSON.stringify(address);
     const parts: SagaParts = {

@@ -7,6 +7,8 @@ export interface SagaAddress {
   readonly recoveryMachine: string;
   /** The archive's bucket, if there is one. */
   readonly archive?: string;
+  /** Runs may be started with faults. */
+  readonly allowsFaults?: true;
 }
 
 /** The description by which `--stack` knows a saga's output among a stack's. */

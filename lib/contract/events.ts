@@ -91,7 +91,13 @@ export type PlanEvent =
 
 /** How `SagaClient.start` wraps an input to say who asked, and to `claim` the run's id back. Any other input is the saga's own. */
 export interface StartEnvelope {
-  readonly $saga: { readonly requestedBy?: string; readonly correlationId?: string; readonly claim?: boolean };
+  readonly $saga: {
+    readonly requestedBy?: string;
+    readonly correlationId?: string;
+    readonly claim?: boolean;
+    /** As `--fail`. Refused unless the stack allows faults. */
+    readonly faults?: readonly string[];
+  };
   readonly input: Json;
 }
 

@@ -34,6 +34,8 @@ export interface Opening {
   readonly executionStartTime: string;
   readonly correlationId: string;
   readonly requestedBy?: string;
+  /** Put into this run on purpose, as `--fail` writes them. */
+  readonly faults?: readonly string[];
   readonly deadlineAtMs: number | null;
 }
 

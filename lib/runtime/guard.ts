@@ -3,9 +3,11 @@ import { guardStep } from './guard-step';
 import { guardUndo } from './guard-undo';
 import { guardOnToken } from './job-leases';
 import type { GuardRuntime } from './ports';
+import { withRunFaults } from './stack-faults';
 
 /** All that an action's function does. */
 export function guard(ports: GuardRuntime, event: ActionEvent): Promise<Cursor | null> {
   if (event.token) return guardOnToken(ports, event.token, () => guard(ports, { ...event, token: undefined }));
-  return event.op === 'do' ? guardStep(ports, event) : guardUndo(ports, event);
+  const own = withRunFaults(ports, event);
+  return event.op === 'do' ? guardStep(own, event) : guardUndo(own, event);
 }

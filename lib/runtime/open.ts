@@ -15,6 +15,7 @@ import { clip } from './failures';
 import type { Runtime } from './ports';
 import { ledgerOf, refOf } from './run';
 import { schemaProblems } from './schemas';
+import { admitFaults } from './stack-faults';
 
 const CLAIM_SECONDS = 86_400;
 
@@ -54,6 +55,7 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
   const { $saga: request, input } = unwrapStart(event.input);
   const vars = { ...manifest.vars, ...ports.vars };
   const id = await runIdFor(manifest, input, vars, execution.name);
+  const faults = admitFaults(ports, manifest, request.faults);
   const inputHash = digest(canonicalJson(input));
 
   const ledger = ledgerOf(ports, id, manifest.sensitive);
@@ -77,6 +79,7 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
       executionStartTime: execution.startTime,
       correlationId: String(request.correlationId ?? execution.name).slice(0, MAX_KEY_CHARS),
       requestedBy: request.requestedBy === undefined ? undefined : String(request.requestedBy).slice(0, MAX_KEY_CHARS),
+      ...(faults && { faults }),
       deadlineAtMs: manifest.deadlineMs === undefined ? null : ports.now() + manifest.deadlineMs,
     });
     opening = written.fact;

@@ -60,6 +60,8 @@ export interface Runtime extends Ports {
   readonly deployed: Manifest;
   /** The construct's or the command line's overrides. */
   readonly vars: JsonObject;
+  /** Deployed with `allowFaults`. */
+  readonly allowsFaults?: boolean;
 }
 
 export interface CallRequest {

@@ -46,7 +46,9 @@ function momentOf(fact: Fact, state: RunState): Omit<Moment, 'atMs'> | undefined
   const plain = (text: string): Omit<Moment, 'atMs'> => ({ tone: 'plain', text });
   switch (fact.type) {
     case 'opening':
-      return plain(`opened${fact.requestedBy ? ` for ${fact.requestedBy}` : ''}`);
+      return plain(
+        `opened${fact.requestedBy ? ` for ${fact.requestedBy}` : ''}${fact.faults ? `, with the faults ${fact.faults.join(', ')}` : ''}`,
+      );
     case 'begin':
       return fact.waiver && fact.attempt === 1 ? plain(`approval waived: ${fact.waiver}`) : undefined;
     case 'end':

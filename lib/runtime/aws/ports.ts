@@ -44,6 +44,7 @@ export function lambdaPorts(directory: string): Runtime {
     ...clientPorts(address),
     deployed: JSON.parse(readFileSync(join(directory, MANIFEST_FILE), 'utf8')),
     vars: JSON.parse(process.env[Env.vars] ?? '{}'),
+    allowsFaults: address.allowsFaults === true,
     log: (entry: LogEntry) => writeLine({ saga: address.scope, ...entry }),
     // CloudWatch's embedded metric format, which needs no call and no permission.
     metric: (name: MetricName, value: number) => {
