@@ -109,7 +109,7 @@ async function notifyOf({ run, path, take, failure }: Failed, rule: ErrorRule | 
 }
 
 /** A retry can reuse the key only while the target would still act on it once. */
-function needsNewKey(step: Step, state: StepState): boolean {
+export function needsNewKey(step: Step, state: StepState): boolean {
   const found = resolutionOf(state)?.as;
   if (step.kind !== 'action' || found === 'done') return false;
   const effect = effectOf(state);
