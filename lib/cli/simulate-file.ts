@@ -3,6 +3,7 @@ import { SagaError } from '../contract/errors';
 import { type Progress, simulate } from '../simulate/simulate';
 import { formatDiagnostic } from '../spec/diagnostic';
 import { jsonArgument, varArguments } from './inputs';
+import { readScript } from './model-source';
 import { Exit, type Output, shellWord } from './output';
 import { formatCount, formatSimulation } from './print-simulation';
 
@@ -10,6 +11,7 @@ export interface SimulateFlags {
   readonly input?: string;
   readonly var?: string[];
   readonly fixtures?: string;
+  readonly script?: string;
   readonly realHandlers?: boolean;
   readonly budget?: string;
   readonly seed?: string;
@@ -51,6 +53,7 @@ export async function simulateFile(file: string, flags: SimulateFlags, output: O
     input,
     vars: varArguments(saga.manifest, flags.var),
     fixtures: flags.fixtures,
+    script: flags.script === undefined ? undefined : readScript(flags.script),
     realHandlers: flags.realHandlers,
     budget: flags.budget === 'all' ? 'all' : countArgument('--budget', flags.budget, ' or "all"'),
     seed: countArgument('--seed', flags.seed),
@@ -65,6 +68,7 @@ export async function simulateFile(file: string, flags: SimulateFlags, output: O
     ...(flags.input === undefined ? [] : ['--input', flags.input === '@-' ? JSON.stringify(input) : flags.input]),
     ...(flags.var ?? []).flatMap((each) => ['--var', each]),
     ...(flags.fixtures === undefined ? [] : ['--fixtures', flags.fixtures]),
+    ...(flags.script === undefined ? [] : ['--script', flags.script]),
     ...(flags.realHandlers ? ['--real-handlers'] : []),
   ].map((word) => (/^(--[a-z-]+|@[\w./-]+)$/.test(word) ? word : shellWord(word)));
   const violations = simulation.violations.map((violation) => ({

@@ -5,7 +5,7 @@ import type { Stage } from './stage';
 
 const ANY_WRITE: readonly FaultKind[] = ['crash', 'crash-after', 'lost-reply'];
 const CONDITIONAL_WRITE: readonly FaultKind[] = [...ANY_WRITE, 'resent'];
-const RACED_WRITE: readonly FaultKind[] = [...CONDITIONAL_WRITE, 'cancel'];
+const RACED_WRITE: readonly FaultKind[] = [...CONDITIONAL_WRITE, 'slow', 'cancel'];
 /** Long enough for a whole rollback to pass a write, and within what a function has for its own calls. */
 const SLOW_WRITE_MS = 2000;
 
@@ -46,10 +46,8 @@ export class FaultyStore implements Store {
     const isFact = isFactPartition(partition) && 'type' in value;
     const kinds = isFact && this.canRace() ? RACED_WRITE : CONDITIONAL_WRITE;
     const fault = this.before(`write:${nameOf(partition, key, value)}`, kinds);
-    if (fault === 'cancel') {
-      this.stage.interrupt('cancel');
-      await this.stage.clock.sleep(SLOW_WRITE_MS);
-    }
+    if (fault === 'cancel') this.stage.interrupt('cancel');
+    if (fault === 'cancel' || fault === 'slow') await this.stage.clock.sleep(SLOW_WRITE_MS);
     const isNew = await this.store.putIfAbsent(partition, key, value);
     if (isNew && isFact) this.onFact(value as Fact, partition.slice(partition.indexOf(RUN_MARK) + RUN_MARK.length));
     this.after(fault);

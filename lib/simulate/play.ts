@@ -9,6 +9,7 @@ import { type Invocation, LocalDeployment } from '../local/deployment';
 import { VirtualClock } from '../local/engine/clock';
 import type { Execution } from '../local/engine/execution';
 import { StatesError } from '../local/engine/states';
+import type { Occasion } from '../model/converse';
 import { cancel } from '../runtime/operations';
 import type { GuardRuntime } from '../runtime/ports';
 import { findRun, type Run } from '../runtime/run';
@@ -59,7 +60,7 @@ export class Play implements Stage {
   /** What happens once the run has closed: late invocations and redrives. */
   readonly afterwards: (() => void)[] = [];
   private readonly targets = new Targets(this);
-  private readonly people = new People(this, () => this.targets.underWay === 0);
+  private readonly people = new People(this, () => this.targets.isQuiet);
   private readonly throttled = new Set<string>();
   private readonly random: () => number;
   private opening: { readonly run: string; readonly deadlineAtMs: number | null } | undefined;
@@ -77,7 +78,7 @@ export class Play implements Stage {
     this.injector = new Injector(scenario.faults, (fault) => this.trace.add({ is: 'fault', fault }));
     this.world = new World(this.manifest, () => this.trace.add({ is: 'change' }).index);
     const { optional } = setup.stubs;
-    const skipped = optional.filter((id) => this.injector.visit(`when:${id}`, ['false']));
+    const skipped = optional.filter((condition) => this.injector.visit(condition, ['false']));
     let ids = 0;
     this.deployment = new LocalDeployment(
       { ...setup.subject, manifest: this.manifest },
@@ -89,7 +90,12 @@ export class Play implements Stage {
         newId: () => `id-${++ids}`,
         random: this.random,
         call: (request) => this.targets.call(request, {}),
-        converse: standInModel(this),
+        converse: standInModel({
+          stubs: setup.stubs,
+          script: setup.script,
+          run: () => this.run(),
+          faultAt: (occasion, kinds) => this.askModel(occasion, kinds),
+        }),
         notify: async (notice) => this.deliver(notice),
         intercept: (invocation, invoke) => this.invoke(invocation, invoke),
         onEnter: (execution, state) => this.enter(execution, state),
@@ -162,6 +168,12 @@ export class Play implements Stage {
     this.people.notice(fact);
   }
 
+  private askModel(occasion: Occasion, kinds: readonly FaultKind[]): FaultKind | undefined {
+    const fault = this.injector.visit(`model:${occasion.path}`, kinds);
+    this.trace.add({ is: 'model', occasion, isValid: fault === undefined });
+    return fault;
+  }
+
   private deliver(notice: Notice): void {
     if (this.injector.visit(`notice:${notice.kind}`, ['undelivered'])) throw new Error('A simulated outage.');
     this.trace.add({ is: 'notice', notice });
@@ -182,7 +194,7 @@ export class Play implements Stage {
     if (this.manifest.key && !this.hasVerdict) kinds.push('restart');
     // Time cannot jump over a call in flight, which would break the promise of its timeout.
     const deadlineAtMs = this.opening?.deadlineAtMs ?? 0;
-    if (deadlineAtMs > this.clock.now() && !this.hasVerdict && this.targets.underWay === 0) kinds.push('deadline');
+    if (deadlineAtMs > this.clock.now() && !this.hasVerdict && this.targets.isQuiet) kinds.push('deadline');
     const fault = this.injector.visit(`state:${name}`, kinds);
     if (fault === 'cancel') this.interrupt(fault);
     else if (fault === 'restart') this.restart();

@@ -2,6 +2,7 @@ import type { Json, JsonObject } from '../contract/json';
 import type { Manifest } from '../contract/manifest';
 import type { VirtualClock } from '../local/engine/clock';
 import type { Execution } from '../local/engine/execution';
+import type { Script } from '../model/scripted';
 import type { CallAction, GuardRuntime } from '../runtime/ports';
 import type { Run } from '../runtime/run';
 import type { Coverage } from './coverage';
@@ -17,6 +18,7 @@ export interface Setup {
   readonly input: Json;
   readonly vars: JsonObject;
   readonly stubs: Stubs;
+  readonly script?: Script;
   /** By action, the code that really runs. Every other action is a stub. */
   readonly real: ReadonlyMap<string, CallAction>;
   readonly coverage: Coverage;

@@ -1,15 +1,15 @@
 import { expressionIn } from '../contract/expression';
 import { isObject, type Json, type JsonObject, own } from '../contract/json';
 import { stepOf, stepsWithin } from '../contract/lookup';
-import type { Manifest, SignalStep, Step, Template } from '../contract/manifest';
+import type { AgentStep, Manifest, SignalStep, Step, Template } from '../contract/manifest';
 import { parsePath } from '../contract/paths';
+import type { CallRequest } from '../runtime/ports';
+import type { Fixtures } from './fixtures';
 import { sampleOf } from './sample';
 import type { Subject } from './subject';
+import { phaseOf } from './world';
 
-/** Outputs by a step's path or id, an action's name or a signal's name. */
-export type Fixtures = Readonly<Record<string, Json>>;
-
-/** The var that lists the steps whose `when` a scenario makes false. */
+/** The var that lists the conditions that a scenario makes false. */
 export const FALSE_CONDITIONS = 'simulatedFalse';
 const MISS = 'simulatedMiss';
 /** A stub gives the same answer every time, so more polls would show nothing more. */
@@ -34,7 +34,7 @@ export class Stubs {
   readonly manifest: Manifest;
   /** The steps with a `check`, `until`, `when` or `forEach` that scenarios decide. */
   readonly decided = new Set<string>();
-  /** Those of them whose `when` it is. */
+  /** The conditions that are true unless a scenario starts with them false, such as `when:gift`. */
   readonly optional: string[] = [];
   private readonly samples = new Map<string, Json>();
 
@@ -47,9 +47,18 @@ export class Stubs {
     this.manifest = { ...subject.manifest, steps: subject.manifest.steps.map((step) => this.steered(step)) };
   }
 
+  reply(request: CallRequest): Json {
+    const phase = phaseOf(this.manifest, request);
+    return phase === 'do' ? this.output(request.context.step, request.action.name) : phase === 'verify' || null;
+  }
+
   output(path: string, action: string): Json {
     const fixture = this.fixture(path, parsePath(path).id, action);
     return fixture === undefined ? (this.samples.get(action) ?? {}) : fixture;
+  }
+
+  answer(path: string, agent: AgentStep): Json {
+    return this.fixture(path, agent.id) ?? (agent.output ? sampleOf(agent.output) : 'Done.');
   }
 
   signalData(path: string, step: SignalStep): Json {
@@ -65,6 +74,7 @@ export class Stubs {
       ...(template.uses.includes('input') && step.child ? [step.child] : []),
     ].map((id) => stepOf(manifest, id));
     return (
+      template.uses.some((name) => name === 'args' || name === 'calls') ||
       (template.uses.includes('output') && this.isMadeUp(step)) ||
       template.steps.some(([, id]) =>
         stepsWithin(manifest, stepOf(manifest, id)).some((each) => this.isMadeUp(each)),
@@ -81,7 +91,8 @@ export class Stubs {
 
   private isMadeUp(step: Step): boolean {
     if (step.kind === 'signal') return this.fixture(step.id, step.signal) === undefined;
-    if (step.kind !== 'action') return !('steps' in step);
+    if (step.kind === 'agent') return this.fixture(step.id) === undefined;
+    if (step.kind !== 'action') return false;
     return !this.isReal(step.call.action) && this.fixture(step.id, step.call.action) === undefined;
   }
 
@@ -97,13 +108,16 @@ export class Stubs {
     return rewritten(template, (source) => `$output.${MISS} ? false : (${isDecided ? 'true' : source})`);
   }
 
+  private switched(name: string): Template {
+    this.optional.push(name);
+    return { value: `{% $not(${JSON.stringify(name)} in $vars.${FALSE_CONDITIONS}) %}`, uses: ['vars'], steps: [] };
+  }
+
   private steered(given: Step): Step {
     let step = given;
-    if (this.decides(step.when, step)) {
-      this.optional.push(step.id);
-      const value = `{% $not(${JSON.stringify(step.id)} in $vars.${FALSE_CONDITIONS}) %}`;
-      step = { ...step, when: { value, uses: ['vars'], steps: [] } };
-    }
+    if (this.decides(step.when, step)) step = { ...step, when: this.switched(`when:${step.id}`) };
+    if (step.kind === 'agent' && this.decides(step.check, step))
+      return { ...step, check: this.switched(`check:${step.id}`) };
     if (step.kind === 'child' && this.readsMadeUp(step.with, step)) return { ...step, input: undefined };
     if (step.kind === 'loop' && this.decides(step.items, step)) {
       const standIns = JSON.stringify(Array.from({ length: Math.min(STAND_IN_ITEMS, step.maxItems) }, () => ({})));

@@ -1,8 +1,10 @@
-import { Errors, messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf } from '../contract/errors';
 import { expressionIn } from '../contract/expression';
 import { MAX_VALUE_BYTES } from '../contract/limits';
 import type { ActionStep, Call } from '../contract/manifest';
 import type { Execution } from '../local/engine/execution';
+import { JOB_SENT } from '../runtime/job-leases';
+import { completeJob, failJob } from '../runtime/jobs';
 import type { CallRequest } from '../runtime/ports';
 import type { FaultKind } from './scenario';
 import type { Stage } from './stage';
@@ -14,6 +16,8 @@ const ANY_CALL: readonly FaultKind[] = ['error', 'outage', 'timeout', 'busy', 's
 const WITH_EFFECT: readonly FaultKind[] = ['error-after', 'outage-after', 'late'];
 const OVERSIZE = 'x'.repeat(MAX_VALUE_BYTES);
 const THROTTLED_FOR_MS = 2000;
+const CALL_WITHIN_MS = 3000;
+const TARDY_MS = 3_600_000;
 
 /** The Task behind a call. */
 export interface Caller {
@@ -28,7 +32,17 @@ function namedErrors({ manifest }: Stage, step: ActionStep): string[] {
     .flatMap(({ onError }) => onError.flatMap((rule) => rule.errors?.find((name) => !name.startsWith('Saga.')) ?? []));
 }
 
-function kindsAt(phase: CallPhase, call: Call | undefined, step: ActionStep | undefined): FaultKind[] {
+/** How long a call may be silent. A worker that misses its heartbeat has had its time. */
+function patienceMs({ action: { target }, timeoutMs }: CallRequest): number {
+  return Math.min(timeoutMs, (target.kind === 'queue' && target.heartbeatMs) || timeoutMs);
+}
+
+function kindsAt(
+  { action }: CallRequest,
+  phase: CallPhase,
+  call: Call | undefined,
+  step: ActionStep | undefined,
+): FaultKind[] {
   const kinds = [...ANY_CALL];
   if (call?.rejects.length) kinds.push('reject');
   if (call?.tolerates.length) kinds.push('gone');
@@ -36,13 +50,15 @@ function kindsAt(phase: CallPhase, call: Call | undefined, step: ActionStep | un
   if (step.effect.kind !== 'read-only') kinds.push(...WITH_EFFECT);
   if (phase !== 'do') return kinds;
   kinds.push('cancel', 'oversize');
+  if (action.target.kind === 'queue') kinds.push('tardy');
   if (expressionIn(step.check?.value) !== undefined || step.until) kinds.push('miss');
   if (step.until && step.until.maxPolls <= STUB_POLLS) kinds.push('never');
   return kinds;
 }
 
-function failure(name: string, message = 'A simulated fault.'): SagaError {
-  return new SagaError(name, message);
+/** The guard reads only an error's fields, and a stack costs more than the rest of a call. */
+function failure(name: string, message = 'A simulated fault.'): Error {
+  return { name, message };
 }
 
 function describe(error: unknown): string {
@@ -51,10 +67,16 @@ function describe(error: unknown): string {
 
 /** The systems behind a saga's actions, with all that can go wrong on the way to them and back. */
 export class Targets {
-  /** Requests that were sent and have not arrived. */
-  underWay = 0;
+  private travelling = 0;
+  /** By key, what loses the request that is still to arrive late. */
+  private readonly lateRequests = new Map<string, () => void>();
 
   constructor(private readonly stage: Stage) {}
+
+  /** Whether every request that was sent has arrived. */
+  get isQuiet(): boolean {
+    return this.travelling === 0 && this.lateRequests.size === 0;
+  }
 
   async call(request: CallRequest, caller: Caller): Promise<unknown> {
     const { manifest, injector, trace, coverage } = this.stage;
@@ -72,7 +94,7 @@ export class Targets {
         break;
       }
     }
-    fault ??= injector.visit(at, kindsAt(phase, call, step));
+    fault ??= injector.visit(at, kindsAt(request, phase, call, step));
     const event = trace.add<CallEvent>({
       is: 'call',
       path,
@@ -82,12 +104,27 @@ export class Targets {
       fault,
       verdict: 'unknown',
     });
+    const name = (fault === 'gone' ? call?.tolerates[0] : error) as string;
+    if (request.action.target.kind !== 'queue') return this.serve(event, caller, name);
+    // The message is sent, and its worker answers through the client, or falls silent.
+    this.stage.clock.at(this.stage.clock.now(), () =>
+      this.stage.act(({ ports }) =>
+        this.serve(event, caller, name).then(
+          (output) => completeJob(ports, request, output),
+          (thrown: Error) => (thrown.name === Errors.timeout ? undefined : failJob(ports, request, thrown)),
+        ),
+      ),
+    );
+    return JOB_SENT;
+  }
+
+  private async serve(event: CallEvent, caller: Caller, error: string): Promise<unknown> {
     try {
-      const output = await this.answer(event, caller, (fault === 'gone' ? call?.tolerates[0] : error) as string);
+      const output = await this.answer(event, caller, error);
       event.verdict = 'done';
       return output;
     } catch (thrown) {
-      event.verdict = verdictOn(call, thrown);
+      event.verdict = verdictOn(callOf(this.stage.manifest, event.request), thrown);
       event.error = describe(thrown);
       throw thrown;
     }
@@ -118,7 +155,10 @@ export class Targets {
       case 'stop':
       case 'cancel':
         this.stage.interrupt(fault, caller.execution);
-        await this.travel(request.timeoutMs - 1);
+        await this.travel(patienceMs(request) - 1);
+        return this.arrive(event);
+      case 'tardy':
+        await this.travel(request.timeoutMs + TARDY_MS);
         return this.arrive(event);
       case 'miss':
       case 'never':
@@ -127,7 +167,7 @@ export class Targets {
         await this.arrive(event);
         return OVERSIZE;
       default: {
-        const ms = this.stage.durationMs(Math.min(request.timeoutMs - 1, 3000));
+        const ms = this.stage.durationMs(Math.min(patienceMs(request) - 1, CALL_WITHIN_MS));
         if (ms > 0) await this.travel(ms);
         return this.arrive(event);
       }
@@ -135,35 +175,38 @@ export class Targets {
   }
 
   private async travel(ms: number): Promise<void> {
-    this.underWay++;
+    this.travelling++;
     await this.stage.clock.sleep(ms);
-    this.underWay--;
+    this.travelling--;
   }
 
   private async timeOut(event: CallEvent): Promise<never> {
     const { clock, manifest, trace } = this.stage;
     const { request, path, phase } = event;
     if (event.fault === 'late') {
+      const { key } = request.context;
       const settleMs = phase === 'do' ? (actionStepAt(manifest, path)?.settleMs ?? 0) : 0;
-      this.underWay++;
-      clock.at(clock.now() + request.timeoutMs + settleMs - 1, () => {
-        this.underWay--;
+      // An earlier request that arrived would use up the key, and make this one harmless.
+      this.lateRequests.get(key)?.();
+      const cancel = clock.at(clock.now() + patienceMs(request) + settleMs - 1, () => {
+        this.lateRequests.delete(key);
         trace.add({ is: 'landing', path, phase });
         clock.track(this.arrive(event).catch(() => {}));
       });
+      this.lateRequests.set(key, cancel);
     }
     await this.travel(request.timeoutMs);
     throw failure(Errors.timeout, 'No answer came in time.');
   }
 
   /** The request reaches its target. */
-  private async arrive({ request, phase, path }: CallEvent): Promise<unknown> {
+  private async arrive({ request, path }: CallEvent): Promise<unknown> {
     const { real, stubs, world, manifest, trace } = this.stage;
     const { action, context } = request;
     const handler = real.get(action.name);
     if (!handler) {
       world.apply(request);
-      return phase === 'verify' ? true : phase === 'do' ? stubs.output(path, action.name) : null;
+      return stubs.reply(request);
     }
     const isFine = (error: unknown): boolean => verdictOn(callOf(manifest, request), error) === 'done';
     const complain = (when: string, error: unknown): void =>

@@ -62,7 +62,7 @@ function describe({ effects }: Observed, event: Traced): [TimelineEntry['source'
     case 'person':
       return ['person', event.path === undefined ? `${event.did} is accepted` : `${event.path}: ${event.did}`];
     case 'model':
-      return ['model', event.isValid ? 'answers' : 'gives no valid answer'];
+      return ['model', `${event.isValid ? 'answers' : 'gives no valid answer'} for ${event.occasion.path}`];
   }
 }
 

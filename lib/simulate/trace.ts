@@ -1,5 +1,6 @@
 import type { Fact } from '../ledger/facts';
 import type { Notice } from '../ledger/worklist';
+import type { Occasion } from '../model/converse';
 import type { CallRequest } from '../runtime/ports';
 import type { FaultKind, SimulatedFault } from './scenario';
 import type { CallPhase } from './world';
@@ -29,7 +30,7 @@ export type TraceEvent =
   | { readonly is: 'fact'; readonly fact: Fact }
   | { readonly is: 'fault'; readonly fault: SimulatedFault }
   | { readonly is: 'notice'; readonly notice: Notice }
-  | { readonly is: 'model'; readonly isValid: boolean }
+  | { readonly is: 'model'; readonly occasion: Occasion; readonly isValid: boolean }
   /** What a person did, which the ledger may or may not have recorded. */
   | { readonly is: 'person'; readonly did: string; readonly path?: string; readonly gate?: string }
   /** An effect landed or was removed; the world has the details. */

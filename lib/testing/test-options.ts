@@ -4,10 +4,15 @@ import { findStep } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
 import { PLAN_PATH, parsePath } from '../contract/paths';
 import type { Answers } from '../local/answers';
-import type { ScriptedModel } from '../local/scripted-model';
+import type { Converse } from '../model/converse';
+import { type ScriptedReply, scriptedConverse } from '../model/scripted';
 import { type Fault, parseFault } from '../runtime/faults';
+import type { Fixtures } from '../simulate/fixtures';
 import type { ActionOverrides } from '../simulate/subject';
 import { suggest } from '../spec/diagnostic';
+
+/** A text, `{ tool, input }`, `{ error: name }`, a value to answer as JSON, or a function in place of Converse. */
+export type ModelReply = ScriptedReply | Converse;
 
 type Answer = Answers[number]['answer'];
 
@@ -24,8 +29,12 @@ export interface TestSagaOptions {
   readonly approvals?: string | readonly string[] | Readonly<Record<string, Answer | boolean>>;
   /** The data of the signals that come, by name. */
   readonly signals?: Readonly<Record<string, Json>>;
-  /** What the model answers. @default no model, so a rollback uses the authored plan */
-  readonly model?: ScriptedModel;
+  /** What the model answers, in turn; the last reply repeats. @default no model, so a rollback uses the authored plan */
+  readonly model?: ModelReply | readonly ModelReply[];
+  /** Run no real handler: actions, signals and the model answer as they do in `simulate`. @default false */
+  readonly stubs?: boolean;
+  /** What stubs answer, as for `simulate`. @default fixtures.json beside the saga */
+  readonly fixtures?: Fixtures | string;
   /** What the paths of a spec given as an object are relative to. @default the working directory */
   readonly directory?: string;
 }
@@ -64,4 +73,8 @@ export function answersIn(manifest: Manifest, given: TestSagaOptions['approvals'
     if (ANSWERS.includes(answer)) return { at, answer };
     throw misuse(`"approvals.${at}" is ${JSON.stringify(said)}. ${suggest(String(said), ANSWERS)}`);
   });
+}
+
+export function modelIn({ model }: TestSagaOptions): Converse | undefined {
+  return model === undefined ? undefined : scriptedConverse(Array.isArray(model) ? model : [model]);
 }

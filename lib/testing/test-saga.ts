@@ -1,13 +1,10 @@
-import { resolve } from 'node:path';
-import { Errors, messageOf, SagaError } from '../contract/errors';
+import { Errors, SagaError } from '../contract/errors';
 import type { Handler } from '../contract/handler';
-import { type Json, own, toJson } from '../contract/json';
-import type { Action } from '../contract/manifest';
+import { type Json, toJson } from '../contract/json';
+import { parsePath } from '../contract/paths';
 import type { Notice } from '../ledger/worklist';
-import { settleWithAnswers } from '../local/answers';
+import { type Answers, settleWithAnswers } from '../local/answers';
 import { LocalDeployment } from '../local/deployment';
-import { importHandler } from '../local/import-handlers';
-import { scriptedModel } from '../local/scripted-model';
 import { callHandler } from '../runtime/call-handler';
 import { causeMessage } from '../runtime/failures';
 import { withFaults } from '../runtime/faults';
@@ -16,11 +13,14 @@ import { signal } from '../runtime/operations';
 import type { CallAction, CallRequest } from '../runtime/ports';
 import { type RunReport, reportOf } from '../runtime/report';
 import { findRun } from '../runtime/run';
-import { sampleOf } from '../simulate/sample';
-import { checkActions, loadSubject, type Subject } from '../simulate/subject';
+import { fixturesFor } from '../simulate/fixtures';
+import { standInModel } from '../simulate/model';
+import { Stubs } from '../simulate/stubs';
+import { checkActions, loadSubject } from '../simulate/subject';
 import { type CallPhase, callOf, phaseOf, verdictOn, World } from '../simulate/world';
 import type { SpecInput } from '../spec/load';
-import { answersIn, faultsIn, type TestSagaOptions } from './test-options';
+import { handlersOf } from './test-handlers';
+import { answersIn, faultsIn, modelIn, type TestSagaOptions } from './test-options';
 
 /** One attempt of an action, also one that a fault kept from its handler. */
 export interface TestCall {
@@ -49,33 +49,28 @@ export interface TestResult extends RunReport {
 const EXECUTION = 'test';
 let testsRun = 0;
 
-async function handlerFor(saga: Subject, { name, target }: Action, options: TestSagaOptions): Promise<Handler<never>> {
-  const given = own(options.actions, name);
-  if (given) return given;
-  if (target.kind === 'handler') {
-    const path = resolve(saga.directory, target.module);
-    return importHandler(path, target.export).catch((error) => {
-      throw new SagaError('Saga.UnusableHandler', `Cannot load ${path}. ${messageOf(error)}`);
-    });
-  }
-  return (_input, context) => ('failure' in context ? true : sampleOf(saga.outputSchemas.get(name) ?? {}));
-}
-
-async function callsInto(world: World, saga: Subject, options: TestSagaOptions): Promise<CallAction> {
-  const handlers = new Map<string, Handler<never>>();
-  for (const action of saga.manifest.actions) handlers.set(action.name, await handlerFor(saga, action, options));
+function callsInto(world: World, stubs: Stubs, handlers: ReadonlyMap<string, Handler<never>>): CallAction {
   return async (request) => {
+    const handler = handlers.get(request.action.name);
     try {
-      const output = await callHandler(handlers.get(request.action.name) as Handler<never>, request);
+      const output = handler ? await callHandler(handler, request) : stubs.reply(request);
       world.apply(request);
       return output;
     } catch (error) {
       // A step that failed may have acted first; an undo that failed may not have.
-      const verdict = verdictOn(callOf(saga.manifest, request), error);
+      const verdict = verdictOn(callOf(stubs.manifest, request), error);
       if (verdict === 'done' || (verdict === 'unknown' && !request.context.undoing)) world.apply(request);
       throw error;
     }
   };
+}
+
+/** Every signal, but for those that are to run out. */
+function stubSignals(stubs: Stubs, answers: Answers): Record<string, Json> {
+  const expiring = answers.filter(({ answer }) => answer === 'expire').map(({ at }) => parsePath(at).id);
+  const steps = stubs.manifest.steps.filter((step) => step.kind === 'signal');
+  const coming = steps.filter(({ id }) => !expiring.includes(id) && !expiring.includes('all'));
+  return Object.fromEntries(coming.map((step) => [step.signal, stubs.signalData(step.id, step)]));
 }
 
 /** Runs one scenario of a saga in this process: its compiled machine and the real runtime, with no real waiting. */
@@ -89,7 +84,9 @@ export async function testSaga(spec: SpecInput, options: TestSagaOptions = {}): 
   const id = await runIdFor(manifest, input, { ...manifest.vars, ...options.vars }, EXECUTION);
 
   const world = new World(manifest);
-  const faulty = withFaults(await callsInto(world, saga, options), faults);
+  const handlers = await handlersOf(saga, options);
+  const stubs = new Stubs(saga, fixturesFor(saga, options.fixtures), (action) => handlers.has(action));
+  const faulty = withFaults(callsInto(world, stubs, handlers), faults);
   const calls: TestCall[] = [];
   async function call(request: CallRequest): Promise<unknown> {
     const { step, key, attempt } = request.context;
@@ -105,14 +102,18 @@ export async function testSaga(spec: SpecInput, options: TestSagaOptions = {}): 
     }
   }
 
-  const deployment = new LocalDeployment(saga, {
-    call,
-    vars: options.vars,
-    converse: options.model === undefined ? undefined : scriptedModel(options.model),
-    // Handlers keep their memory from test to test, so each test has keys of its own.
-    scope: `test-${++testsRun}/${manifest.saga}`,
-  });
-  for (const [name, data] of Object.entries(options.signals ?? {}))
+  const standIn = standInModel({ stubs, run: () => findRun(deployment.ports, id) });
+  const deployment: LocalDeployment = new LocalDeployment(
+    options.stubs ? { ...saga, manifest: stubs.manifest } : saga,
+    {
+      call,
+      vars: options.vars,
+      converse: modelIn(options) ?? (options.stubs ? standIn : undefined),
+      // Handlers keep their memory from test to test, so each test has keys of its own.
+      scope: `test-${++testsRun}/${manifest.saga}`,
+    },
+  );
+  for (const [name, data] of Object.entries({ ...(options.stubs && stubSignals(stubs, answers)), ...options.signals }))
     await signal(deployment.ports, id, name, data, { by: 'the test', via: 'client' });
   const { data: execution } = deployment.start(input, EXECUTION);
   await deployment.clock.run();

@@ -8,6 +8,7 @@ export const simulateCommand: Register = (program, output) => {
     .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
     .option('--var <name=value>', "override one of the saga's vars", collect)
     .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
+    .option('--script <file>', "agents' replies, as for saga run (default: each tool is called once)")
     .option('--real-handlers', 'call the handlers, and each undo twice and on an unknown step')
     .option('--budget <count>', 'the most scenarios to run, or all (default: up to 4000, within 20s)')
     .option('--seed <number>', 'which sample is taken where not all scenarios run (default: 1)')

@@ -3,7 +3,7 @@ import { PLAN_PATH } from '../../contract/paths';
 import { actionStepAt } from '../world';
 import type { Observed } from './observed';
 
-function approvalsBefore({ events }: Observed, path: string, gate: string, index: number): number {
+export function approvalsBefore({ events }: Observed, path: string, gate: string, index: number): number {
   return events.filter(
     (event) =>
       event.is === 'person' &&

@@ -1,9 +1,15 @@
 import { isObject } from '../../contract/json';
 import { undoCalls } from '../../contract/lookup';
+import { PLAN_PATH } from '../../contract/paths';
 import { MODEL_MARK } from '../planner-stand-in';
+import type { Traced } from '../trace';
 import { actionStepAt } from '../world';
-import { isPlanApproved } from './gated';
+import { approvalsBefore, isPlanApproved } from './gated';
 import type { Observed } from './observed';
+
+function isValidAnswer(event: Traced, path: string, before: number): boolean {
+  return event.is === 'model' && event.isValid && event.occasion.path === path && event.index < before;
+}
 
 /** G7: only a valid plan runs, with declared actions, and it changes no authored undo. */
 export function* modelOnlyProposes(observed: Observed): Iterable<string> {
@@ -11,18 +17,24 @@ export function* modelOnlyProposes(observed: Observed): Iterable<string> {
   const isRisky = manifest.risk === 'high' || manifest.risk === 'critical';
   for (const { fact, index } of observed.facts('plan')) {
     if (fact.source !== 'model') continue;
-    if (!events.some((event) => event.is === 'model' && event.isValid && event.index < index))
+    if (!events.some((event) => isValidAnswer(event, PLAN_PATH, index)))
       yield "A model's plan was adopted, and the model gave no valid one.";
     const first = calls.find((call) => call.round === fact.round && call.phase !== 'verify');
     if (first && isRisky && !isPlanApproved(observed, fact.round, first.index))
       yield `A model's plan for a saga of ${manifest.risk} risk ran without approval.`;
   }
-  for (const { path, phase, request } of calls) {
+  for (const { path, phase, request, index } of calls) {
     const step = actionStepAt(manifest, path);
     if (!step) continue;
     const declared = phase === 'do' ? [step.call] : undoCalls(step);
     if (!declared.some(({ action }) => action === request.action.name))
       yield `${request.action.name} was called for ${path}, which does not declare it.`;
+    if (phase === 'do' && step.tool?.isPlanned) {
+      const isStored = observed.facts('undo-plan').some((plan) => plan.fact.path === path && plan.index < index);
+      const isSound = events.some((event) => isValidAnswer(event, path, index));
+      if (!isStored || (!isSound && approvalsBefore(observed, path, 'approval-0', index) === 0))
+        yield `${path} ran with neither a valid plan for its undo nor an approval.`;
+    }
     if (isObject(request.input) && MODEL_MARK in request.input)
       yield `The authored undo of ${path} ran with a payload that the model wrote.`;
   }
