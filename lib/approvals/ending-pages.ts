@@ -69,7 +69,7 @@ export function endedPage({ run, state, gate, decision, visit }: Ended): Page {
     tone: visit !== 'made' ? 'over' : choice === 'reject' || choice === 'rollback' ? 'bad' : 'good',
     brief: {
       topic: visit === 'made' ? 'Decision recorded' : closed,
-      title: `${gate.kind === 'plan' ? 'The rollback plan' : gate.path} ${ENDINGS[choice]}`,
+      title: `${gate.kind === 'plan' ? 'The rollback plan' : `“${gate.path}”`} ${ENDINGS[choice]}`,
       about,
       sections: [{ heading: 'What this means', lines, isWarning: visit === 'late' }],
     },

@@ -5,7 +5,7 @@ import { parsePath } from '../contract/paths';
 import type { Choice, GateOpened, Plan } from '../ledger/facts';
 import { latestRound, type RunState, type StepState } from '../ledger/fold';
 import { effectOf } from '../ledger/step-status';
-import { authoredPlan } from '../runtime/authored-plan';
+import { approvalReason, authoredPlan } from '../runtime/authored-plan';
 import { choicesAt } from '../runtime/decisions';
 import { ruleIndex } from '../runtime/failures';
 import { maskerFor } from '../runtime/notices';
@@ -26,6 +26,8 @@ interface Asked {
   readonly choices: readonly Choice[];
   /** What a rollback would do now. Masked. */
   readonly authored: Plan;
+  /** The gate closes with the run's deadline, which no rule turns aside. */
+  readonly endsAtDeadline: boolean;
   hide<T>(value: T): T;
 }
 
@@ -48,22 +50,27 @@ export function failureRows({ step, error, message }: Failure, hide: (text: stri
   return [...(step ? [['Step', step] as const] : []), ['Error', error], ['Message', hide(message)]];
 }
 
-function rollbackSection(heading: string, { manifest, authored }: Asked): Section {
+function rollbackSection(heading: string, { manifest, state, authored }: Asked): Section {
   if (authored.entries.length === 0) return { heading, lines: ['The run rolls back. It has nothing to undo so far.'] };
   const lines = [
-    manifest.planner ? 'The run rolls back. A model may add to this plan:' : 'The run rolls back:',
-    ...(authored.halted && !manifest.planner ? [`(It halts for a person first: ${authored.halted}.)`] : []),
+    approvalReason(manifest, state, authored)
+      ? 'The run rolls back, once a person has approved the plan.'
+      : 'The run rolls back.',
+    ...(manifest.planner ? ['A model may choose among the undos that the saga declares.'] : []),
+    ...(authored.halted && !manifest.planner ? [`It halts for a person first: ${authored.halted}.`] : []),
   ];
-  return { heading, lines, items: planItems(authored) };
+  return { heading, lines, items: planItems(manifest, authored) };
 }
 
 /** A "no" is an error like any other, so the step's rules, or an enclosing block's, may turn it aside. */
-function insteadOfRollback(manifest: Manifest, step: Step, error: string): string | undefined {
+export function insteadOfRollback(manifest: Manifest, step: Step, error: string): string | undefined {
   const followsPivot = step.pastPivot && !(step.kind === 'action' && step.pivot);
   const blocks = step.sealedBy.map((id) => stepOf(manifest, id)).sort((a, b) => b.position - a.position);
   for (const owner of [step, ...blocks]) {
     const rule = owner.onError[ruleIndex(owner.onError, { error })];
     const undone = owner === step ? '' : `What ${owner.id} has done is undone. `;
+    if (rule?.then === 'skip' && owner.kind === 'action' && owner.tool)
+      return 'The call does not run. The agent is told so, and goes on; nothing is undone.';
     if (rule?.then === 'skip') return `${undone}The run goes on without ${owner.id}.`;
     if (rule?.then === 'fallback') return `${undone}The run goes on with ${rule.fallback} in place of ${owner.id}.`;
     if (rule?.then === 'escalate' || followsPivot) return 'Nothing is undone yet: a person is asked what to do next.';
@@ -72,9 +79,8 @@ function insteadOfRollback(manifest: Manifest, step: Step, error: string): strin
 }
 
 function refusalSections(asked: Asked, step: Step): Section[] {
-  const [rejected, expired] = [Errors.rejected, Errors.approvalExpired].map((error) =>
-    insteadOfRollback(asked.manifest, step, error),
-  );
+  const rejected = insteadOfRollback(asked.manifest, step, Errors.rejected);
+  const expired = asked.endsAtDeadline ? undefined : insteadOfRollback(asked.manifest, step, Errors.approvalExpired);
   const section = (heading: string, instead?: string): Section =>
     instead ? { heading, lines: [instead] } : rollbackSection(heading, asked);
   if (rejected === expired) return [section('If you reject, or nobody decides in time', rejected)];
@@ -82,20 +88,23 @@ function refusalSections(asked: Asked, step: Step): Section[] {
 }
 
 function approvalQuestion(asked: Asked): Question {
-  const { manifest, gate, hide } = asked;
+  const { manifest, gate, own, hide } = asked;
   const step = stepOf<ActionStep>(manifest, parsePath(gate.path).id);
   const { effect } = step;
   const purpose = step.description ?? findAction(manifest, step.call.action)?.description;
   const warnings = [
     effect.kind === 'irreversible' && effect.reason,
     effect.kind === 'irreversible' && effect.mitigate && `A later rollback can only run ${effect.mitigate.action}.`,
+    hide(own.undoPlan?.needsApproval),
     step.residue && `Its undo leaves this behind: ${step.residue}`,
     step.pivot && 'After this step the run only goes forward: no earlier step is undone any more.',
   ].filter((line) => typeof line === 'string');
-  const runs = `The step ${gate.path} runs the action ${step.call.action}, and the run goes on.`;
+  const runs = step.tool
+    ? `An agent's model asked for this call of ${step.call.action}. It runs with the data below.`
+    : `The step ${gate.path} runs the action ${step.call.action}, and the run goes on.`;
   return {
     topic: 'Approval needed',
-    title: `Approve ${gate.path}?`,
+    title: `Approve “${gate.path}”?`,
     sections: [
       { heading: 'If you approve', lines: purpose ? [purpose, runs] : [runs] },
       { heading: 'Why it cannot be undone', lines: warnings, isWarning: true },
@@ -105,7 +114,7 @@ function approvalQuestion(asked: Asked): Question {
   };
 }
 
-function planQuestion({ state, gate, authored, hide }: Asked): Question {
+function planQuestion({ manifest, state, gate, authored, hide }: Asked): Question {
   const plan = hide(latestRound(state).plan) ?? authored;
   return {
     topic: 'Rollback plan to approve',
@@ -113,7 +122,7 @@ function planQuestion({ state, gate, authored, hide }: Asked): Question {
     sections: [
       { heading: 'Why you are asked', lines: plan.needsApproval ? [plan.needsApproval] : [], isWarning: true },
       { heading: 'What went wrong', rows: gate.failure && failureRows(gate.failure, hide) },
-      ...planSections(plan, authored),
+      ...planSections(manifest, plan),
       {
         heading: 'If you reject, or nobody decides in time',
         lines: ['Nothing is undone. Every effect stays live, and the run closes as needs-attention.'],
@@ -136,7 +145,7 @@ function escalationQuestion(asked: Asked): Question {
   const pastPivot = 'The run is past its pivot, so nothing is undone, and it closes as needs-attention.';
   return {
     topic: 'Decision needed',
-    title: `${gate.path} failed. What next?`,
+    title: `“${gate.path}” failed. What next?`,
     sections: [
       { heading: 'What went wrong', rows: gate.failure && failureRows(gate.failure, hide) },
       { heading: 'Take care', lines: warnings, isWarning: true },
@@ -174,7 +183,8 @@ export async function gateBrief(run: Run, state: RunState, gate: GateOpened): Pr
   const own = state.steps.get(gate.path) as StepState;
   const choices = await choicesAt(run, gate, own);
   const authored = hide(authoredPlan(manifest, deployedManifest(run), state));
-  const asked: Asked = { manifest, state, gate, own, choices, authored, hide };
+  const endsAtDeadline = gate.expiresAtMs === run.ref.deadlineAtMs;
+  const asked: Asked = { manifest, state, gate, own, choices, authored, endsAtDeadline, hide };
   const ask = gate.kind === 'plan' ? planQuestion : gate.kind === 'escalation' ? escalationQuestion : approvalQuestion;
   const question = ask(asked);
   return {

@@ -12,7 +12,7 @@ export interface Inbox {
 }
 
 const DEFAULT_LIMIT = 200;
-/** The first key after every `gate/`. Reading down from it meets gates, then `attention/`, and no open round. */
+/** The first key after every `gate/`. Reading down from it meets gates, then `attention/`, and nothing else. */
 const PAST_GATES = 'gate0';
 
 /** One query of the worklist, which holds no finished run. A second is needed only when gates alone fill the first. */
@@ -23,9 +23,7 @@ export async function inboxOf({ store, scope }: Ports, limit: number = DEFAULT_L
   const isCrowded = more && found.every((work) => work.kind === 'gate');
   const items: Work[] = isCrowded ? [...found, ...(await list.list({ prefix: 'attention/', limit }))] : found;
   return {
-    gates: items
-      .filter((work): work is GateWork => work.kind === 'gate' && work.gateKind !== 'signal')
-      .sort((a, b) => a.expiresAtMs - b.expiresAtMs),
+    gates: items.filter((work) => work.kind === 'gate').sort((a, b) => a.expiresAtMs - b.expiresAtMs),
     attention: items.filter((work) => work.kind === 'attention').sort((a, b) => a.sinceMs - b.sinceMs),
     more,
   };

@@ -78,7 +78,7 @@ async function openPage(
   const isWaiting = hasVoted && missing > 0;
   const waiting = {
     topic: 'Your approval is recorded',
-    title: `${gate.path} needs ${missing} more ${missing > 1 ? 'approvals' : 'approval'}`,
+    title: `“${gate.path}” needs ${missing} more ${missing > 1 ? 'approvals' : 'approval'}`,
   };
   return {
     status: refusal?.status ?? 200,

@@ -31,7 +31,7 @@ function mailboxOf({ store, scope }: Ports): SideList<LocalMail> {
 export function keepMail(notice: Notice, ports: Ports): Promise<void> {
   const keep = (to: string, mail: Mail, { link }: Message): Promise<void> => {
     const atMs = ports.now();
-    const id = `${new Date(atMs).toISOString()}-${ports.newId()}`;
+    const id = `${atMs.toFixed(3)}-${ports.newId()}`;
     const { saga, run, kind } = notice;
     return mailboxOf(ports).put({
       ...mail,

@@ -1,3 +1,6 @@
+import { findStep } from '../contract/lookup';
+import type { Manifest } from '../contract/manifest';
+import { parsePath } from '../contract/paths';
 import type { Plan, PlanEntry } from '../ledger/facts';
 import type { Section } from './brief';
 
@@ -14,50 +17,36 @@ function doing({ kind, action, payload, coveredBy, note }: PlanEntry): string {
   return words[kind];
 }
 
-export function planItems({ entries }: Plan): string[] {
-  return entries.map((entry) => `${entry.path}: ${doing(entry)}`);
+export function planItems(manifest: Manifest, { entries }: Plan): string[] {
+  return entries.map((entry) => {
+    const step = findStep(manifest, parsePath(entry.path).id);
+    const residue = entry.kind === 'undo' && step?.kind === 'action' && step.residue;
+    return `${entry.path}: ${doing(entry)}${residue ? ` (leaves: ${residue})` : ''}`;
+  });
 }
 
-/** Where a model's plan departs from the one that the spec gives. */
-function differences(plan: Plan, authored: Plan): string[] {
-  const written = new Map(authored.entries.map((entry) => [entry.path, doing(entry)]));
-  const changed = plan.entries
-    .filter((entry) => doing(entry) !== written.get(entry.path))
-    .map((entry) => `${entry.path}: ${doing(entry)} (authored: ${written.get(entry.path) ?? 'nothing'})`);
-  const order = (each: Plan): string => each.entries.map(({ path }) => path).join(', ');
+/** The plan must be masked already. */
+export function planSections(manifest: Manifest, plan: Plan): Section[] {
+  const { differences, modelProblem, assertions = [], stateToRestore = [] } = plan;
   return [
-    ...changed,
-    ...(plan.order === authored.order ? [] : [`Undos run in ${plan.order} order (authored: ${authored.order})`]),
-    ...(order(plan) === order(authored) ? [] : [`The order is ${order(plan)} (authored: ${order(authored)})`]),
-  ];
-}
-
-/** Both plans must be masked already. */
-export function planSections(plan: Plan, authored: Plan): Section[] {
-  const heading = plan.order === 'parallel' ? 'The plan, run in parallel' : 'The plan, in order';
-  const own: Section = { heading, items: planItems(plan) };
-  if (plan.source === 'authored') {
-    const lines = plan.modelProblem
-      ? [`This is the authored plan. The model's was not used: ${plan.modelProblem}`]
-      : [];
-    return [{ ...own, lines }];
-  }
-  const items = differences(plan, authored);
-  const claims = [
-    ...(plan.assertions ?? []),
-    ...(plan.stateToRestore ?? []).map(
-      ({ path, key, previousValue }) => `${path}: ${key} should be ${JSON.stringify(previousValue)} again`,
-    ),
-  ];
-  return [
-    own,
+    {
+      heading: plan.order === 'parallel' ? 'The plan, run in parallel' : 'The plan, in order',
+      lines: modelProblem ? [`The planner's plan was not used: ${modelProblem}`] : [],
+      items: planItems(manifest, plan),
+    },
     {
       heading: "How the model's plan differs from the authored one",
-      items,
-      lines: items.length ? [] : ['It does not.'],
+      lines: differences?.length === 0 ? ['It does not.'] : [],
+      items: differences?.map(({ path, planned, authored }) => `${path}: ${planned} (authored: ${authored})`),
     },
-    ...(claims.length > 0
-      ? [{ heading: 'What the model says will hold afterwards (not checked)', items: claims }]
-      : []),
+    {
+      heading: 'What the model says should hold afterwards (not checked)',
+      items: [
+        ...assertions,
+        ...stateToRestore.map(
+          ({ path, key, previousValue }) => `${path}: ${key} is ${JSON.stringify(previousValue)} again`,
+        ),
+      ],
+    },
   ];
 }

@@ -31,7 +31,10 @@ function sendsLinks({ steps, escalation, rollback, planner }: Manifest): boolean
   const actions = steps.filter((step) => step.kind === 'action');
   if (actions.some(({ approval }) => approval && (approval.by ?? escalation.to))) return true;
   const mayAskAboutPlan =
-    rollback.alwaysAsk || planner !== undefined || actions.some(({ effect }) => effect.kind === 'irreversible');
+    rollback.alwaysAsk ||
+    planner !== undefined ||
+    actions.some(({ tool }) => tool?.isPlanned) ||
+    actions.some(({ effect }) => effect.kind === 'irreversible');
   return (escalation.to ?? escalation.webhook) !== undefined && (mayAskAboutPlan || steps.some(canEscalate));
 }
 
