@@ -117,6 +117,14 @@ function gateReports(run: Run, state: RunState): Promise<GateReport[]> {
   );
 }
 
+/** A person has found the effect gone, perhaps since the round closed. */
+function isResolvedAway(step: StepState | undefined): boolean {
+  return (
+    step !== undefined &&
+    (resolutionOf(step)?.as === 'undone' || (step.resolutions.length > 0 && effectOf(step) === 'not-done'))
+  );
+}
+
 export async function reportOf(run: Run, known?: RunState): Promise<RunReport> {
   const state = known ?? (await run.ledger.read());
   const { closing, verdict, plan, number } = latestRound(state);
@@ -134,7 +142,10 @@ export async function reportOf(run: Run, known?: RunState): Promise<RunReport> {
     output: hide(verdict?.output ?? null),
     failure: failure ? { ...failure, message: hide(failure.message) } : null,
     steps: stepReports(run.manifest, state),
-    leftovers: [...(closing?.leftovers ?? []), ...late].map((leftover) => ({
+    leftovers: [
+      ...(closing?.leftovers ?? []).filter(({ path }) => !isResolvedAway(state.steps.get(path))),
+      ...late,
+    ].map((leftover) => ({
       ...leftover,
       reason: hide(leftover.reason),
     })),

@@ -174,6 +174,14 @@ describe('an operator', () => {
     expect(new Set(trial.log.filter(({ call }) => call === 'unmake b').map(({ key }) => key)).size).toBe(1);
   });
 
+  it('sees a resolved step leave the leftovers at once', async () => {
+    const trial = new Trial(THREE);
+    trial.faults = { 'make c': ['Declined'], 'unmake b': ['Down'] };
+    await trial.run();
+    const report = await trial.act((run) => resolve(run, { path: 'b', as: 'undone' }, OPERATOR));
+    expect([report.outcome, pathsOf(report)]).toEqual(['needs-attention', ['a']]);
+  });
+
   it('may resolve a leftover by hand, and the last one closes the run', async () => {
     const trial = new Trial(THREE);
     trial.faults = { 'make c': ['Declined'], 'unmake a': ['Down'] };
