@@ -14,10 +14,12 @@ import { CONTROL_TIMEOUT_MS, PLANNER_TIMEOUT_MS } from '../contract/limits';
 import { agentsOf } from '../contract/lookup';
 import type { Action, Manifest } from '../contract/manifest';
 import { formatDiagnostic, suggest } from '../spec/diagnostic';
+import { acknowledgeFindings } from './acknowledgements';
 import { Approvals } from './approvals';
 import { LedgerArchive } from './archive';
 import { grantModel } from './bedrock-grant';
 import { Bundler } from './bundle';
+import { FactWatch } from './fact-watch';
 import { handlerPropsResolver } from './handler-props';
 import { grantLedger, LedgerTable } from './ledger-table';
 import { type MachineIdentity, machineIdentity, sagaStateMachine } from './machine';
@@ -143,6 +145,7 @@ export class Saga extends SagaMetrics {
     addRecoveryTriggers(this, this.main, this.recovery, sweeper);
     this.monitoring = new Monitoring(this, 'Monitoring', parts, sweeper, props);
     new CfnOutput(this, 'Address', { value: this.address, description: ADDRESS_OUTPUT });
+    acknowledgeFindings(this, FactWatch.of(parts));
   }
 
   /** An action's function, to grant it what it needs or to add to its environment. */
