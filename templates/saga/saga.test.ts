@@ -29,6 +29,6 @@ test('a large order waits for the warehouse', async () => {
 });
 
 test('no simulated failure breaks a guarantee', async () => {
-  const { violations } = await simulate(saga, { input });
+  const { violations } = await simulate(saga, { input, budget: 500 });
   expect(violations).toEqual([]);
 }, 60_000);

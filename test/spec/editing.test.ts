@@ -84,7 +84,6 @@ export const wrongOutput: Handlers['charge-3ds'] = () => ({ payment: 5 });`,
 
 test("types are written over earlier ones, and never over a file of the user's", async () => {
   const saga = write('typed.yaml', TYPED);
-  const target = (key) => root.definitions[key.$ref?.split('/').at(-1)] ?? key;
   const own = write('own.ts', 'export const mine = 1;');
   expect(await command('types', saga, '--out', own)).toMatchObject({ exitCode: 2 });
   expect(readFileSync(own, 'utf8')).toBe('export const mine = 1;');
