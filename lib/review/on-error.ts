@@ -1,5 +1,5 @@
 import { Document, visit } from 'yaml';
-import type { RecoveryReply } from './formats';
+import type { RecoveryPlan, RecoveryReply } from './formats';
 
 type Strategy = RecoveryReply['strategies'][number];
 
@@ -18,4 +18,18 @@ export function onErrorYaml(strategy: Strategy): string {
     },
   });
   return document.toString({ lineWidth: 0 }).trim();
+}
+
+/** One `onError` for each step and source. Its rules keep their order, but one for every error goes last. */
+export function snippetsOf(strategies: RecoveryPlan['strategies']): string {
+  const groups = new Map<string, string[]>();
+  const isForAll = ({ parameters }: Strategy): number => Number(!parameters.errors?.length);
+  for (const each of strategies.filter(({ on_error }) => on_error)) groups.set(titleOf(each), []);
+  for (const each of strategies.toSorted((a, b) => isForAll(a) - isForAll(b)))
+    groups.get(titleOf(each))?.push(...each.on_error.split('\n').slice(1));
+  return [...groups].map(([title, rules]) => [title, 'onError:', ...rules].join('\n')).join('\n\n');
+}
+
+function titleOf({ step_id, source }: RecoveryPlan['strategies'][number]): string {
+  return `# ${step_id.replace(/\s+/g, ' ')} (${source})`;
 }

@@ -56,7 +56,7 @@ function partialFailure(trace: Trace, index: number): Parts['partial_failure_sce
     completed_steps: [...trace.completed],
     in_flight_steps: [...trace.inFlight],
     recovery_path: recoveryPathOf(trace),
-    data_inconsistency_risk: exposed.length > 0 ? `What ${exposed.join(', ')} did stays, or may.` : 'None.',
+    data_inconsistency_risk: exposed.length > 0 ? `Still live, or may be: ${exposed.join(', ')}.` : 'None.',
     recommended_action: adviceFor(trace),
   };
 }
@@ -72,7 +72,7 @@ export function testScenario(trace: Trace): AnalysisReply['test_scenarios'][numb
     failure_injection_point: injectionOf(trace),
     expected_behavior: recoveryPathOf(trace),
     compensation_chain: undone.map(({ step }) => step),
-    verification_criteria: `The outcome is ${outcome}, and ${effects.length > 0 ? `only the effects of ${effects.join(', ')} remain` : 'no effect remains'}.`,
+    verification_criteria: `The outcome is ${outcome}, and ${effects.length > 0 ? `nothing is live but ${effects.join(', ')}` : 'nothing is live'}.`,
   };
 }
 

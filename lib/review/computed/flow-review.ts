@@ -106,7 +106,7 @@ export function flowReviewOf(
           .filter((trace) => exposureOf(trace).length > 0)
           .map((trace) => ({
             scenario: trace.title,
-            impact: `What ${exposureOf(trace).join(', ')} did stays, or may.`,
+            impact: `Still live, or may be: ${exposureOf(trace).join(', ')}.`,
             recovery_suggestion: adviceFor(trace),
           })),
       ),

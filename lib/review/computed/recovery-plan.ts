@@ -56,11 +56,11 @@ function modesOf(step: OutlineStep): Mode[] {
 }
 
 const SUCCESS: Record<Strategy['strategy'], string> = {
-  retry: 'An attempt succeeds under the same key.',
-  skip: 'The run commits without the step.',
-  rollback: 'Every earlier step is undone.',
-  compensate: 'The step and every earlier one are undone.',
-  escalate: 'A person finds out what happened, and picks the way on.',
+  retry: 'an attempt succeeds under the same key.',
+  skip: 'the run commits without the step.',
+  rollback: 'the earlier steps are undone.',
+  compensate: 'it is undone, with the earlier steps.',
+  escalate: 'a person finds out what happened, and picks the way on.',
 };
 
 /** What the saga already does where it has a rule; otherwise what suits the step. */
@@ -82,7 +82,7 @@ function strategyOf(design: Design, step: OutlineStep, { mode, errors, mayHaveEf
     mode,
     strategy: fallback ? 'skip' : then,
     parameters: { errors, retry, notify, fallback },
-    success_criteria: retry ? `${SUCCESS.retry} Failing that: ${ending}` : ending,
+    success_criteria: retry ? `An attempt succeeds; or else ${ending}` : `Then ${ending}`,
   };
 }
 

@@ -49,10 +49,7 @@ function isAt(name: string, path: string): boolean {
 /** Runs one scenario with stubs for every action, so no handler is loaded or called. */
 export async function trace(design: Design, scenario: Scenario, input: Json): Promise<Trace> {
   const { faults, answers = {} } = scenario;
-  const actions = Object.fromEntries(
-    (design.saga?.manifest.actions ?? []).map(({ name }) => [name, () => ({ cleared: true })]),
-  ); // PROVISIONAL
-  const result = await testSaga(design.path, { input, faults, approvals: approvalsOf(scenario), actions });
+  const result = await testSaga(design.path, { input, faults, approvals: approvalsOf(scenario), stubs: true });
   const { calls, steps, outcome, failure, effects, leftovers, waiting } = result;
   const hasFired =
     faults

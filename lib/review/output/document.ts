@@ -1,6 +1,7 @@
 import { recoveryPathOf, type Trace } from '../computed/trace';
 import { counted, type Origin } from '../finding';
 import type { JudgedFinding, SignOffStanding } from '../gate';
+import { snippetsOf } from '../on-error';
 import type { Review } from '../review';
 
 /** A review as headings, text and tables, which each format only has to set. */
@@ -152,12 +153,7 @@ function analysisSection(review: Review): Section {
 }
 
 function recoverySection({ recovery_plan: plan }: Review): Section {
-  const snippets = plan.strategies
-    .filter(({ on_error }) => on_error)
-    .map(
-      ({ step_id, mode, source, on_error }) =>
-        `# ${`${step_id}: ${mode} (${source})`.replace(/\s+/g, ' ')}\n${on_error}`,
-    );
+  const snippets = snippetsOf(plan.strategies);
   const withRetry = ({ strategy, parameters: { retry, fallback } }: (typeof plan.strategies)[number]): string =>
     `${retry && strategy !== 'retry' ? 'retry, then ' : ''}${fallback ? `fall back to ${fallback}` : strategy}`;
   return {
@@ -205,7 +201,7 @@ function recoverySection({ recovery_plan: plan }: Review): Section {
         true,
       ),
       ...(snippets.length > 0
-        ? [{ is: 'code', title: 'Strategies as YAML to paste', text: snippets.join('\n\n'), isDetail: true } as const]
+        ? [{ is: 'code', title: 'Strategies as YAML to paste', text: snippets, isDetail: true } as const]
         : []),
     ],
   };
