@@ -12,7 +12,7 @@ import { maskerFor } from '../runtime/notices';
 import type { Runtime } from '../runtime/ports';
 import type { Run } from '../runtime/run';
 import { type Brief, formatTime, type Option, type Row, rowsOf, type Section } from './brief';
-import { planItems, planSections } from './plan-words';
+import { maskedPlan, planItems, planSections } from './plan-words';
 
 export interface GateBrief extends Brief {
   readonly options: readonly Option[];
@@ -115,7 +115,7 @@ function approvalQuestion(asked: Asked): Question {
 }
 
 function planQuestion({ manifest, state, gate, authored, hide }: Asked): Question {
-  const plan = hide(latestRound(state).plan) ?? authored;
+  const plan = maskedPlan(latestRound(state).plan ?? authored, hide);
   return {
     topic: 'Rollback plan to approve',
     title: 'Approve this rollback plan?',
@@ -182,7 +182,7 @@ export async function gateBrief(run: Run, state: RunState, gate: GateOpened): Pr
   const hide = maskerFor(manifest.sensitive, state);
   const own = state.steps.get(gate.path) as StepState;
   const choices = await choicesAt(run, gate, own);
-  const authored = hide(authoredPlan(manifest, deployedManifest(run), state));
+  const authored = maskedPlan(authoredPlan(manifest, deployedManifest(run), state), hide);
   const endsAtDeadline = gate.expiresAtMs === run.ref.deadlineAtMs;
   const asked: Asked = { manifest, state, gate, own, choices, authored, endsAtDeadline, hide };
   const ask = gate.kind === 'plan' ? planQuestion : gate.kind === 'escalation' ? escalationQuestion : approvalQuestion;

@@ -2,6 +2,7 @@ import { firstFailure, type RunState } from '../ledger/fold';
 import type { Notice } from '../ledger/worklist';
 import { maskerFor } from '../runtime/notices';
 import type { Run } from '../runtime/run';
+import { holdsRun, pivotsOf } from '../runtime/verdicts';
 import { type Brief, rowsOf } from './brief';
 import { hasContent } from './gate-brief';
 
@@ -13,6 +14,9 @@ const TOPICS: Partial<Record<Notice['kind'], string>> = {
   stuck: 'Stuck rollback',
 };
 
+const PAST_PIVOT = [
+  'The run is past its pivot, so it cannot roll back. Do its remaining steps by hand, then close it with "saga finish".',
+];
 const NEXT_STEPS = [
   'Once the cause is mended, "saga resume" goes on with the rollback.',
   'If you have dealt with a leftover by hand, record that with "saga resolve".',
@@ -27,6 +31,7 @@ function failedStep(notice: Notice, state: RunState): string | undefined {
 export function noticeBrief(run: Run, state: RunState, notice: Notice): Brief {
   const hide = maskerFor(run.manifest.sensitive, state);
   const path = failedStep(notice, state);
+  const isPastPivot = pivotsOf(run.manifest).some(({ id }) => holdsRun(state.steps.get(id)));
   const lines = notice.text.split('\n').filter(Boolean);
   const input = path === undefined ? undefined : state.steps.get(path)?.attempts.at(-1)?.begin.input;
   return {
@@ -39,7 +44,10 @@ export function noticeBrief(run: Run, state: RunState, notice: Notice): Brief {
     sections: [
       { heading: 'What happened', lines },
       { heading: `What ${path} was given`, rows: rowsOf(hide(input)) },
-      { heading: 'What to do', lines: notice.kind === 'needs-attention' ? NEXT_STEPS : [] },
+      {
+        heading: 'What to do',
+        lines: notice.kind === 'needs-attention' ? (isPastPivot ? PAST_PIVOT : NEXT_STEPS) : [],
+      },
     ].filter(hasContent),
   };
 }

@@ -8,13 +8,33 @@ function doing({ kind, action, payload, coveredBy, note }: PlanEntry): string {
   const sending = payload === undefined ? '' : ` with ${JSON.stringify(payload)}`;
   const words: Record<PlanEntry['kind'], string> = {
     undo: `undo by ${action}${sending}`,
-    mitigate: `cannot be undone; mitigate by ${action}${sending}`,
+    mitigate: `cannot be undone; mitigate by ${action}${sending}${note ? `; the model suggests: ${note}` : ''}`,
     covered: `covered by the undo of ${coveredBy}`,
     remains: 'cannot be undone, and stays',
     manual: `a person must act: ${note}`,
     blocked: `not undone: ${note}`,
   };
   return words[kind];
+}
+
+/** Masks a plan's data and leaves its structure, which a sensitive field may be named like. */
+export function maskedPlan(plan: Plan, hide: <T>(value: T) => T): Plan {
+  return {
+    ...plan,
+    entries: plan.entries.map((entry) => ({ ...entry, payload: hide(entry.payload), note: hide(entry.note) })),
+    differences: plan.differences?.map((each) => ({
+      ...each,
+      planned: hide(each.planned),
+      authored: hide(each.authored),
+    })),
+    modelProblem: hide(plan.modelProblem),
+    assertions: hide(plan.assertions),
+    stateToRestore: plan.stateToRestore?.map(({ path, key, previousValue }) => ({
+      path,
+      key: hide(key),
+      previousValue: hide({ [key]: previousValue })[key] ?? null,
+    })),
+  };
 }
 
 export function planItems(manifest: Manifest, { entries }: Plan): string[] {

@@ -13,8 +13,8 @@ const HOOKED = ESCALATING.replace('to: ops', 'to: ops, webhook: pager');
 const MINUTE = 60_000;
 
 /** SNS, SES, Secrets Manager and a webhook, as the real clients reach them. */
-let world;
-let origin;
+const world: Record<string, unknown> = {};
+let origin: string;
 const server = createServer(async (request, response) => {
   const body = await readText(request);
   const json = (status, value) =>
@@ -41,14 +41,14 @@ beforeAll(async () => {
 });
 afterAll(() => server.close().closeAllConnections());
 beforeEach(() => {
-  world = {
+  Object.assign(world, {
     published: [],
     mailed: [],
     posted: [],
     bouncing: [],
     hookStatus: 200,
     secret: `${origin}/services/T1/hush`,
-  };
+  });
   vi.stubEnv('AWS_ENDPOINT_URL', origin);
   vi.stubEnv('SAGA_TOPIC', 'arn:aws:sns:us-east-1:123456789012:notices');
   vi.stubEnv('SAGA_LINK_BASE', BASE);

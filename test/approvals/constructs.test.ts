@@ -30,10 +30,10 @@ beforeAll(() => {
 });
 
 describe('a stack with two sagas on one table', () => {
-  let template;
-  let shop;
-  let other;
-  let order;
+  let template: Template;
+  const shop = (type) => propertiesOf(template, type);
+  let other: Template;
+  let order: Saga;
   beforeAll(() => {
     const app = new App();
     const [stack, second] = [new Stack(app, 'Shop'), new Stack(app, 'Other')];
@@ -48,7 +48,6 @@ describe('a stack with two sagas on one table', () => {
     order.grantOperate(new Role(stack, 'Operator', { assumedBy: new AccountRootPrincipal() }));
     order.grantRead(new Role(stack, 'Reader', { assumedBy: new AccountRootPrincipal() }));
     [template, other] = [Template.fromStack(stack), Template.fromStack(second)];
-    shop = (type) => propertiesOf(template, type);
   });
   const policyOf = (name) =>
     JSON.stringify(Object.entries(template.findResources('AWS::IAM::Policy')).find(([id]) => id.startsWith(name))[1]);

@@ -129,6 +129,15 @@ describe('a mailed link', () => {
     expect(reminded.map((mail) => mail.to).sort()).toEqual([BO, CY]);
   });
 
+  it('still rejects, and the undos still run, after a deploy has renamed the steps', async () => {
+    const desk = await waiting();
+    desk.deployment.redeploy(compiled(gated().replace('id: hold', 'id: reserve').replace('id: wire', 'id: pay')));
+    const link = await desk.link(ADA);
+    expect((await desk.request('GET', link)).body).toContain('hold: undo by unmake');
+    await desk.post(link, { choice: 'reject' });
+    expect([(await desk.settle()).outcome, desk.effects]).toEqual(['rolled-back', []]);
+  });
+
   it('is served with a policy that allows its style and nothing else, and is never cached or referred', async () => {
     const desk = await waiting();
     for (const path of [await desk.link(ADA), '/approve/wrong']) {

@@ -72,6 +72,12 @@ steps:
     expect(buttonsOf(await desk.request('GET', await desk.link(OPS)))).not.toContain('rollback');
   });
 
+  it('keeps its plan readable when a sensitive field is named like a part of one', async () => {
+    const desk = new Desk(gated().replace('[iban]', '[path, action]'));
+    await desk.run({ path: '/private/file' });
+    expect((await desk.mails())[0].text).toMatch(/path: \[masked\].*- hold: undo by unmake/s);
+  });
+
   it('gives nobody a link if the gate names no group', async () => {
     const desk = new Desk(`approvers: { finance: [${ADA}] }\nsteps: [{ id: wire, do: send, irreversible: Gone }]`);
     await desk.run();
