@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import { DescribeExecutionCommand, ListExecutionsCommand, SFNClient } from '@aws-sdk/client-sfn';
+import { type Account, ADMIN } from './account/account';
+import { arn } from './account/aws-calls';
+import { eventually } from './account/loopback';
+import { altered, directoryOf, missingGrants, needsOf, rolesOf, waysToChangeFacts } from './permissions';
+import type { Tally } from './tally';
+
+const ORDERLY_ENDINGS = /^Saga\.(RolledBack|Mitigated|NeedsAttention|Duplicate|KeyConflict|InvalidInput)$/;
+
+/** Retries and recovery would hide a fault from the scenarios, so the functions and executions are looked at too. */
+export async function checkOrder(account: Account, tally: Tally): Promise<void> {
+  await tally.check('every execution ended in an orderly way', async () => {
+    const sfn = new SFNClient(account.as(ADMIN));
+    let count = 0;
+    for (const { properties } of account.ofType('AWS::StepFunctions::StateMachine')) {
+      const stateMachineArn = arn('states', `stateMachine:${properties.StateMachineName}`);
+      const executions = await eventually(`the executions of ${stateMachineArn} to end`, async () => {
+        const listed = (await sfn.send(new ListExecutionsCommand({ stateMachineArn }))).executions;
+        return listed.every(({ status }) => status !== 'RUNNING') && listed;
+      });
+      for (const { executionArn } of executions.filter(({ status }) => status === 'FAILED')) {
+        const { error, cause } = await sfn.send(new DescribeExecutionCommand({ executionArn }));
+        assert.match(error ?? '', ORDERLY_ENDINGS, `${executionArn} failed with ${error}: ${cause}`);
+      }
+      count += executions.length;
+    }
+    return `${count} executions`;
+  });
+
+  await tally.check('no function failed, but to steer its machine or as a scenario planned', () => {
+    const { invocations } = account.lambdas;
+    const unplanned = invocations
+      .filter(({ result }) => result?.isError && !result.payload.errorType.startsWith('Saga.'))
+      .filter(({ path, result }) => !(path.includes('/hurry/') && result.payload.errorType === 'Runtime.ExitError'))
+      .map(({ path, result }) => `${path}: ${JSON.stringify(result.payload)}`);
+    assert.deepEqual([...new Set(unplanned)], []);
+    return `${invocations.length} invocations of ${new Set(invocations.map(({ path }) => path)).size} functions`;
+  });
+
+  await tally.check('every bundle loads', async () => assert.deepEqual(await account.lambdas.unloadable(), []));
+}
+
+export async function checkPermissions(account: Account, tally: Tally): Promise<void> {
+  const roles = rolesOf(account);
+  const needs = needsOf(account, directoryOf(account));
+
+  await tally.check("every call is allowed by its caller's policy", async () => {
+    assert.deepEqual((await missingGrants(roles, needs)).slice(0, 10), []);
+    const calls = account.requests.filter(({ caller }) => caller !== ADMIN).length;
+    const actions = [...new Set(needs.map(({ action }) => action))].sort();
+    return `${calls} calls by ${new Set(needs.map(({ role }) => role)).size} roles (${actions.join(', ')})`;
+  });
+
+  await tally.check('no role can update or delete a fact', async () => {
+    assert.deepEqual((await waysToChangeFacts(roles, needs)).slice(0, 10), []);
+    return `${roles.size} roles`;
+  });
+
+  await tally.check('the permission checks catch planted faults', async () => {
+    const put = needs.find(
+      ({ action, context }) => action === 'dynamodb:PutItem' && /^facts#/.test(`${context['dynamodb:LeadingKeys']}`),
+    );
+    const deleting = needs.find(
+      ({ action, context }) => action === 'dynamodb:DeleteItem' && /^side#/.test(`${context['dynamodb:LeadingKeys']}`),
+    );
+    const sample = [put, deleting];
+    assert.deepEqual(await missingGrants(altered(roles, /dynamodb:PutItem/g, 'dynamodb:GetItem'), sample), [put]);
+    assert.deepEqual(await missingGrants(altered(roles, /side#/g, 'elsewhere#'), sample), [deleting]);
+    const one = new Map([[deleting.role, roles.get(deleting.role)]]);
+    assert.notDeepEqual(await waysToChangeFacts(altered(one, /side#/g, 'facts#'), needs), []);
+    assert.notDeepEqual(await waysToChangeFacts(altered(one, /dynamodb:Query/g, 'dynamodb:Update*'), needs), []);
+  });
+}

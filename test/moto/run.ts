@@ -1,0 +1,104 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Account, ADMIN } from './account/account';
+import { installMoto } from './account/moto';
+import { checkOrder, checkPermissions } from './account-checks';
+import { playScenario, type Scenario } from './scenario';
+import { auditScenarios } from './scenarios/audit';
+import { blockScenarios } from './scenarios/blocks';
+import { clientScenarios } from './scenarios/client';
+import { exampleScenarios } from './scenarios/examples';
+import { gateScenarios, verifySender } from './scenarios/gates';
+import { plannerScenarios } from './scenarios/planner';
+import { recoveryScenarios } from './scenarios/recovery';
+import { stepScenarios } from './scenarios/steps';
+import { createSecrets, targetScenarios } from './scenarios/targets';
+import { Tally } from './tally';
+import { World } from './world';
+
+interface Group {
+  /** Whose credentials the command line has. */
+  readonly caller: string;
+  readonly atOnce: number;
+  readonly scenarios: readonly Scenario[];
+}
+
+/** Only the trial stack has roles for people, so the examples are driven under none. */
+const APPS: Record<string, { app: string; groups: Group[] }> = {
+  trial: {
+    app: 'test/moto/trial/app.ts',
+    groups: [
+      {
+        caller: 'Person',
+        atOnce: 4,
+        scenarios: [...stepScenarios, ...blockScenarios, ...gateScenarios, ...plannerScenarios, ...clientScenarios],
+      },
+      { caller: 'Person', atOnce: 1, scenarios: [...recoveryScenarios, ...targetScenarios, ...auditScenarios] },
+    ],
+  },
+  examples: { app: 'bin/app.ts', groups: [{ caller: ADMIN, atOnce: 3, scenarios: exampleScenarios }] },
+};
+
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+const wanted = new RegExp(process.argv[2] ?? '', 'i');
+const account = new Account(mkdtempSync(join(tmpdir(), 'cdk-saga-moto-')));
+const world = new World();
+const tally = new Tally();
+let runs = 0;
+let compared = 0;
+
+async function playGroup({ caller, atOnce, scenarios }: Group): Promise<void> {
+  for (const name of Object.keys(process.env)) if (name.startsWith('AWS_')) delete process.env[name];
+  Object.assign(process.env, account.envOf(caller), { WORLD_URL: world.urlOf('local') });
+  const queue = scenarios.filter(({ title }) => wanted.test(title));
+  async function drain(): Promise<void> {
+    for (let next = queue.shift(); next; next = queue.shift()) {
+      const id = `run-${String(++runs).padStart(3, '0')}`;
+      const isSame = await tally.check(`${id} ${next.title}`, () => playScenario(next, id, account, world));
+      if (isSame && !next.isDeployedOnly) compared++;
+    }
+  }
+  await Promise.all(Array.from({ length: atOnce }, drain));
+}
+
+async function deploy(name: string, app: string): Promise<string> {
+  const assembly = join(account.folder, name);
+  const env = { WORLD_URL: world.urlOf('deployed') };
+  await account.cdk(['synth', '--quiet', '--app', `node --require tsx/cjs ${app}`, '--output', assembly], env);
+  const { artifacts } = JSON.parse(readFileSync(join(assembly, 'manifest.json'), 'utf8'));
+  const stacks = Object.keys(artifacts).filter((id) => artifacts[id].type === 'aws:cloudformation:stack');
+  await account.deploy(assembly, stacks);
+  return stacks.join(', ');
+}
+
+async function checkAll(): Promise<void> {
+  await installMoto();
+  await Promise.all([account.start(), world.start()]);
+  if (!(await tally.check('cdk bootstrap', () => account.bootstrap()))) return;
+  await createSecrets(account, world);
+  await verifySender(account);
+  for (const [name, { app, groups }] of Object.entries(APPS)) {
+    if (!groups.some(({ scenarios }) => scenarios.some(({ title }) => wanted.test(title)))) continue;
+    if (!(await tally.check('cdk deploy', () => deploy(name, app)))) continue;
+    for (const group of groups) await playGroup(group);
+    account.lambdas.cool();
+  }
+  if (runs === 0) throw new Error('No scenario ran.');
+  await checkOrder(account, tally);
+  await checkPermissions(account, tally);
+  console.log(`${compared} scenarios gave the same outcome and the same handler calls on moto as on the local engine.`);
+}
+
+checkAll()
+  .catch((error: Error) => {
+    console.log(`FAIL  ${error.message}`);
+    tally.failed++;
+  })
+  .then(() => {
+    if (tally.failed > 0) console.log(`The logs of moto and the functions are in ${account.folder}`);
+    else rmSync(account.folder, { recursive: true, force: true });
+    process.stdout.write(`${tally.passed} passed, ${tally.failed} failed\n`, () =>
+      process.exit(tally.failed > 0 ? 1 : 0),
+    );
+  });
