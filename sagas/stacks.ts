@@ -3,6 +3,7 @@ import type { Stack, StackProps } from 'aws-cdk-lib';
 import type { Saga } from 'cdk-saga';
 import type { Construct } from 'constructs';
 import { RecordsStack } from './shared/records-stack';
+import { TenantStack } from './tenant/stack';
 
 export type ExampleStack = Stack & { readonly saga: Saga };
 
@@ -10,5 +11,11 @@ export type ExampleStack = Stack & { readonly saga: Saga };
 export function addExampleStacks(app: Construct, props: StackProps = {}): ExampleStack[] {
   const withRecords = (id: string, folder: string): ExampleStack =>
     new RecordsStack(app, id, { ...props, spec: join(__dirname, folder, 'saga.yaml') });
-  return [withRecords('Order', 'order'), withRecords('Trip', 'trip'), withRecords('Payout', 'payout')];
+  return [
+    withRecords('Order', 'order'),
+    withRecords('Trip', 'trip'),
+    withRecords('Payout', 'payout'),
+    new TenantStack(app, 'Tenant', props),
+    withRecords('SupportAgent', 'support-agent'),
+  ];
 }

@@ -18,30 +18,23 @@ function locate(queue: string): { url: string; region?: string } {
 }
 
 /** Sends the attempt to a worker, whose client ends it. */
-export function sendJob(
-  sdk: Sdk,
-  target: Extract<Target, { kind: 'queue' }>,
-  request: CallRequest,
-): Promise<typeof JOB_SENT> {
+export function sendJob(sdk: Sdk, target: Extract<Target, { kind: 'queue' }>, request: CallRequest): Promise<symbol> {
   const { action, input, context, ref } = request;
-  return withTimeout<typeof JOB_SENT>(
-    { ...request, timeoutMs: Math.min(request.timeoutMs, SEND_JOB_MS) },
-    async (signal) => {
-      const { url, region } = locate(await boundName('queue', target.queue, await request.vars()));
-      const job: Job = { action: action.name, input, context, ref };
-      const parameters = {
-        QueueUrl: url,
-        MessageBody: JSON.stringify(job),
-        // An undo queues up behind its step, and a retry is not dropped as a duplicate.
-        ...(url.endsWith('.fifo') && {
-          MessageGroupId: context.undoing?.key ?? context.key,
-          MessageDeduplicationId: digest(context.key, ref.attempt),
-        }),
-      };
-      await sdk.send({ service: 'sqs', operation: 'sendMessage', parameters, region }, signal).catch((error: Error) => {
-        throw new SagaError(`Queue.${error.name === 'Error' ? 'NetworkError' : error.name}`, messageOf(error));
-      });
-      return JOB_SENT;
-    },
-  );
+  return withTimeout({ ...request, timeoutMs: Math.min(request.timeoutMs, SEND_JOB_MS) }, async (signal) => {
+    const { url, region } = locate(await boundName('queue', target.queue, await request.vars()));
+    const job: Job = { action: action.name, input, context, ref };
+    const parameters = {
+      QueueUrl: url,
+      MessageBody: JSON.stringify(job),
+      // An undo queues up behind its step, and a retry is not dropped as a duplicate.
+      ...(url.endsWith('.fifo') && {
+        MessageGroupId: context.undoing?.key ?? context.key,
+        MessageDeduplicationId: digest(context.key, ref.attempt),
+      }),
+    };
+    await sdk.send({ service: 'sqs', operation: 'sendMessage', parameters, region }, signal).catch((error: Error) => {
+      throw new SagaError(`Queue.${error.name === 'Error' ? 'NetworkError' : error.name}`, messageOf(error));
+    });
+    return JOB_SENT;
+  });
 }

@@ -65,6 +65,7 @@ steps:
       tracking: "{% $steps.ship.tracking %}"
     irreversible: An email cannot be unsent
     approval: { waived: It only tells of a shipment that was approved }
+    silence: { waived-gate: Nobody should have to approve a confirmation }
     rejects: [MailboxUnknown]
     critical: false # the order stands without it
 

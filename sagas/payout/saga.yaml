@@ -2,7 +2,7 @@ saga: payout
 description: Hold a seller's money, wire it to their bank and book it.
 handlers: ./handlers.ts
 key: "{% $input.payoutId %}"
-risk: high
+risk: medium
 sensitive: [iban]
 vars:
   limitCents: 100000

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { Stack, type StackProps } from 'aws-cdk-lib';
+import { Stack, type StackProps, Validations } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, Table } from 'aws-cdk-lib/aws-dynamodb';
+import type { Role } from 'aws-cdk-lib/aws-iam';
 import { BlockPublicAccess, Bucket } from 'aws-cdk-lib/aws-s3';
 import { Saga } from 'cdk-saga';
 import type { Construct } from 'constructs';
@@ -27,5 +28,12 @@ export class TenantStack extends Stack {
         bucketArn: settings.bucketArn,
       },
     });
+
+    // For cdk-nag.
+    Validations.of(settings).acknowledge({ id: 'AwsSolutions-S1', reason: 'The ledger records each write.' });
+    const reason = "A tenant's table and settings file are named when it signs up.";
+    for (const action of ['createTable', 'describeTable', 'deleteTable', 'writeSettings', 'deleteSettings']) {
+      Validations.of(this.saga.handler(action).role as Role).acknowledge({ id: 'AwsSolutions-IAM5', reason });
+    }
   }
 }

@@ -39,11 +39,11 @@ steps:
     do: charge
     with:
       cardToken: "{% $input.cardToken %}"
-      # After a fallback, $steps.hotel is the apartment. Without a car, $steps.car is null.
-      cents: "{% $sum([$steps.flight.cents, $steps.hotel.cents, $steps.car.cents]) %}"
+      # A step that did not run is null, and adds nothing.
+      cents: "{% $sum([$steps.flight, $steps.hotel, $steps.apartment, $steps.car].cents) %}"
     undo: refund
     rejects: [CardDeclined]
 
 output:
-  stay: "{% $steps.hotel.kind %}"
+  stay: "{% [$steps.hotel, $steps.apartment].kind %}"
   cents: "{% $steps.pay.cents %}"

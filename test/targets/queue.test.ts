@@ -1,0 +1,172 @@
+import { createHash } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { completeJob, failJob, heartbeatJob } from '../../lib/runtime/jobs';
+import { cancel, undo } from '../../lib/runtime/operations';
+import { OPERATOR } from '../support/trial';
+import { serveAws, statuses, trialOf } from './loopback';
+
+const MINUTE = 60_000;
+
+/** A saga on a queue, and the test as its worker. */
+async function queued(steps, { action = 'heartbeat: 5m', queue = 'jobs', onSend } = {}) {
+  const sent = [];
+  await serveAws(async ({ body }, response) => {
+    const message = JSON.parse(body);
+    sent.push({ ...message, ...JSON.parse(message.MessageBody), atMs: trial.clock.now() });
+    if ((await onSend?.(sent.at(-1), worker)) === 'drop') return void response.destroy();
+    return [200, { MD5OfMessageBody: createHash('md5').update(message.MessageBody).digest('hex') }];
+  });
+  const settings = `queue: "arn:aws:sqs:us-east-1:111111111111:${queue}", timeout: 6h, ${action}`;
+  const trial = trialOf(`
+actions:
+  render: { ${settings} }
+  erase: { ${settings} }
+output: "{% $steps.a %}"
+steps:
+${steps}`);
+  const as = (verb) => (job, value) => verb(trial.deployment.ports, job.MessageBody, value);
+  const worker = { complete: as(completeJob), fail: as(failJob), heartbeat: as(heartbeatJob) };
+  const pass = (ms) => {
+    trial.clock.at(trial.clock.now() + ms, () => {});
+    return trial.settle();
+  };
+  await trial.run();
+  return { trial, sent, worker, pass };
+}
+
+const ONCE = '  - { id: a, do: render, undo: unmake, retry: { attempts: 1 }, rejects: [BadFile] }';
+
+test('a worker that keeps its heartbeat may take hours, and its answer is the output', async () => {
+  const { trial, sent, worker, pass } = await queued(ONCE);
+  const before = trial.deployment.executions[0].data.transitions;
+  for (let beat = 0; beat < 30; beat++) {
+    await pass(4 * MINUTE);
+    expect(await worker.heartbeat(sent[0])).toBe(true);
+  }
+  expect(trial.deployment.executions[0].data.transitions).toBe(before);
+  await worker.complete(sent[0], { pages: 3 });
+  expect(await trial.settle()).toMatchObject({ outcome: 'committed', output: { pages: 3 } });
+  expect(sent).toMatchObject([
+    { QueueUrl: 'https://sqs.us-east-1.amazonaws.com/111111111111/jobs', input: { id: 'r1' } },
+  ]);
+});
+
+test('the message holds no task token', async () => {
+  const { trial, sent } = await queued(ONCE);
+  const { token } = trial.deployment.executions[0].data.threads.find(({ phase }) => phase.token).phase;
+  expect(sent[0].MessageBody).not.toContain(token);
+});
+
+test('an answer that comes before the sending has returned is not missed', async () => {
+  const { trial } = await queued(ONCE, { onSend: (job, worker) => worker.complete(job, 'quick') });
+  expect((await trial.settle()).output).toBe('quick');
+});
+
+test("a worker's listed error proves that nothing happened", async () => {
+  const { trial, sent, worker } = await queued(ONCE);
+  await worker.fail(sent[0], 'BadFile');
+  expect([statuses(await trial.settle()).a, trial.calls]).toEqual(['not-done', []]);
+});
+
+test("a failed job is sent again with the same key, after the policy's interval", async () => {
+  const steps = '  - { id: a, do: render, undo: unmake, retry: { attempts: 2, interval: 10m } }';
+  const { trial, sent, worker } = await queued(steps, { queue: 'jobs.fifo' });
+  await worker.fail(sent[0], new TypeError('Oops'));
+  await trial.settle();
+  expect(sent[1].atMs - sent[0].atMs).toBeGreaterThanOrEqual(10 * MINUTE);
+  expect(sent[1].context).toEqual({ ...sent[0].context, attempt: 2 });
+  expect(sent[1].MessageDeduplicationId).not.toBe(sent[0].MessageDeduplicationId);
+  await worker.fail(sent[1], new TypeError('Oops'));
+  expect(await trial.settle()).toMatchObject({ outcome: 'rolled-back', failure: { error: 'TypeError' } });
+});
+
+test('a worker can be polled', async () => {
+  const steps = '  - { id: a, do: render, readOnly: true, until: "{% $output = 12 %}", every: 1h }';
+  let polls = 0;
+  const { trial, sent } = await queued(steps, { onSend: (job, worker) => worker.complete(job, ++polls) });
+  expect((await trial.settle()).output).toBe(12);
+  expect(sent[1].atMs - sent[0].atMs).toBeGreaterThanOrEqual(60 * MINUTE);
+});
+
+test.each([
+  ['heartbeat: 5m', 4, 2, 'Saga.HeartbeatMissed'],
+  ['', 359, 2, 'Saga.Timeout'],
+])('a silent worker (%s) leaves the step unknown, and it is undone', async (action, quiet, more, error) => {
+  const { trial, sent, worker, pass } = await queued(ONCE, { action });
+  await pass(quiet * MINUTE);
+  expect(trial.calls).toEqual([]);
+  expect(await pass(more * MINUTE)).toMatchObject({ outcome: 'rolled-back', failure: { error } });
+  expect(trial.log).toMatchObject([{ call: 'unmake a', undoing: { status: 'unknown' } }]);
+  expect(await worker.heartbeat(sent[0])).toBe(false);
+});
+
+test.each([
+  ['a missed heartbeat', {}, ({ pass }) => pass(6 * MINUTE)],
+  ['a sending that seemed to fail', { onSend: () => 'drop' }, () => {}],
+  ['a refusal of the same message', {}, ({ worker, sent }) => worker.fail(sent[0], 'BadFile')],
+])('an answer after %s is a late effect, which is undone', async (_case, options, giveUp) => {
+  const saga = await queued(ONCE, options);
+  const { trial, sent, worker } = saga;
+  await giveUp(saga);
+  expect((await trial.settle()).outcome).toBe('rolled-back');
+  const undos = trial.calls.length;
+  await worker.complete(sent[0], 'late');
+  expect((await trial.settle()).outcome).toBe('rolled-back');
+  expect(trial.log.slice(undos)).toMatchObject([{ call: 'unmake a', undoing: { status: 'done', output: 'late' } }]);
+});
+
+test('a second answer changes nothing', async () => {
+  const { trial, sent, worker } = await queued(ONCE);
+  await worker.complete(sent[0], 'first');
+  await worker.complete(sent[0], 'second');
+  await worker.fail(sent[0], 'Oops');
+  expect(await trial.settle()).toMatchObject({ outcome: 'committed', output: 'first', leftovers: [] });
+});
+
+test('a cancel tells the worker, and undoes nothing until it has answered', async () => {
+  const { trial, sent, worker } = await queued(ONCE);
+  await cancel(await trial.find(), OPERATOR);
+  expect([await worker.heartbeat(sent[0]), trial.calls]).toEqual([false, []]);
+  await worker.complete(sent[0], 'done');
+  expect((await trial.settle()).outcome).toBe('rolled-back');
+  expect(trial.log).toMatchObject([{ call: 'unmake a', undoing: { status: 'done' } }]);
+});
+
+const UNDONE_BY_WORKER = '  - { id: a, do: make, undo: { do: erase, tolerates: [Gone], retry: { attempts: 2 } } }';
+
+test('a worker undoes a step, and may say that it was already gone', async () => {
+  const { trial, sent, worker } = await queued(
+    `${UNDONE_BY_WORKER}\n  - { id: b, do: send, readOnly: true, check: false }`,
+  );
+  expect(sent).toMatchObject([{ action: 'erase', context: { undoing: { key: trial.log[0].key } } }]);
+  expect((await trial.settle()).outcome).not.toBe('rolled-back');
+  await worker.fail(sent[0], 'Gone');
+  expect((await trial.settle()).outcome).toBe('rolled-back');
+});
+
+test('the recovery machine waits for a worker too, and tells a person if it never answers', async () => {
+  const { trial, sent, worker, pass } = await queued(UNDONE_BY_WORKER);
+  await trial.act(undo);
+  await pass(4 * MINUTE);
+  expect(await worker.heartbeat(sent[0])).toBe(true);
+  await pass(4 * MINUTE);
+  expect(sent).toHaveLength(1);
+  expect(await pass(10 * MINUTE)).toMatchObject({ outcome: 'needs-attention', leftovers: [{ path: 'a' }] });
+  expect(sent).toHaveLength(2);
+});
+
+test('the recovery machine finishes once the worker has answered', async () => {
+  const { trial, sent, worker } = await queued(UNDONE_BY_WORKER);
+  await trial.act(undo);
+  await worker.complete(sent[0]);
+  expect((await trial.settle()).outcome).toBe('rolled-back');
+});
+
+test.each([
+  [() => 'hello', 'This is not a job'],
+  [(ref) => ({ ref: { ...ref, saga: 'Other/trial' } }), 'The job is from Other/trial'],
+  [(ref) => ({ ref: { ...ref, attempt: 2 } }), 'sent no such job'],
+])('an answer to something that is no job of this saga is refused', async (change, message) => {
+  const { trial, sent } = await queued(ONCE);
+  await expect(completeJob(trial.deployment.ports, change(sent[0].ref), 1)).rejects.toThrow(message);
+});
