@@ -6,6 +6,7 @@ import type { Ports } from '../runtime/ports';
 import { reportOf } from '../runtime/report';
 import { findRun } from '../runtime/run';
 import { type GateView, gateViews } from './gate-view';
+import { type RunView, verbsFor } from './run-view';
 
 export interface AttentionView {
   readonly saga: string;
@@ -13,6 +14,7 @@ export interface AttentionView {
   readonly sinceMs: number;
   readonly failure: Failure | null;
   readonly leftovers: readonly Leftover[];
+  readonly verbs: RunView['verbs'];
 }
 
 export interface InboxView {
@@ -59,9 +61,13 @@ export async function inboxView(sagas: readonly Ports[]): Promise<InboxView> {
     }),
   );
   const attention = await Promise.all(
-    oldest.map(async ({ ports, run, sinceMs }) => {
-      const { saga, outcome, failure, leftovers } = await reportOf(await findRun(ports, run));
-      return outcome === 'needs-attention' ? [{ saga, run, sinceMs, failure, leftovers }] : [];
+    oldest.map(async ({ ports, run: id, sinceMs }) => {
+      const run = await findRun(ports, id);
+      const state = await run.ledger.read();
+      const report = await reportOf(run, state);
+      const { saga, outcome, failure, leftovers } = report;
+      if (outcome !== 'needs-attention') return [];
+      return [{ saga, run: id, sinceMs, failure, leftovers, verbs: verbsFor(run, state, report) }];
     }),
   );
   const hasMore = work.more || work.gates.length > SHOWN || work.attention.length > SHOWN;

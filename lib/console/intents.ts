@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Json } from '../contract/json';
 import type { Actor } from '../ledger/facts';
 import { decide } from '../runtime/decisions';
-import { cancel, resolve, resume, undo } from '../runtime/operations';
+import { cancel, finish, resolve, resume, undo } from '../runtime/operations';
 import type { Run } from '../runtime/run';
 
 const path = z.string().min(1);
@@ -10,7 +10,7 @@ const path = z.string().min(1);
 /** What an operator means to do to a run. */
 export const intentSchema = z.discriminatedUnion('verb', [
   z.object({ verb: z.enum(['approve', 'reject', 'retry', 'skip', 'rollback']), path, gate: z.string().min(1) }),
-  z.object({ verb: z.enum(['cancel', 'undo', 'resume']) }),
+  z.object({ verb: z.enum(['cancel', 'undo', 'resume', 'finish']) }),
   z.object({
     verb: z.literal('resolve'),
     path,
@@ -25,5 +25,5 @@ export async function carryOut(run: Run, intent: Intent, actor: Actor): Promise<
   if ('gate' in intent) await decide(run, { path: intent.path, gate: intent.gate, choice: intent.verb }, actor);
   else if (intent.verb === 'resolve')
     await resolve(run, { path: intent.path, as: intent.as, output: intent.output as Json }, actor);
-  else await { cancel, undo, resume }[intent.verb](run, actor);
+  else await { cancel, undo, resume, finish }[intent.verb](run, actor);
 }

@@ -5,10 +5,10 @@ import { stepOf, stepsWithin } from '../contract/lookup';
 import { parsePath } from '../contract/paths';
 import type { Actor } from '../ledger/facts';
 import { latestRound, type RunState } from '../ledger/fold';
-import { effectOf } from '../ledger/step-status';
 import { approvalReason, authoredPlan } from '../runtime/authored-plan';
 import { maskerFor } from '../runtime/notices';
 import type { Run } from '../runtime/run';
+import { needsNewKey } from '../runtime/step-failure';
 import { carryOut, type Intent } from './intents';
 import { type PlanLine, planLine } from './plan-lines';
 import { rehearsalOf } from './rehearsal';
@@ -85,25 +85,17 @@ function rejectionWords(run: Run, state: RunState, { path }: AtGate): Words {
 function escalationWords({ manifest }: Run, state: RunState, { verb, path }: AtGate): Words {
   const step = stepOf(manifest, parsePath(path).id);
   const own = state.steps.get(path);
-  if (verb === 'retry') {
-    const isRepeatable =
-      step.kind === 'action' &&
-      own &&
-      (effectOf(own) === 'not-done' || (effectOf(own) === 'unknown' && step.idempotent));
-    return {
-      summary: isRepeatable
-        ? `${path} is tried again with the same idempotency key, and the run goes on.`
-        : `What ${path} may have done is undone first. It is then tried again with a new key.`,
-    };
-  }
+  if (verb === 'retry' && !(own && needsNewKey(step, own)))
+    return { summary: `${path} is tried again with the same idempotency key, and the run goes on.` };
   const ids = new Set(stepsWithin(manifest, step).map(({ id }) => id));
   const item = path.slice(0, path.length - step.id.length);
   const plan = authoredPlan(manifest, manifest, state)
     .entries.filter((entry) => entry.path.startsWith(item) && ids.has(parsePath(entry.path).id))
-    // A skip runs undos, and no mitigations.
+    // Only a rollback runs mitigations.
     .map((entry) => planLine(manifest, entry.kind === 'mitigate' ? { path: entry.path, kind: 'remains' } : entry));
   const first = plan.length > 0 ? ' It may have had an effect, which is dealt with first.' : '';
-  return { summary: `The run goes on without ${path}.${first}`, plan };
+  const next = verb === 'retry' ? `${path} is tried again with a new key.` : `The run goes on without ${path}.`;
+  return { summary: next + first, plan };
 }
 
 function resolutionWords(before: RunState, after: RunState, intent: Extract<Intent, { verb: 'resolve' }>): Words {
@@ -132,6 +124,11 @@ function wordsFor(run: Run, before: RunState, after: RunState, intent: Intent): 
     return rollbackWords(run, after, `${intent.path} is given up.`);
   }
   if (intent.verb === 'resolve') return resolutionWords(before, after, intent);
+  if (intent.verb === 'finish')
+    return {
+      summary: 'The run closes as committed. No step and no undo runs.',
+      warnings: ['This rests on your word that you have done the remaining steps by hand. Say how in the reason.'],
+    };
   if (intent.verb === 'resume' && !latestRound(before).closing)
     return {
       summary: 'An overdue gate expires, a lost answer is sent again, and a run that nothing drives is recovered.',
@@ -152,7 +149,8 @@ export async function previewOf(run: Run, intent: Intent, actor: Actor): Promise
   const hide = maskerFor(run.manifest.sensitive, before);
   const copy = await rehearsalOf(run);
   try {
-    await carryOut(copy, intent, actor);
+    // The reason is typed after the preview is read.
+    await carryOut(copy, intent, { ...actor, reason: 'A preview' });
   } catch (error) {
     if (error instanceof SagaError) return { basis, summary: hide(error.message), isRefused: true };
     throw error;

@@ -5,6 +5,7 @@ import { parsePath } from '../contract/paths';
 import { type SvgElement, toDrawing } from '../graph';
 import type { AttemptResult, ModelCall, Plan } from '../ledger/facts';
 import { type Attempt, latestRound, type RunState } from '../ledger/fold';
+import type { ToolUse } from '../ledger/model-facts';
 import { resultOf, wasCalled } from '../ledger/step-status';
 import { maskerFor } from '../runtime/notices';
 import { type RunReport, reportOf } from '../runtime/report';
@@ -29,7 +30,10 @@ export interface AttemptView {
   readonly output?: Json;
 }
 
-export type ModelCallView = Omit<ModelCall, 'type' | 'inputHash'>;
+export interface ModelCallView extends Omit<ModelCall, 'type' | 'inputHash' | 'turn'> {
+  /** Of an agent's turn: the calls that it asked for. */
+  readonly uses?: readonly Pick<ToolUse, 'tool' | 'args' | 'refusal'>[];
+}
 
 export interface PlanView extends Omit<Plan, 'entries'> {
   readonly round: number;
@@ -53,7 +57,7 @@ export interface RunView {
   readonly plans: readonly PlanView[];
   readonly modelCalls: readonly ModelCallView[];
   /** What may be done to the run as a whole. */
-  readonly verbs: readonly ('cancel' | 'undo' | 'resume')[];
+  readonly verbs: readonly ('cancel' | 'undo' | 'resume' | 'finish')[];
   /** The paths for which a person's finding may be recorded. */
   readonly resolvable: readonly string[];
 }
@@ -94,11 +98,11 @@ function planViews({ manifest }: Run, state: RunState, hide: Hide): PlanView[] {
   });
 }
 
-function verbsFor(run: Run, state: RunState, { outcome, waiting }: RunReport): RunView['verbs'] {
+export function verbsFor(run: Run, state: RunState, { outcome, waiting }: RunReport): RunView['verbs'] {
   const { verdict, forward } = latestRound(state);
   const isPastPivot = pivotsOf(run.manifest).some(({ id }) => holdsRun(state.steps.get(id)));
   if (outcome === 'committed') return isPastPivot ? [] : ['undo'];
-  if (outcome === 'needs-attention') return ['resume'];
+  if (outcome === 'needs-attention') return [isPastPivot ? 'finish' : 'resume'];
   if (outcome !== 'running' && outcome !== 'waiting') return [];
   const mayBeStuck = outcome === 'running' || waiting.some((gate) => Date.parse(gate.expiresAt) <= run.ports.now());
   const isGoingForward = state.rounds.length === 1 && !verdict && !forward;
@@ -145,6 +149,7 @@ export async function viewOf(run: Run): Promise<RunView> {
         inputTokens,
         outputTokens,
         reply: hide(reply),
+        uses: fact.turn?.uses.map(({ tool, args, refusal }) => ({ tool, args: hide(args), refusal: hide(refusal) })),
         problems: hide(problems),
       };
     }),

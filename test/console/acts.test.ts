@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { consoleApp } from '../../lib/console/app';
+import { scriptedConverse } from '../../lib/model/scripted';
 import { Trial } from '../support/trial';
 
 const GATED = `
@@ -13,8 +14,8 @@ const PLAIN = 'steps: [{ id: hold, do: make, undo: unmake }, { id: pay, do: make
 const ESCALATING = PLAIN.replace('undo: refund', 'undo: refund, onError: [{ then: escalate }]');
 
 /** The console's API over a trial, whose world keeps the effects. */
-async function consoleOver(yaml, faults = {}, settings = {}) {
-  const trial = new Trial(yaml);
+async function consoleOver(yaml, faults = {}, settings = {}, deployment = {}) {
+  const trial = new Trial(yaml, deployment);
   trial.faults = faults;
   await trial.run();
   const backend = {
@@ -109,6 +110,20 @@ describe('an act', () => {
     expect((await trial.settle()).leftovers.map(({ path }) => path)).toContain('pay');
   });
 
+  it('finishes by hand a run that halted past its pivot, given a reason', async () => {
+    const { trial, act, view, preview } = await consoleOver(
+      'steps: [{ id: wire, do: make, undo: unmake, pivot: true }, { id: book, do: make }]',
+      { 'make book': ['Down'] },
+    );
+    await trial.settle([{ at: 'book', answer: 'expire' }]);
+    expect((await view()).verbs).toEqual(['finish']);
+    expect((await preview({ verb: 'finish' })).summary).toContain('closes as committed');
+    expect((await act({ verb: 'finish' })).message).toContain('give a reason');
+    await act({ verb: 'finish' }, { reason: 'Booked by hand' });
+    expect((await view()).report.outcome).toBe('committed');
+    expect(trial.effects).toEqual(['wire']);
+  });
+
   it('counts towards a quorum under the name that a local operator gives', async () => {
     const { act, preview, trial } = await consoleOver(GATED.replace('by: ops', 'by: ops, quorum: 2'));
     expect((await preview(atShip('approve'))).summary).toContain('1 of 2');
@@ -130,6 +145,19 @@ describe('an act', () => {
 });
 
 describe("a run's page", () => {
+  it("shows why a model's replies were refused, and that the authored plan ran instead", async () => {
+    const converse = scriptedConverse(['No plan', { rollback_plan: {} }]);
+    const planned = `risk: low\nplanner: { model: scripted }\n${PLAIN}`;
+    const { view } = await consoleOver(planned, { 'make pay': ['Lost'] }, {}, { converse });
+    expect(await view()).toMatchObject({
+      plans: [{ round: 1, source: 'authored', modelProblem: expect.any(String) }],
+      modelCalls: [
+        { topic: 'rollback-plan/1', reply: 'No plan', problems: [expect.stringContaining('JSON')] },
+        { topic: 'rollback-plan/1', problems: expect.arrayContaining([expect.stringContaining('workflow_id')]) },
+      ],
+    });
+  });
+
   it.each([
     ['a waiting run', GATED, {}, ['cancel'], []],
     ['a committed run', PLAIN, {}, ['undo'], []],

@@ -14,6 +14,8 @@ export const consoleCommand: Register = (program, output) => {
     .option('--no-open', 'do not open a browser')
     .addOption(local('--by <name>', 'who acts in a local run (default: your user name)'))
     .addOption(local('--bedrock', 'call Bedrock where the saga uses a model'))
+    .addOption(local('--script <file>', 'use scripted replies in place of a model').conflicts('bedrock'))
+    .addOption(local('--real-targets', 'go on with runs that began with --real-targets'))
     .action(async (files, options) => (await import('../serve-console.js')).serveConsole(files, options, output));
   examples(command, 'saga console', 'saga console --stack Orders', 'saga console sagas/*/saga.yaml');
 };

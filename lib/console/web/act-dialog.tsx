@@ -23,6 +23,7 @@ const VERBS: Record<Intent['verb'], { label: string; done: string; look: string 
   approve: { label: 'Approve', done: 'Approval recorded', look: 'primary' },
   retry: { label: 'Retry', done: 'Retry recorded', look: 'primary' },
   resume: { label: 'Resume', done: 'Resumed', look: 'primary' },
+  finish: { label: 'Finish by hand', done: 'Finished', look: '' },
   skip: { label: 'Skip', done: 'Skip recorded', look: '' },
   resolve: { label: 'Resolve', done: 'Finding recorded', look: '' },
   reject: { label: 'Reject', done: 'Rejection recorded', look: 'danger' },
@@ -166,7 +167,7 @@ export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
           )}
           <label>
             Reason <small>kept in the audit log</small>
-            <textarea name="reason" rows={2} />
+            <textarea name="reason" rows={2} required={act.intent.verb === 'finish'} />
           </label>
           {stack === undefined && (
             <label>

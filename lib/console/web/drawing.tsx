@@ -4,6 +4,13 @@ import type { SvgElement } from '../../graph';
 /** Below this its text cannot be read, so it scrolls instead. */
 const LEAST_SCALE = 0.72;
 
+const NARROW_WIDTH = 480;
+
+/** The classes of the columns that hold a drawing and what is said about it. */
+export function columnsFor(drawing: SvgElement): string {
+  return Number(drawing.attributes.width) > NARROW_WIDTH ? 'columns wide' : 'columns';
+}
+
 interface Props {
   readonly drawing: SvgElement;
   readonly selected?: string;

@@ -8,13 +8,13 @@ import { Icon } from './icon';
 import { Empty, Loaded, Note, PageHead, Panel } from './layout';
 import { OverviewContext, useLive } from './live';
 import { runLink } from './navigation';
-import { Badge, counted, Plain, When } from './values';
+import { Ago, Badge, counted, Plain } from './values';
 
 /** The inbox reads every run that it shows, which on a stack is paid for. */
 const STACK_POLL_MS = 5000;
 
 function AttentionRow({ item }: { item: AttentionView }): JSX.Element {
-  const { saga, run, sinceMs, failure, leftovers } = item;
+  const { saga, run, sinceMs, failure, leftovers, verbs } = item;
   const first = leftovers.find((leftover) => !leftover.declared) ?? leftovers[0];
   return (
     <li class="item">
@@ -32,10 +32,12 @@ function AttentionRow({ item }: { item: AttentionView }): JSX.Element {
         )}
         <p class="quiet small">
           {saga} · {failure && <Plain text={`${failure.error}${failure.step ? ` at ${failure.step}` : ''} · `} />}
-          halted <When atMs={sinceMs} />
+          halted <Ago atMs={sinceMs} />
         </p>
       </div>
-      <ActButton saga={saga} run={run} intent={{ verb: 'resume' }} />
+      {verbs.map((verb) => (
+        <ActButton key={verb} saga={saga} run={run} intent={{ verb }} />
+      ))}
     </li>
   );
 }

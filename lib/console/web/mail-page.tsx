@@ -5,7 +5,7 @@ import { address } from './api';
 import { Empty, Loaded, PageHead } from './layout';
 import { useLive } from './live';
 import { runLink, useQuery } from './navigation';
-import { Plain, When } from './values';
+import { Ago, Plain } from './values';
 
 type Mail = Omit<LocalMail, 'html'>;
 
@@ -16,7 +16,7 @@ function Letter({ mail }: { mail: Mail }): JSX.Element {
         <div class="grow">
           <h2>{mail.subject}</h2>
           <p class="quiet">
-            To {mail.to} · <When atMs={mail.atMs} /> · <Link href={runLink(mail)}>open the run</Link>
+            To {mail.to} · <Ago atMs={mail.atMs} /> · <Link href={runLink(mail)}>open the run</Link>
           </p>
         </div>
         {mail.linkPath && (
@@ -56,7 +56,7 @@ export function MailPage(): JSX.Element {
                       <Plain text={mail.subject} />
                     </strong>
                     <span class="quiet small">
-                      {mail.to} · <When atMs={mail.atMs} />
+                      {mail.to} · <Ago atMs={mail.atMs} />
                     </span>
                   </Link>
                 ))}

@@ -30,14 +30,19 @@ export function PlanLines({ lines }: { lines: readonly PlanLine[] }): JSX.Elemen
 export function ModelCalls({ calls }: { calls: readonly ModelCallView[] }): JSX.Element {
   return (
     <div>
-      {calls.map(({ topic, number, model, promptVersion, inputTokens, outputTokens, reply, problems }) => (
+      {calls.map(({ topic, number, model, promptVersion, inputTokens, outputTokens, reply, problems, uses = [] }) => (
         <details key={`${topic}/${number}`} class="fold" open={problems.length > 0}>
           <summary data-row>
             <span class={`mark ${problems.length > 0 ? 'bad' : 'good'}`}>
               <Icon name={problems.length > 0 ? 'cross' : 'check'} />
             </span>
             <span class="grow">
-              Reply {number} {problems.length > 0 ? 'failed validation' : 'passed validation'}
+              Reply {number}{' '}
+              {problems.length > 0
+                ? 'failed validation'
+                : uses.length > 0
+                  ? `asked for ${uses.map(({ tool, refusal }) => (refusal ? `${tool} (refused)` : tool)).join(', ')}`
+                  : 'passed validation'}
             </span>
             <span class="quiet">{topic}</span>
           </summary>
@@ -51,6 +56,12 @@ export function ModelCalls({ calls }: { calls: readonly ModelCallView[] }): JSX.
                 ))}
               </ul>
             )}
+            {uses.map(({ tool, args, refusal }, index) => (
+              <div key={index}>
+                <code>{tool}</code> {refusal && <Plain text={`Refused: ${refusal}`} />}
+                <Data value={args} />
+              </div>
+            ))}
             <p class="quiet">
               {model} · prompt {promptVersion}
               {inputTokens !== undefined && ` · ${inputTokens} tokens in, ${outputTokens} out`}

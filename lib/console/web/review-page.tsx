@@ -5,7 +5,7 @@ import type { Tone } from '../../graph/palette';
 import type { Priority } from '../../review';
 import type { FindingView, ReviewView } from '../review-routes';
 import { address } from './api';
-import { Drawing } from './drawing';
+import { columnsFor, Drawing } from './drawing';
 import { Icon } from './icon';
 import { Empty, Loaded, Note, PageHead, Panel } from './layout';
 import { type Live, OverviewContext, useLive } from './live';
@@ -25,23 +25,28 @@ function Verdict({ passed }: { passed: boolean }): JSX.Element {
   return <Badge tone={passed ? 'good' : 'bad'}>{passed ? 'passes' : 'blocked'}</Badge>;
 }
 
-function ReviewRow({ file }: { file: string }): JSX.Element {
+/** Each row waits for the one above. A review takes seconds, and many at once would hold every connection. */
+function ReviewRows({ files: [file = '', ...rest] }: { files: readonly string[] }): JSX.Element {
   const { data, error } = useReview(file);
   const tone = error || data?.passed === false ? 'bad' : data ? 'good' : 'muted';
   return (
-    <li class="item">
-      <span class={`mark large ${tone}`}>
-        <Icon name={tone === 'bad' ? 'alert' : 'review'} />
-      </span>
-      <div class="grow">
-        <Link href={address('/review', { file })} class="item-title" data-row>
-          {data?.saga} <span class="quiet small">{file}</span>
-        </Link>
-        <p>{error?.message ?? (data ? data.blockers.join(' ') || 'Nothing blocks it.' : 'Reviewing…')}</p>
-      </div>
-      {data && <span class="quiet">{counted(data.findings.length, 'finding')}</span>}
-      {data && <Verdict passed={data.passed} />}
-    </li>
+    <>
+      <li class="item">
+        <span class={`mark large ${tone}`}>
+          <Icon name={tone === 'bad' ? 'alert' : 'review'} />
+        </span>
+        <div class="grow">
+          <Link href={address('/review', { file })} class="item-title" data-row>
+            {data?.saga} <span class="quiet small">{file}</span>
+          </Link>
+          <p>{error?.message ?? (data ? data.blockers.join(' ') || 'Nothing blocks it.' : 'Reviewing…')}</p>
+        </div>
+        {data && <span class="quiet">{counted(data.findings.length, 'finding')}</span>}
+        {data && <Verdict passed={data.passed} />}
+      </li>
+      {rest.length > 0 &&
+        (data || error ? <ReviewRows files={rest} /> : <li class="item quiet">{rest.length} more to come</li>)}
+    </>
   );
 }
 
@@ -56,9 +61,7 @@ export function ReviewsPage(): JSX.Element {
         </Empty>
       ) : (
         <ul class="panel items">
-          {files.map((file) => (
-            <ReviewRow key={file} file={file} />
-          ))}
+          <ReviewRows files={files} />
         </ul>
       )}
     </>
@@ -132,7 +135,7 @@ function ReviewDetails({ review }: { review: ReviewView }): JSX.Element {
         )}
       </header>
       {blockers.length > 0 && <Note tone="bad">{blockers.join(' ')}</Note>}
-      <div class={drawing ? 'columns' : 'column'}>
+      <div class={drawing ? columnsFor(drawing) : 'column'}>
         {drawing && (
           <Panel title="Steps">
             <Drawing drawing={drawing} />

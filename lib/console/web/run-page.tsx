@@ -5,7 +5,7 @@ import { formatDuration } from '../../contract/durations';
 import type { RunView } from '../run-view';
 import { ActButton } from './act-dialog';
 import { address } from './api';
-import { Drawing } from './drawing';
+import { columnsFor, Drawing } from './drawing';
 import { GateCard } from './gate';
 import { Loaded, Note, Panel, useFirst } from './layout';
 import { useLive } from './live';
@@ -13,9 +13,6 @@ import { runLink, useQuery, useTitle } from './navigation';
 import { ModelCalls, PlanPanel } from './plan';
 import { RunHistory } from './run-history';
 import { Badge, OUTCOMES, OutcomeBadge, Plain, When } from './values';
-
-/** A wider picture gets the larger column. */
-const NARROW_DRAWING = 480;
 
 function Head({ view }: { view: RunView }): JSX.Element {
   const { report, verbs, openedAtMs, closedAtMs, requestedBy, risk } = view;
@@ -107,7 +104,7 @@ function RunDetails({ view }: { view: RunView }): JSX.Element {
             <code>{path}</code> waits for the signal "{signal}", and gives up <When atMs={Date.parse(expiresAt)} />.
           </Note>
         ))}
-      <div class={Number(drawing.attributes.width) > NARROW_DRAWING ? 'columns wide' : 'columns'}>
+      <div class={columnsFor(drawing)}>
         <Panel title="Steps" aside={<span class="quiet small">Choose a step to filter</span>}>
           <Drawing drawing={drawing} selected={step} onSelect={setStep} />
         </Panel>

@@ -34,7 +34,8 @@ export function Plain({ text }: { text: string }): JSX.Element {
 /** How far a moment is from now. The exact time shows on hover. */
 export function When({ atMs }: { atMs: number }): JSX.Element {
   const aheadMs = atMs - Date.now();
-  const span = formatDuration(Math.round(Math.abs(aheadMs) / 60_000) * 60_000).replace(/(?<=[dh])(?=\d)/, ' ');
+  const unitMs = Math.abs(aheadMs) >= 86_400_000 ? 3_600_000 : 60_000;
+  const span = formatDuration(Math.round(Math.abs(aheadMs) / unitMs) * unitMs).replace(/(?<=[dh])(?=\d)/, ' ');
   const soon = aheadMs > 1000 ? 'in under a minute' : 'just now';
   const exact = new Date(atMs).toISOString();
   return (
@@ -42,6 +43,11 @@ export function When({ atMs }: { atMs: number }): JSX.Element {
       {Math.abs(aheadMs) < 60_000 ? soon : aheadMs > 0 ? `in ${span}` : `${span} ago`}
     </time>
   );
+}
+
+/** For what has happened. A local run skips its waits, so its clock may be ahead of the reader's. */
+export function Ago({ atMs }: { atMs: number }): JSX.Element {
+  return <When atMs={Math.min(atMs, Date.now())} />;
 }
 
 export function Rows({ rows }: { rows: readonly Row[] }): JSX.Element {
