@@ -73,11 +73,11 @@ export class Driver {
     const isLocal = this.side === 'local';
     const where = isLocal ? ['--state', join(this.account.folder, 'state', this.id)] : ['--stack', this.subject.stack];
     const driving = isLocal ? ['--bedrock'] : ['--wait', `${PATIENCE_MS}ms`];
-    const flags = [...where, ...(READING.includes(command) || args.includes('--wait') ? [] : driving), '--json'];
-    let printed = '';
-    const stdout = { isTTY: false, write: (text: string) => Boolean((printed += text)) };
+    const flags = [...where, ...(READING.includes(command) ? [] : driving), '--json'];
+    const printed: string[] = [];
+    const stdout = { isTTY: false, write: (text: string) => printed.push(text) > 0 };
     const exitCode = await main([command, ...args, ...flags], new Output(true, stdout, { write: () => true }));
-    return { exitCode, json: JSON.parse(printed) };
+    return { exitCode, json: JSON.parse(printed.join('')) };
   }
 
   private noted(command: string, printed: Printed): Printed {

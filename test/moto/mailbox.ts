@@ -7,8 +7,9 @@ import type { Driver } from './driver';
 export function mailAbout({ account, id }: Driver, person?: string): string[] {
   const texts = account.requests.flatMap(({ service, operation, parameters }) => {
     if (person === undefined) return operation === 'Publish' ? parameters.Message : [];
-    const mail = service === 'ses' && JSON.parse(parameters.body);
-    return mail && mail.Destination.ToAddresses.includes(person) ? mail.Content.Simple.Body.Text.Data : [];
+    if (operation !== 'SendEmail') return [];
+    const mail = JSON.parse(parameters.body);
+    return mail.Destination.ToAddresses.includes(person) ? mail.Content.Simple.Body.Text.Data : [];
   });
   return texts.filter((text) => text.includes(id));
 }

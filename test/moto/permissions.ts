@@ -75,7 +75,7 @@ export function waysToChangeFacts(roles: Roles, needs: readonly Need[]): Promise
     if (saga && action === 'dynamodb:PutItem') partitions.set(saga, { action, resource, context });
   }
   assert.notEqual(partitions.size, 0, 'No fact was written.');
-  const tries = [...roles].flatMap(([role, policies]) =>
+  const tries = [...roles.keys()].flatMap((role) =>
     [...partitions.values()].flatMap((access) =>
       FACT_CHANGERS.map((operation) => ({ ...access, role, action: `dynamodb:${operation}` })),
     ),

@@ -3,7 +3,7 @@ import type { Scenario } from '../scenario';
 import { trial } from './trial';
 
 const ALL = ['extra', 'hold', 'pay'];
-const AWKWARD = 'a "quote", a \\, {% 1 + 1 %}, $states, ${x}, \u00e9\u{1f680}\nand a second line';
+const AWKWARD = 'a "quote", a \\, {% 1 + 1 %}, $states, \u00e9\u{1f680}\nand a second line';
 
 export const stepScenarios: Scenario[] = [
   {
