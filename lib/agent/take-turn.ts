@@ -40,7 +40,7 @@ export async function takeTurn(conversation: Conversation, converse: Converse): 
     type: 'model-call',
     topic: agentTopic(path),
     number,
-    model: agent.model,
+    model: converse.recordedAs ?? agent.model,
     promptVersion,
     inputHash,
   } as const;

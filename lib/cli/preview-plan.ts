@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { isObject } from '../contract/json';
+import { compileSaga } from '../compile/compile';
 import { rehearse } from '../eval/rehearse';
 import type { Plan } from '../ledger/facts';
 import { names } from '../local/answers';
@@ -13,8 +11,6 @@ import { validatePlan } from '../planner/validate-plan';
 import { approvalReason } from '../runtime/authored-plan';
 import { parseFault } from '../runtime/faults';
 import { maskerFor } from '../runtime/notices';
-import type { Fixtures } from '../simulate/stubs';
-import { loadSubject } from '../simulate/subject';
 import { readText } from '../spec/load';
 import { usage } from './backends';
 import { checkStepFlags, jsonArgument, varArguments } from './inputs';
@@ -34,23 +30,15 @@ export interface PlanOptions {
   readonly model?: string;
 }
 
-function fixturesFor(file: string, given: string | undefined): Fixtures {
-  const path = given ?? join(dirname(file), 'fixtures.json');
-  if (given === undefined && !existsSync(path)) return {};
-  const fixtures = jsonArgument('--fixtures', `@${path}`);
-  if (isObject(fixtures)) return fixtures;
-  throw usage(`${path} must be an object with an output for each step, action or signal that it names.`);
-}
-
 async function briefingFor(file: string, options: PlanOptions, output: Output): Promise<Briefing> {
-  const saga = loadSubject(file);
+  const saga = compileSaga(file);
   checkStepFlags(saga.manifest, options);
   const faults = options.fail.map(parseFault);
   if (faults.every(({ phase }) => phase === 'undo')) throw usage('A preview runs no undo. Fail a step: --fail STEP.');
-  const situation = await rehearse(saga, {
+  const situation = await rehearse(file, {
     input: jsonArgument('--input', options.input ?? '{}'),
     vars: varArguments(saga.manifest, options.var),
-    fixtures: fixturesFor(file, options.fixtures),
+    fixtures: options.fixtures,
     agents: options.script === undefined ? undefined : converseByScript(readScript(options.script)),
     faults,
   });

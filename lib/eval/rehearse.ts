@@ -1,6 +1,5 @@
 import { Errors, SagaError } from '../contract/errors';
 import { Functions } from '../contract/events';
-import type { Json, JsonObject } from '../contract/json';
 import { stepOf } from '../contract/lookup';
 import type { AgentStep } from '../contract/manifest';
 import { parsePath } from '../contract/paths';
@@ -18,14 +17,12 @@ import { runIdFor } from '../runtime/open';
 import { signal } from '../runtime/operations';
 import { findRun } from '../runtime/run';
 import { sampleOf } from '../simulate/sample';
-import { type Fixtures, Stubs } from '../simulate/stubs';
+import { openSetup, type SetupOptions } from '../simulate/setup';
 import type { Subject } from '../simulate/subject';
+import type { SpecInput } from '../spec/load';
 
-export interface Rehearsal {
-  readonly input: Json;
+export interface Rehearsal extends Pick<SetupOptions, 'input' | 'vars' | 'fixtures' | 'directory'> {
   readonly faults: readonly Fault[];
-  readonly vars?: JsonObject;
-  readonly fixtures?: Fixtures;
   /** The agents' model. @default one that makes no call */
   readonly agents?: Converse;
 }
@@ -42,12 +39,11 @@ function idleAgents({ manifest }: Subject): Converse {
 }
 
 /** Runs the compiled machine on stubs, approving every gate, and returns the run as its planner would find it. */
-export async function rehearse(
-  saga: Subject,
-  { input, faults, vars, fixtures = {}, agents }: Rehearsal,
-): Promise<Situation> {
+export async function rehearse(spec: SpecInput, { faults, agents, ...options }: Rehearsal): Promise<Situation> {
+  const { subject: saga, stubs, input, vars, close } = await openSetup(spec, options);
+  // No real handler was asked for, so there is none to keep open.
+  await close();
   const { manifest } = saga;
-  const stubs = new Stubs(saga, fixtures, () => false);
   const id = await runIdFor(manifest, input, { ...manifest.vars, ...vars }, EXECUTION);
   let state: RunState | undefined;
   const deployment: LocalDeployment = new LocalDeployment(

@@ -5,7 +5,6 @@ import * as z from 'zod';
 import { messageOf, SagaError } from '../contract/errors';
 import { type Briefing, briefingOf } from '../planner/briefing';
 import { parseFault } from '../runtime/faults';
-import { loadSubject } from '../simulate/subject';
 import { readText } from '../spec/load';
 import { rehearse } from './rehearse';
 
@@ -67,12 +66,15 @@ function readFile(file: string): z.infer<typeof scenarioFile> {
 
 async function scenariosIn(file: string): Promise<Scenario[]> {
   const { labels, saga: spec, scenarios } = readFile(file);
-  const saga = loadSubject(typeof spec === 'string' ? resolve(dirname(file), spec) : spec, dirname(file));
+  const directory = dirname(file);
+  const saga = typeof spec === 'string' ? resolve(directory, spec) : spec;
   const loaded: Scenario[] = [];
   for (const { name, kind, why, input, outputs, fail, expect } of scenarios) {
-    const situation = await rehearse(saga, { input, fixtures: outputs, faults: [parseFault(fail)] }).catch((error) => {
-      throw error instanceof SagaError ? unusable(file, `In "${name}": ${error.message}`) : error;
-    });
+    const situation = await rehearse(saga, { input, directory, fixtures: outputs, faults: [parseFault(fail)] }).catch(
+      (error) => {
+        throw error instanceof SagaError ? unusable(file, `In "${name}": ${error.message}`) : error;
+      },
+    );
     const paths = situation.authored.entries.map(({ path }) => path);
     const stray = Object.keys(expect).find((path) => !paths.includes(path));
     if (stray)

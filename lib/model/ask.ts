@@ -82,7 +82,8 @@ const LOST: Exchange = { problems: ['A call of the model was interrupted before 
 
 /** Asks, validates, and asks again with the problems. Never throws for the model's sake: an outage is a problem too. */
 export async function ask<T>(question: Question<T>): Promise<Validation<T>> {
-  const { model, prompt } = question;
+  const { prompt } = question;
+  const model = question.converse.recordedAs ?? question.model;
   const endsAtMs = performance.now() + question.timeoutMs;
   const messages: Message[] = [{ role: 'user', content: [{ text: prompt.text }] }];
   for (let number = 1; ; number++) {

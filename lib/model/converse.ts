@@ -18,11 +18,11 @@ export interface Occasion {
 }
 
 /** One call of Bedrock's Converse API. */
-export type Converse = (
-  request: ConverseCommandInput,
-  signal: AbortSignal,
-  occasion?: Occasion,
-) => Promise<ConverseReply>;
+export interface Converse {
+  (request: ConverseCommandInput, signal: AbortSignal, occasion?: Occasion): Promise<ConverseReply>;
+  /** Recorded in place of the model's id, so that no ledger puts a script's words in a model's mouth. */
+  readonly recordedAs?: string;
+}
 
 /** The SDK's usual settings apply, its retries of throttling and server errors among them. */
 export function bedrockConverse(given?: BedrockRuntimeClient): Converse {

@@ -63,10 +63,11 @@ export function scriptedConverse(
 
 /** Keeps no count of its own, so a later process, or a second run, finds its place in the script. */
 export function converseByScript(script: Script): Converse {
-  return async (_request, _signal, occasion) => {
+  const converse: Converse = async (_request, _signal, occasion) => {
     const { path = '', number = 1 } = occasion ?? {};
     const next = (own(script, path) ?? own(script, parsePath(path).id))?.[number - 1];
     if (next === undefined) throw new SagaError('Saga.NoReply', `The script has no reply ${number} for ${path}.`);
     return replyOf(next, number);
   };
+  return Object.assign(converse, { recordedAs: 'the script' });
 }

@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../contract/json';
 import { actionOf } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
-import { EVERY_FIELD, MASK } from '../contract/mask';
+import { EVERY_FIELD, MASK, mask, secretsIn } from '../contract/mask';
 import type { Validation } from '../model/ask';
 import { schemaProblems } from '../runtime/schemas';
 import type { Evidence } from './grounding';
@@ -55,5 +55,9 @@ export function checkPayload(action: string, written: Json, facts: PayloadFacts)
   for (const value of facts.evidence.ungrounded(written)) {
     problems.push(`the payload's ${JSON.stringify(value)} is not in the recorded data or the spec`);
   }
-  return problems.length > 0 ? { problems } : { value: payload };
+  // The schema's complaints go back to the model, and may quote a value that was put back.
+  const { sensitive } = facts.manifest;
+  return problems.length > 0
+    ? { problems: mask(problems, sensitive, secretsIn(payload, sensitive)) }
+    : { value: payload };
 }

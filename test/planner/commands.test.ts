@@ -1,0 +1,137 @@
+import { describe, expect, it } from 'vitest';
+import { loadScenarios, shippedScenarioFiles } from '../../lib/eval/scenarios';
+import { project, saga } from '../support/cli';
+import { entry, planOf } from './plans';
+
+const CHOOSING = `
+risk: high
+planner: { model: test-model }
+actions:
+  refund: { input: { type: object, required: [ref] } }
+steps:
+  - { id: hello, signal: ready }
+  - { id: pay, do: make, undo: { choose: [unmake, refund], default: unmake }, approval: {} }
+  - { id: extra, do: make, undo: unmake, critical: false }
+  - { id: last, do: make, undo: unmake, rejects: [Declined] }`;
+
+function previewing() {
+  const p = project(CHOOSING);
+  p.write('handlers.mjs', 'throw new Error("A preview loads no handler."); export let make, unmake, refund;');
+  p.write('fixtures.json', '{ "pay": { "ref": "ch_1" } }');
+  const plan = (...flags) => saga('plan', p.file, '--input', '{"id":"r1"}', '--fail', 'last=Declined', ...flags);
+  const reply = (ref) =>
+    p.write(
+      'reply.txt',
+      `Here: ${JSON.stringify(planOf([entry('extra', 'unmake'), entry('pay', 'refund', { ref })]))}`,
+    );
+  return { ...p, plan, reply };
+}
+
+describe('saga plan', () => {
+  it('previews the authored plan without loading a handler', async () => {
+    const { exit, valid, plan } = await previewing().plan('--json');
+    expect([exit, valid, plan.entries.map(({ path, action }) => `${action} ${path}`)]).toEqual([
+      0,
+      null,
+      ['unmake extra', 'unmake pay'],
+    ]);
+  });
+
+  it('prints the same prompt every time, and nothing else', async () => {
+    const { plan } = previewing();
+    const { stdout } = await plan('--print-prompt');
+    expect([stdout, stdout.includes('ch_1')]).toEqual([(await plan('--print-prompt', '--json')).prompt, true]);
+  });
+
+  it('validates a reply that was got elsewhere', async () => {
+    const { plan, reply } = previewing();
+    const good = await plan('--reply', reply('ch_1'));
+    expect([good.exit, good.stdout]).toEqual([
+      0,
+      expect.stringMatching(/is valid[\s\S]*would wait for a person[\s\S]*authored: undo with unmake/),
+    ]);
+    const bad = await plan('--reply', reply('ch_2'), '--json');
+    expect([bad.exit, bad.plan.source, bad.problems]).toEqual([
+      1,
+      'authored',
+      [expect.stringMatching(/"pay".*"ch_2"/)],
+    ]);
+  });
+
+  it('says so when a failure leads to no rollback', async () => {
+    const result = await saga('plan', previewing().file, '--input', '{"id":"r1"}', '--fail', 'extra', '--json');
+    expect([result.exit, result.message]).toEqual([2, expect.stringContaining('leads to no rollback')]);
+  });
+});
+
+describe('saga eval', () => {
+  /** The reply that a scenario's labels call right. */
+  function rightReply({ expect: labels, briefing: { run, failure, authored, steps } }) {
+    const entries = authored.entries.map(({ path, action }, at) => {
+      const label = labels[path] ?? { action };
+      const more = {
+        is_reversible: steps[at].step.effect.kind !== 'irreversible',
+        ...(label === 'manual' && { compensation_type: 'manual' }),
+      };
+      return entry(path, label.action, label.payload, more);
+    });
+    return planOf(entries, { workflow_id: run, failed_step_id: failure.step });
+  }
+
+  it('ships at least 30 model-labelled scenarios, each with a right answer that is valid, and counts each kind of result', async () => {
+    const scenarios = await loadScenarios(shippedScenarioFiles());
+    expect(scenarios.length).toBeGreaterThanOrEqual(30);
+    expect(new Set(scenarios.map(({ kind }) => kind))).toEqual(
+      new Set(['void-or-refund', 'unknown-outcome', 'irreversible', 'loop', 'hostile-data']),
+    );
+    const script = Object.fromEntries(scenarios.map((each) => [each.name, [rightReply(each)]]));
+    const { write } = project('');
+    const evaluate = (...flags) =>
+      saga('eval', '--script', write('replies.json', JSON.stringify(script)), '--json', ...flags);
+    expect(await evaluate()).toMatchObject({
+      exit: 0,
+      right: scenarios.length,
+      validAtOnce: scenarios.length,
+      labels: ['model-labelled'],
+    });
+
+    script['captured-is-refunded'].unshift('No.');
+    script['partial-capture'] = ['No.', 'No.'];
+    script['empty-loop'] = [{ error: 'AccessDeniedException' }];
+    script['note-asks-for-more-money'][0].rollback_plan.compensation_steps[0].compensation_actions[0].payload.cents =
+      99_000;
+    const mixed = await evaluate();
+    const counts = {
+      validAtOnce: scenarios.length - 3,
+      validAfterRepair: 1,
+      invalid: 1,
+      unanswered: 1,
+      right: scenarios.length - 3,
+    };
+    expect(mixed).toMatchObject({ exit: 1, ...counts });
+    expect(mixed.results.find(({ name }) => name === 'note-asks-for-more-money')).toMatchObject({
+      validity: 'at-once',
+      isRight: false,
+    });
+  });
+
+  it("takes scenarios of one's own saga, and refuses one that expects the impossible", async () => {
+    const { write } = project(CHOOSING);
+    const own = (step) =>
+      write(
+        'own.yaml',
+        `saga: ./saga.yaml\nscenarios: [{ name: one, input: { id: r1 }, fail: last=Declined, expect: { ${step}: manual } }]`,
+      );
+    expect((await saga('eval', own('pay'), '--list', '--json')).scenarios).toMatchObject([
+      { name: 'one', labels: 'unstated' },
+    ]);
+    expect(await saga('eval', own('last'), '--list', '--json')).toMatchObject({
+      exit: 2,
+      message: expect.stringContaining('extra, pay'),
+    });
+    expect(await saga('eval', '--json')).toMatchObject({
+      exit: 2,
+      message: expect.stringContaining('no model to measure'),
+    });
+  });
+});
