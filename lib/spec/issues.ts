@@ -63,6 +63,15 @@ function shown(value: unknown): string {
       : (typeof value === 'string' ? JSON.stringify(value) : String(value)).slice(0, 80);
 }
 
+function typeFix(expected: string, value: unknown): string {
+  if (value === null) return ' Give it a value, or remove it.';
+  if (typeof value !== 'string') return '';
+  if (expected === 'array') return ` Write [${value.slice(0, 80)}].`;
+  const isQuoted =
+    expected === 'boolean' ? /^(true|false)$/.test(value) : expected === 'number' && /^[\d.]+$/.test(value);
+  return isQuoted ? ' Remove the quotes.' : '';
+}
+
 /** The cause and the fix of a schema issue, in the language's own words. */
 export function explain(issue: Issue, value: unknown): string {
   const last = issue.path.at(-1);
@@ -80,6 +89,6 @@ export function explain(issue: Issue, value: unknown): string {
       ? `${subject} is empty. Add an entry.`
       : `${subject} must be at least ${issue.minimum}.`;
   if (issue.code !== 'invalid_type' || !issue.message.startsWith('Invalid input')) return issue.message;
-  const fix = issue.expected === 'array' && typeof value === 'string' ? ` Write [${value}].` : '';
+  const fix = typeFix(issue.expected, value);
   return `${subject} must be ${TYPE_NAMES[issue.expected] ?? issue.expected}, and is ${shown(value)}.${fix}`;
 }

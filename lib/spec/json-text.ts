@@ -6,6 +6,21 @@ import { numberProblem } from './numbers';
 /** In text that is known to be JSON: a string, with its colon if it is a key; a number; a bracket. */
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|(-?\d[\d.eE+-]*)|[[\]{}]/g;
 
+/** What other languages allow, and people take for JSON. */
+const NEAR_JSON: readonly (readonly [RegExp, string])[] = [
+  [/^```/m, 'Remove the fence of the Markdown block'],
+  [/\/[/*]/, 'JSON has no comments: remove the one'],
+  [/NaN|Infinity/, 'JSON has no such number: write null or text for the one'],
+  [/,(?=\s*[\]}])/, 'Remove the comma'],
+];
+const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?/g;
+
+function nearJsonFix(text: string): string | undefined {
+  const outsideStrings = text.replace(STRING, (string) => '"'.repeat(string.length));
+  const [pattern, fix] = NEAR_JSON.find(([each]) => each.test(outsideStrings)) ?? [];
+  return pattern && `${fix} at ${placeOf(text, outsideStrings.search(pattern))}.`;
+}
+
 function placeOf(text: string, offset: number): string {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
@@ -44,7 +59,10 @@ export function parseJsonText(text: string, subject: string, fix = 'Mend the fil
   try {
     value = JSON.parse(text);
   } catch (error) {
-    throw new SagaError(Errors.invalidInput, `${subject} is not JSON: ${syntaxProblem(text, error)}. ${fix}`);
+    throw new SagaError(
+      Errors.invalidInput,
+      `${subject} is not JSON: ${syntaxProblem(text, error)}. ${nearJsonFix(text) ?? fix}`,
+    );
   }
   const loss = firstLoss(text);
   if (loss) throw new SagaError(Errors.invalidInput, `${subject}, ${placeOf(text, loss.offset)}: ${loss.problem}`);

@@ -14,7 +14,7 @@ import {
 } from 'yaml';
 import type { Diagnostic, Severity } from './diagnostic';
 import { MAX_DIAGNOSTICS } from './limits';
-import { explainYamlError, FALSE_INDENT } from './yaml-errors';
+import { explainYamlError, FALSE_INDENT, NOT_A_SPACE, PASTED } from './yaml-errors';
 import { isMergeKey, YamlValue } from './yaml-value';
 
 export type Path = readonly (string | number)[];
@@ -67,13 +67,12 @@ export class Source {
 
   private reportSyntax(): void {
     const { errors, warnings } = this.document;
-    const falseIndent = FALSE_INDENT.exec(this.text)?.indices?.[1];
-    if (falseIndent && (errors.length > 0 || this.startsKey(falseIndent[0])))
-      this.report(
-        ...falseIndent,
-        'yaml-syntax',
-        'This looks like a space, and is another character. Indent with plain spaces.',
-      );
+    for (const [pattern, message] of errors.length > 0 ? PASTED : []) {
+      const place = pattern.exec(this.text)?.indices?.[1];
+      if (place) this.report(...place, 'yaml-syntax', message);
+    }
+    const falseIndent = errors.length > 0 ? undefined : FALSE_INDENT.exec(this.text)?.indices?.[1];
+    if (falseIndent && this.startsKey(falseIndent[0])) this.report(...falseIndent, 'yaml-syntax', NOT_A_SPACE);
     for (const error of [...errors, ...warnings].slice(0, MAX_SYNTAX_ERRORS))
       this.report(error.pos[0], error.pos[1], 'yaml-syntax', explainYamlError(error));
   }

@@ -32,7 +32,9 @@ test.each([
   ['{"amount": 1e-999}', /would be read as 0/],
   ['{"amount": 1, "to": {}, "\\u0061mount": 900}', /line 1, column 25: .* is there twice/],
   ['{\n  "a": 1,\n}', /is not JSON: .* at line 3, column 1/],
-  ['{"a": NaN}', /is not JSON/],
+  ['{"a": NaN}', /no such number.* line 1, column 7/],
+  ['{"url": "https://a", "b": [1,]}', /Remove the comma at line 1, column 29/],
+  ['// Exported today\n{}', /no comments.* line 1/],
   ['', /It is empty/],
 ])('%j is refused with its cause', (text, message) => {
   expect(() => read(text)).toThrow(message);

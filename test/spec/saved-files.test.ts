@@ -87,6 +87,7 @@ describe('the cause is named', () => {
     ['a merge of text', '<<: text', /merges maps/],
     ['no for false', 'idempotent: no', /YAML 1\.2 reads it as text; write false/],
     ['yes as a condition', 'when: yes', /YAML 1\.2 reads it as text; write true/],
+    ['a number in quotes', 'retry: { attempts: "3" }', /Remove the quotes/],
     ['a duration with no unit', 'timeout: 30', /needs a unit/],
     ['a decimal comma in a duration', 'timeout: 1,5m', /not a duration/],
     ['an ISO month', 'timeout: P1M', /not a duration/],
@@ -111,6 +112,8 @@ describe('the cause is named', () => {
     ['a second document', `${CLEAN}---\n${CLEAN}`, /one saga/],
     ['tabs', CLEAN.replace('  - { id: car', '\t- { id: car'), /Indent with spaces/],
     ['no-break spaces', step('with:').concat('    \u00a0\u00a0amount: 5\n'), /looks like a space/],
+    ['a no-break space after a key', CLEAN.replace('handlers: ', 'handlers:\u00a0'), /looks like a space/],
+    ['a Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`, /fence of a Markdown block/],
     ['an empty file', '# Nothing yet\n', /is empty/],
   ])('for %s', (_title, content, message) => {
     const { manifest, problems } = check(content);
