@@ -1,0 +1,122 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { buildProgram } from '../lib/cli/main';
+import { Output } from '../lib/cli/output';
+import { tryCompile } from '../lib/compile/compile';
+import { formatDiagnostic } from '../lib/spec/diagnostic';
+import { command, scratchFolder } from './spec/folder';
+
+const REPOSITORY = join(__dirname, '..');
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(REPOSITORY, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
+const FENCED = /^( *)```(\w*)\n(.*?)^\1```/gms;
+const program = buildProgram(new Output(false));
+const { root, write } = scratchFolder();
+
+const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
+const blocksOf = (page) => [...read(page).matchAll(FENCED)].map(([, , language, text]) => ({ language, text }));
+const proseOf = (page) => read(page).replace(FENCED, '');
+
+/** The words after `saga`, as a shell would split them; nothing if the line is another command. */
+function argumentsOf(line) {
+  const [, rest] = /^\s*(?:\$ |-? ?run: )?(?:npx saga|saga|npm run -s saga --) (.*)/.exec(line) ?? [];
+  const words = rest?.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g);
+  const end = words?.findIndex((word) => /^(#|\||>|&&|;)/.test(word));
+  return words?.slice(0, end < 0 ? undefined : end).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+}
+
+function unknownWords([name, ...rest]) {
+  const found = /^[A-Z-]/.test(name) ? program : program.commands.find((each) => each.name() === name);
+  if (!found) return [name];
+  const inner = found.commands.find((each) => each.name() === rest[0]);
+  const options = [program, found, inner].flatMap((each) => each?.options ?? []);
+  const flags = ['--help', '-h', ...options.flatMap(({ long, short }) => [long, short])];
+  return rest.flatMap((word) => /^\[?(--?[a-z][\w-]*)/.exec(word)?.[1] ?? []).filter((flag) => !flags.includes(flag));
+}
+
+function anchorsOf(page) {
+  const headings = proseOf(page).match(/(?<=^#+ ).*/gm) ?? [];
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+}
+
+const sagas = PAGES.flatMap((page) =>
+  blocksOf(page)
+    .filter(({ language, text }) => language === 'yaml' && /^(#.*\n)*saga:/.test(text))
+    .map(({ text }, at) => [`${at + 1} of ${page}`, text]),
+);
+
+test('the manual has whole sagas to compile', () => {
+  expect(sagas.length).toBeGreaterThan(0);
+});
+
+test.each(sagas)('saga %s compiles', (title, text) => {
+  // A page shows no modules and no included sagas. What CommonJS exports is not known until it runs, so any name passes.
+  for (const [path] of text.matchAll(/\.\/[\w./-]+\.[cm]?[jt]s\b/g)) write(join(title, path), 'module.exports = {};');
+  for (const [path] of text.matchAll(/(?<=saga: )\.\/[\w./-]+/g))
+    write(join(title, path), 'saga: child\nsteps: [{ id: pause, wait: 1s }]');
+  const { diagnostics } = tryCompile(write(join(title, 'saga.yaml'), text));
+  expect(diagnostics.filter(({ severity }) => severity === 'error').map((found) => formatDiagnostic(found))).toEqual(
+    [],
+  );
+});
+
+describe.each(PAGES)('%s', (page) => {
+  test('names only real commands and flags', () => {
+    const scripts = blocksOf(page).filter(({ language }) => ['sh', 'console', 'yaml'].includes(language));
+    const lines = [
+      ...scripts.flatMap(({ text }) => text.replaceAll('\\\n', ' ').split('\n')),
+      ...[...proseOf(page).matchAll(/`([^`]+)`/g)].map(([, code]) => code.replaceAll('\n', ' ')),
+    ];
+    const commands = lines.map(argumentsOf).filter((words) => words?.length > 0);
+    expect(
+      commands.flatMap((words) => unknownWords(words).map((word) => `${word} in saga ${words.join(' ')}`)),
+    ).toEqual([]);
+  });
+
+  test('links only to files and headings that exist', () => {
+    const links = [
+      ...proseOf(page)
+        .replace(/`[^`]*`/g, '')
+        .matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g),
+    ];
+    const broken = links.filter(([, path, anchor]) => {
+      const target = path ? join(dirname(page), path) : page;
+      return !existsSync(join(REPOSITORY, target)) || (anchor && !anchorsOf(target).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  });
+});
+
+test('the page on the command line names every command', () => {
+  expect(
+    program.commands.map((each) => each.name()).filter((name) => !read('docs/cli.md').includes(`\`saga ${name}`)),
+  ).toEqual([]);
+});
+
+// Its npm and cdk commands are run by `npm run test:package`, and those with --stack need an account.
+test("the tutorial's commands end as it says, and print what it shows", async () => {
+  process.chdir(root);
+  onTestFinished(() => process.chdir(REPOSITORY));
+  let printed = '';
+  for (const { language, text } of blocksOf('docs/tutorial.md')) {
+    const lines = text.trim().split('\n');
+    if (language === 'text') for (const line of lines) expect(printed).toContain(line);
+    printed = '';
+    for (const line of language === 'sh' ? lines : []) {
+      const args = argumentsOf(line);
+      if (!args || args.includes('--stack')) continue;
+      const { exitCode, stdout, stderr } = await command(...args);
+      expect(exitCode, `${line}\n${stderr}`).toBe(line.endsWith('# exits with 1') ? 1 : 0);
+      printed += stdout;
+    }
+  }
+  expect(existsSync('sagas/order/saga.types.ts')).toBe(true);
+});
