@@ -10,8 +10,7 @@ import { changedFacts } from '../../lib/approvals/aws/changed-facts';
 import { longestRoundMs } from '../../lib/constructs/alarm-rules';
 import { Bundler } from '../../lib/constructs/bundle';
 import { quorumProblems } from '../../lib/constructs/quorums';
-import { compiled } from '../support/trial';
-import { ADA, BO, CY, Desk, GROUPS, gated, HOUR, OPS } from './desk';
+import { ADA, BO, CY, compiled, Desk, GROUPS, gated, HOUR, OPS } from './desk';
 
 const UNGATED = 'steps: [{ id: hold, do: make, undo: unmake }]';
 

@@ -3,8 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { MemoryStore } from '../../lib/ledger/memory-store';
 import { cancel } from '../../lib/runtime/operations';
 import { HookedStore } from '../support/hooked-store';
-import { compiled } from '../support/trial';
-import { ADA, BO, buttonsOf, CY, Desk, ESCALATING, GROUPS, gated, HOUR, OPS, PLAN_GATED } from './desk';
+import { ADA, BO, buttonsOf, CY, compiled, Desk, ESCALATING, GROUPS, gated, HOUR, OPS, PLAN_GATED } from './desk';
 
 async function waiting(yaml = gated(), options = {}) {
   const desk = new Desk(yaml, options);
