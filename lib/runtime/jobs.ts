@@ -57,7 +57,20 @@ async function findJob(ports: Ports, job: JobLike): Promise<{ run: Run; begin: F
 async function answer(run: Run, begin: Fact<Begin>, result: AttemptResult): Promise<void> {
   const { late } = await endAttempt(run, { begin }, result);
   run.log('job', { step: begin.path, phase: begin.phase, outcome: result.outcome, isLate: late !== undefined });
+  await wakeAll(run, begin);
+}
+
+async function wakeAll(run: Run, begin: Begin): Promise<void> {
   for (const token of await tokensWaitingFor(run, begin)) await wake(run.ports, token);
+}
+
+/** The attempt is unknown, because an earlier delivery may have acted. One that has ended is left as it is. */
+export async function declineJob(ports: Ports, job: JobLike): Promise<void> {
+  const { run, begin } = await findJob(ports, job);
+  const { path, phase, attempt } = begin;
+  const result = { outcome: 'unknown', error: 'Saga.JobDeclined', message: 'The worker declined the job.' } as const;
+  await run.ledger.write({ type: 'end', path, phase, attempt, ...result });
+  await wakeAll(run, begin);
 }
 
 export async function completeJob(ports: Ports, job: JobLike, output: unknown): Promise<void> {

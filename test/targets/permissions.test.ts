@@ -16,10 +16,10 @@ const specOf = (actions) => ({
   steps: Object.keys(actions).map((id) => ({ id, do: id, undo: id })),
 });
 
-let stack;
-let template;
-let saga;
-let worker;
+let stack: Stack;
+let template: ReturnType<Template['toJSON']>;
+let saga: Saga;
+let worker: LambdaFunction;
 
 beforeAll(() => {
   stack = new Stack(new App(), 'S', { env: { account: '111111111111', region: 'eu-west-1' } });
