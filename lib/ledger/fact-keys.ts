@@ -26,8 +26,11 @@ export function keyOf(fact: FactBody): string {
       return fact.type;
     case 'begin':
     case 'end':
-    case 'late':
-      return `${FactKeys.step(fact.path)}${fact.phase}/${padded(fact.attempt)}/${fact.type}`;
+    case 'late': {
+      // A late failure must not take the key of a late success that may still come.
+      const name = fact.type === 'late' && fact.outcome !== 'done' ? 'late-failure' : fact.type;
+      return `${FactKeys.step(fact.path)}${fact.phase}/${padded(fact.attempt)}/${name}`;
+    }
     case 'undo-failure':
       return `${FactKeys.step(fact.path)}undo-failure/${padded(fact.round)}`;
     case 'seal':

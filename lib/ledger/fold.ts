@@ -7,6 +7,8 @@ export interface Attempt {
   readonly begin: Fact<Facts.Begin>;
   end?: Fact<Facts.End>;
   late?: Fact<Facts.Late>;
+  /** A job that was delivered twice can report both a failure and a success late. */
+  lateReports?: number;
 }
 
 export interface GateState {
@@ -80,7 +82,10 @@ function applyToStep(step: StepState, fact: Fact): void {
       const attempt = (fact.phase === 'do' ? step.attempts : step.undos).at(-1);
       if (attempt?.begin.attempt !== fact.attempt) return;
       if (fact.type === 'end') attempt.end = fact;
-      else attempt.late = fact;
+      else {
+        attempt.lateReports = (attempt.lateReports ?? 0) + 1;
+        if (attempt.late?.outcome !== 'done') attempt.late = fact;
+      }
       return;
     }
     case 'undo-plan':

@@ -21,7 +21,7 @@ export function generationOf(step: StepState): number {
 }
 
 export function lateCount(step: StepState): number {
-  return step.attempts.filter((attempt) => attempt.late).length;
+  return step.attempts.reduce((sum, { late, lateReports = 1 }) => sum + (late ? lateReports : 0), 0);
 }
 
 /** The attempts made with the step's present key. */

@@ -6,7 +6,7 @@ import type { Actor, Choice } from '../ledger/facts';
 import { type Clients, clientPorts } from './aws/ports';
 import { awaitRest, startRun, WAIT_TIMEOUT } from './aws/start';
 import { decide } from './decisions';
-import { completeJob, failJob, heartbeatJob, type JobLike } from './jobs';
+import { completeJob, declineJob, failJob, heartbeatJob, type JobLike } from './jobs';
 import * as operations from './operations';
 import type { Ports } from './ports';
 import { type RunReport, reportOf } from './report';
@@ -132,6 +132,11 @@ export class SagaClient {
   /** For a queue's worker: the job failed with an error, or an error's name. */
   fail(job: JobLike, error: unknown): Promise<void> {
     return failJob(this.ports, job, error);
+  }
+
+  /** For a queue's worker: it will not begin the job, so the run need not wait for it. */
+  decline(job: JobLike): Promise<void> {
+    return declineJob(this.ports, job);
   }
 
   /** For a queue's worker: it is still at work. False if the run no longer wants the job. */
