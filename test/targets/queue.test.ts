@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { completeJob, failJob, heartbeatJob } from '../../lib/runtime/jobs';
+import { completeJob, declineJob, failJob, heartbeatJob } from '../../lib/runtime/jobs';
 import { cancel, undo } from '../../lib/runtime/operations';
 import { OPERATOR } from '../support/trial';
 import { serveAws, statuses, trialOf } from './loopback';
@@ -25,7 +25,7 @@ output: "{% $steps.a %}"
 steps:
 ${steps}`);
   const as = (verb) => (job, value) => verb(trial.deployment.ports, job.MessageBody, value);
-  const worker = { complete: as(completeJob), fail: as(failJob), heartbeat: as(heartbeatJob) };
+  const worker = { complete: as(completeJob), fail: as(failJob), heartbeat: as(heartbeatJob), decline: as(declineJob) };
   const pass = (ms) => {
     trial.clock.at(trial.clock.now() + ms, () => {});
     return trial.settle();
@@ -115,6 +115,25 @@ test.each([
   expect(trial.log.slice(undos)).toMatchObject([{ call: 'unmake a', undoing: { status: 'done', output: 'late' } }]);
 });
 
+test("one delivery's late failure does not hide another's late success", async () => {
+  const { trial, sent, worker, pass } = await queued(ONCE);
+  await pass(6 * MINUTE);
+  await worker.fail(sent[0], 'Oops');
+  await trial.settle();
+  await worker.complete(sent[0], 'late');
+  expect((await trial.settle()).outcome).toBe('rolled-back');
+  expect(trial.log.map(({ undoing }) => undoing.status)).toEqual(['unknown', 'unknown', 'done']);
+});
+
+test('a declined job is unknown at once, and declining it late undoes nothing twice', async () => {
+  const [open, expired] = [await queued(ONCE), await queued(ONCE)];
+  await expired.pass(6 * MINUTE);
+  for (const { trial, sent, worker } of [open, expired]) {
+    await worker.decline(sent[0]);
+    expect([(await trial.settle()).outcome, trial.calls]).toEqual(['rolled-back', ['unmake a']]);
+  }
+});
+
 test('a second answer changes nothing', async () => {
   const { trial, sent, worker } = await queued(ONCE);
   await worker.complete(sent[0], 'first');
@@ -130,6 +149,21 @@ test('a cancel tells the worker, and undoes nothing until it has answered', asyn
   await worker.complete(sent[0], 'done');
   expect((await trial.settle()).outcome).toBe('rolled-back');
   expect(trial.log).toMatchObject([{ call: 'unmake a', undoing: { status: 'done' } }]);
+});
+
+test.each([
+  ['answers', ({ worker, sent }) => worker.complete(sent[0], 'done'), 'done'],
+  ['falls silent', () => {}, 'unknown'],
+])('a stopped execution is rolled back once its worker %s, and not before', async (_case, end, status) => {
+  const saga = await queued(ONCE);
+  const { trial } = saga;
+  const startMs = trial.clock.now();
+  trial.deployment.executions[0].stop();
+  trial.clock.at(startMs + 3 * MINUTE, () => trial.clock.track(Promise.resolve(end(saga))), true);
+  expect((await trial.settle()).outcome).toBe('rolled-back');
+  expect(trial.log).toMatchObject([{ call: 'unmake a', undoing: { status } }]);
+  expect(trial.log[0].atMs - startMs).toBeGreaterThan(3 * MINUTE);
+  expect(trial.log[0].atMs - startMs).toBeLessThan(15 * MINUTE);
 });
 
 const UNDONE_BY_WORKER = '  - { id: a, do: make, undo: { do: erase, tolerates: [Gone], retry: { attempts: 2 } } }';
