@@ -17,11 +17,14 @@ export function compiled(yaml) {
     { saga: 'trial', handlers: './handlers.mjs', key: '{% $input.id %}', ...parse(yaml) },
     { directory: __dirname },
   );
-  for (const definition of validated.has(saga.manifest.hash) ? [] : [saga.definition, saga.recovery]) {
+  for (const definition of [saga.definition, saga.recovery]) {
+    // Validation is slow, and many sagas differ only in their manifest.
+    const shape = JSON.stringify(definition).replace(saga.manifest.hash, '');
+    if (validated.has(shape)) continue;
+    validated.add(shape);
     const { isValid, errorsText } = validate(structuredClone(definition), { checkArn: false });
     if (!isValid) throw new Error(errorsText());
   }
-  validated.add(saga.manifest.hash);
   return saga;
 }
 
