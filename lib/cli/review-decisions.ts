@@ -23,6 +23,7 @@ export interface DecisionFlags {
   readonly author?: string;
   readonly from?: string;
   readonly input?: string;
+  readonly budget?: number;
   readonly state?: string;
 }
 
@@ -43,9 +44,10 @@ function findingsIn(report: string, file: string): Finding[] {
   return own.flatMap(({ findings }) => findings);
 }
 
-function standing(file: string, { from, input, state }: DecisionFlags): Promise<Review> {
+function standing(file: string, { from, input, budget, state }: DecisionFlags): Promise<Review> {
   return currentReview(file, {
     state,
+    budget,
     input: input === undefined ? undefined : jsonArgument('--input', input),
     reported: from === undefined ? undefined : findingsIn(from, file),
   });

@@ -21,6 +21,7 @@ type Format = 'text' | 'markdown' | 'json' | 'sarif' | 'html';
 
 export interface ReviewFlags {
   readonly input?: string;
+  readonly budget?: number;
   readonly scenario?: string;
   readonly bedrock?: boolean;
   readonly model?: string;
@@ -85,7 +86,12 @@ function write(path: string, text: string, output: Output): void {
   output.note(`Wrote ${plainText(path)}.`);
 }
 
-function emitTests(reviews: readonly Reviewed[], where: string | true, output: Output): void {
+function emitTests(
+  reviews: readonly Reviewed[],
+  where: string | true,
+  inputFile: string | undefined,
+  output: Output,
+): void {
   const written = new Set<string>();
   for (const each of reviews) {
     const { file, saga } = each.review;
@@ -99,12 +105,12 @@ function emitTests(reviews: readonly Reviewed[], where: string | true, output: O
     if (existsSync(path) && !readText(path).startsWith(TESTS_MARK))
       throw usage(`${path} exists, and may hold your own work. Remove it, or give --emit-tests another path.`);
     written.add(path);
-    write(path, toTests(each, path), output);
+    write(path, toTests(each, path, inputFile), output);
   }
 }
 
 export async function reviewFiles(given: readonly string[], flags: ReviewFlags, output: Output): Promise<void> {
-  const { bedrock, model, fresh, scenario, team, state, full = false, emitTests: testsPath } = flags;
+  const { bedrock, model, fresh, budget, scenario, team, state, full = false, emitTests: testsPath } = flags;
   const files = [...new Set(given)];
   if (!bedrock && (model !== undefined || fresh))
     throw usage('--model and --fresh are for a review with a model. Add --bedrock.');
@@ -114,7 +120,7 @@ export async function reviewFiles(given: readonly string[], flags: ReviewFlags, 
   const reports = reportsWanted(files, flags);
   for (const file of files) readText(file);
   const options = {
-    ...{ scenario, team, state },
+    ...{ budget, scenario, team, state },
     input: flags.input === undefined ? undefined : jsonArgument('--input', flags.input),
     documents: readDocuments(flags.context ?? []),
     bedrock: bedrock ? { converse: bedrockConverse(), model, fresh } : undefined,
@@ -126,7 +132,7 @@ export async function reviewFiles(given: readonly string[], flags: ReviewFlags, 
   }
   for (const { path, format } of reports)
     write(path, `${rendered(format, reviews, createColors(false), true)}\n`, output);
-  if (testsPath) emitTests(reviews, testsPath, output);
+  if (testsPath) emitTests(reviews, testsPath, /^@(?!-$)(.+)/.exec(flags.input ?? '')?.[1], output);
 
   const document = documentOf(reviews);
   // A format that went to its one file is not printed as well.

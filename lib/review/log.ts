@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
+import { messageOf, SagaError } from '../contract/errors';
 import { unlessMissing } from '../local/file-store';
 import type { CallRecord } from '../model/ask';
 import { CATEGORIES, PRIORITIES, RISKS } from './finding';
@@ -53,9 +54,16 @@ export function loggedName(state: string, file: string): string {
 }
 
 export function appendToLog(state: string, entry: LogEntry): void {
-  mkdirSync(dirname(logPath(state)), { recursive: true, mode: 0o700 });
-  // The leading line break ends whatever a killed writer left half written.
-  appendFileSync(logPath(state), `\n${JSON.stringify(entry)}\n`);
+  try {
+    mkdirSync(dirname(logPath(state)), { recursive: true, mode: 0o700 });
+    // The leading line break ends whatever a killed writer left half written.
+    appendFileSync(logPath(state), `\n${JSON.stringify(entry)}\n`);
+  } catch (error) {
+    throw new SagaError(
+      'Saga.UnwritableFile',
+      `Cannot log the review in ${state}: ${messageOf(error)}. Name another folder with --state.`,
+    );
+  }
 }
 
 /** Oldest first. A line that cannot be read is counted, and spoils no other. */

@@ -23,6 +23,8 @@ export const DEFAULT_MODEL = 'global.anthropic.claude-sonnet-5-5';
 export interface ReviewOptions {
   /** @default input.json beside the saga, or else one that is made up */
   readonly input?: Json;
+  /** How many scenarios to simulate. @default by the saga's risk and length */
+  readonly budget?: number;
   /** A failure to trace: faults as `--fail` takes them, or words for the model. */
   readonly scenario?: string;
   readonly documents?: readonly ContextDocument[];
@@ -63,12 +65,6 @@ export interface Reviewed {
 }
 
 const MAX_MODEL_TRACES = 20;
-
-async function traceAsked(design: Design, { input }: Evidence, options: ReviewOptions): Promise<Trace | null> {
-  if (options.scenario === undefined || !input) return null;
-  const scenario = askedScenario(design, options.scenario, options.bedrock !== undefined);
-  return scenario ? trace(design, scenario, input.value) : null;
-}
 
 function promptValues(
   design: Design,
@@ -134,9 +130,10 @@ async function traceProposed(
 async function examine(design: Design, options: ReviewOptions, carried: readonly Finding[] = []): Promise<Reviewed> {
   const { documents = [], state = DEFAULT_STATE, bedrock, nowMs = Date.now() } = options;
   const decisions = readDecisions(design.path);
-  const evidence = await gatherEvidence(design, options.input);
-  const asked = await traceAsked(design, evidence, options);
-  const masking = maskingFor(design, evidence.input?.value ?? options.input);
+  const wanted = design.saga && options.scenario && askedScenario(design, options.scenario, bedrock !== undefined);
+  const evidence = await gatherEvidence(design, options.input, options.budget);
+  const asked = wanted && evidence.input ? await trace(design, wanted, evidence.input.value) : null;
+  const masking = maskingFor(design, evidence.realInputs);
   const findings = [...ruleFindings(design), ...evidence.findings]
     .map((finding) => ({ ...finding, description: masking.hide(finding.description) }))
     .sort(byPriority);
@@ -230,7 +227,7 @@ export async function reviewFile(path: string, options: ReviewOptions = {}): Pro
   return reviewed;
 }
 
-export interface StandingOptions extends Pick<ReviewOptions, 'input' | 'state' | 'nowMs'> {
+export interface StandingOptions extends Pick<ReviewOptions, 'input' | 'budget' | 'state' | 'nowMs'> {
   /** The findings of a review made elsewhere, such as in CI, in place of the last logged ones. */
   readonly reported?: readonly Finding[];
 }

@@ -19,6 +19,8 @@ export interface SimulationSummary {
 /** What running the saga has shown. */
 export interface Evidence {
   readonly input?: SampleInput;
+  /** The users' own inputs that were tried, whose sensitive values a message may quote. */
+  readonly realInputs: Json[];
   readonly traces: readonly Trace[];
   readonly simulation: SimulationSummary | null;
   readonly findings: readonly Finding[];
@@ -108,8 +110,11 @@ async function traceFailures(design: Design, input: Json, notes: string[]): Prom
   return traces;
 }
 
-async function simulated(design: Design, input: SampleInput, calls: number): Promise<SimulationSummary> {
-  const budget = Math.ceil(SIMULATED[design.risk] / Math.max(1, calls / USUAL_CALLS));
+function usualBudget({ risk }: Design, clean: Trace): number {
+  return Math.ceil(SIMULATED[risk] / Math.max(1, clean.calls.length / USUAL_CALLS));
+}
+
+async function simulated(design: Design, input: SampleInput, budget: number): Promise<SimulationSummary> {
   const { scenarios, outcomes, violations, sampling } = await simulate(design.path, { input: input.value, budget });
   return {
     input: input.origin,
@@ -133,13 +138,15 @@ function violationFindings(design: Design, { violations }: SimulationSummary): F
   });
 }
 
-export async function gatherEvidence(design: Design, given: Json | undefined): Promise<Evidence> {
-  const none = { traces: [], simulation: null, findings: [] };
-  if (!design.file || !design.saga) {
+export async function gatherEvidence(design: Design, given: Json | undefined, budget?: number): Promise<Evidence> {
+  const inputs = design.file && design.saga ? inputsFor(design.file, given) : [];
+  const realInputs = [given ?? null, ...inputs.filter(({ isMadeUp }) => !isMadeUp).map(({ value }) => value)];
+  const none = { realInputs, traces: [], simulation: null, findings: [] };
+  if (!design.saga) {
     const why = design.kind === 'prose' ? 'A design in prose cannot be run' : 'The draft does not compile';
     return { ...none, notes: [`${why}, so nothing was simulated.`] };
   }
-  const usable = await usableInput(design, inputsFor(design.file, given), given !== undefined);
+  const usable = await usableInput(design, inputs, given !== undefined);
   if (typeof usable === 'string') {
     const finding = testingFinding(design, 'not-simulated', 'saga', {
       priority: design.risk === 'high' || design.risk === 'critical' ? 'HIGH' : 'MEDIUM',
@@ -153,6 +160,6 @@ export async function gatherEvidence(design: Design, given: Json | undefined): P
   const { input, clean } = usable;
   const notes: string[] = [];
   const traces = [clean, ...(await traceFailures(design, input.value, notes))];
-  const simulation = await simulated(design, input, clean.calls.length);
-  return { input, traces, simulation, findings: violationFindings(design, simulation), notes };
+  const simulation = await simulated(design, input, budget ?? usualBudget(design, clean));
+  return { input, realInputs, traces, simulation, findings: violationFindings(design, simulation), notes };
 }

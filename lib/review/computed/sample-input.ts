@@ -17,6 +17,8 @@ export interface SampleInput {
   readonly origin: string;
   /** The file that it was read from. */
   readonly path?: string;
+  /** Its values are placeholders, and so no secrets. */
+  readonly isMadeUp?: boolean;
 }
 
 /** A value for each `$input.a.b` that the saga reads, of the type that its use suggests. */
@@ -65,5 +67,6 @@ export function inputsFor(file: SagaFile, given: Json | undefined): SampleInput[
       }
     : { value: guessed(file), origin: 'an input made from the fields that the saga reads' };
   const path = join(dirname(file.source.file), 'input.json');
-  return existsSync(path) ? [{ value: readBeside(path), origin: 'input.json', path }, madeUp] : [madeUp];
+  const beside = existsSync(path) ? [{ value: readBeside(path), origin: 'input.json', path }] : [];
+  return [...beside, { ...madeUp, isMadeUp: true }];
 }

@@ -24,15 +24,13 @@ function testOf(trace: Trace): string {
 }
 
 /** A vitest file, to be written at `path`, that expects of each scenario what the review saw. */
-export function toTests({ review, input, traces, untraced }: Reviewed, path: string): string {
+export function toTests({ review, input, traces, untraced }: Reviewed, path: string, inputFile = input?.path): string {
   const near = (file: string): string =>
     `join(__dirname, ${literal(relative(dirname(resolve(path)), resolve(file)).replaceAll(sep, '/'))})`;
-  const value = input?.path
-    ? `JSON.parse(readFileSync(${near(input.path)}, "utf8").trim())`
-    : literal(input?.value ?? {});
+  const value = inputFile ? `JSON.parse(readFileSync(${near(inputFile)}, "utf8").trim())` : literal(input?.value ?? {});
   const tests = [...traces.map(testOf), ...untraced.map((title) => `  it.todo(${literal(title)});`)];
   return `${TESTS_MARK}
-${input?.path ? 'import { readFileSync } from "node:fs";\n' : ''}import { join } from "node:path";
+${inputFile ? 'import { readFileSync } from "node:fs";\n' : ''}import { join } from "node:path";
 import { type TestResult, type TestSagaOptions, testSaga } from "cdk-saga/testing";
 import { describe, expect, it } from "vitest";
 
