@@ -21,7 +21,7 @@ export interface Progress {
 export interface SimulateOptions extends SetupOptions {
   /** The most scenarios to run. @default up to 4,000, and fewer the longer a run is */
   readonly budget?: number | 'all';
-  /** Stops early, and says so. @default 20 seconds without a `budget`, and none with one */
+  /** Stops early, and says so. @default 12 seconds without a `budget`, and none with one */
   readonly timeLimitMs?: number;
   /** Decides which scenarios a sample has. @default 1 */
   readonly seed?: number;
@@ -55,7 +55,7 @@ export interface Simulation {
 }
 
 /** The default budget, in events of the run with no fault, and the scenarios that it is held between. */
-const DEFAULT_BUDGET = { events: 120_000, least: 200, most: 4000, mostWithHandlers: 600 };
+const DEFAULT_BUDGET = { events: 112_000, least: 200, most: 4000, mostWithHandlers: 600 };
 const DEFAULT_TIME_LIMIT_MS = 20_000;
 const DEFAULT_ORDERS = 3;
 /** Scenarios never wait for anything real, so without a pause nothing else in the process would run. */

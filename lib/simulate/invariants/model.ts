@@ -17,7 +17,9 @@ export function* modelOnlyProposes(observed: Observed): Iterable<string> {
   const isRisky = manifest.risk === 'high' || manifest.risk === 'critical';
   for (const { fact, index } of observed.facts('plan')) {
     if (fact.source !== 'model') continue;
-    if (!events.some((event) => isValidAnswer(event, PLAN_PATH, index)))
+    // A plan is also the model's where it is made of the undos that were planned before an agent's calls.
+    const paths = [PLAN_PATH, ...fact.entries.map(({ path }) => path)];
+    if (!events.some((event) => paths.some((path) => isValidAnswer(event, path, index))))
       yield "A model's plan was adopted, and the model gave no valid one.";
     const first = calls.find((call) => call.round === fact.round && call.phase !== 'verify');
     if (first && isRisky && !isPlanApproved(observed, fact.round, first.index))

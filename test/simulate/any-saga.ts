@@ -1,0 +1,161 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { stringify } from 'yaml';
+import { SUPPORT } from './sagas';
+
+const sometimes = (arbitrary, oneIn = 4) =>
+  fc.oneof({ weight: oneIn - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
+const maybe = (...values) => sometimes(fc.constantFrom(...values));
+const rarely = (...values) => sometimes(fc.constantFrom(...values), 8);
+
+const effect = fc.oneof(
+  { weight: 4, arbitrary: fc.constant({ do: 'make', undo: 'unmake' }) },
+  fc.constantFrom(
+    {
+      do: 'make',
+      undo: { do: 'unmake', with: { ref: '{% $output.ref %}' }, tolerates: ['Gone'], retry: { attempts: 1 } },
+    },
+    { do: 'make', undo: 'unmake', residue: 'A fee stays' },
+    { do: 'make', undo: 'unmake', idempotent: false },
+    { do: 'make', undo: 'unmake', approval: { quorum: 2, remind: '1h', timeout: '3h' } },
+    { do: 'make', undo: { choose: ['unmake', 'refund'], default: 'unmake' } },
+    { do: 'make', undo: { choose: ['unmake', 'refund'] } },
+    { do: 'job', undo: 'dropJob' },
+    { do: 'post', undo: 'unmake' },
+  ),
+  fc.constantFrom(
+    { do: 'look', readOnly: true },
+    { do: 'look', readOnly: true, until: '{% $output.ready %}', every: '1m', maxPolls: 3 },
+  ),
+  fc.constantFrom(
+    { do: 'send', irreversible: 'It was read' },
+    { do: 'send', irreversible: 'It was read', mitigate: 'apologise', approval: { waived: 'Routine' } },
+    { do: 'send', irreversible: 'It was read', mitigate: 'apologise', approval: { when: '{% $input.big = true %}' } },
+  ),
+);
+
+const settings = fc.record({
+  rejects: maybe(['Declined']),
+  settle: maybe('2m'),
+  timeout: rarely('2s', '5m'),
+  retry: maybe({ attempts: 1 }, { attempts: 2, interval: '30s', jitter: true }),
+  check: rarely('{% $output.amount <= 100 %}'),
+});
+
+const action = fc.tuple(effect, settings).map(([own, more]) => ({ ...own, ...more }));
+
+const tool = fc
+  .tuple(action, rarely('always'))
+  .map(([{ until: _until, every: _every, maxPolls: _maxPolls, ...own }, planBefore]) => ({
+    ...own,
+    maxCalls: 2,
+    planBefore: own.undo && planBefore,
+  }));
+
+const { step: anyStep } = fc.letrec((tie) => {
+  const some = fc.array(tie('step'), { minLength: 1, maxLength: 2 });
+  const rule = fc.record({
+    errors: sometimes(fc.constantFrom(['Declined'], ['Busy'], ['Saga.Rejected', 'Saga.Timeout']), 3),
+    notify: rarely(true),
+    // biome-ignore lint/suspicious/noThenProperty: it is the language's key, and is never a function.
+    then: fc.oneof(fc.constantFrom('skip', 'escalate', 'rollback'), fc.record({ fallback: action })),
+  });
+  const body = fc.oneof(
+    { maxDepth: 2, depthIdentifier: 'block' },
+    { weight: 6, arbitrary: action },
+    fc.constantFrom({ wait: '10m' }, { signal: 'paid', timeout: '1h' }),
+    fc.record({ steps: some }),
+    fc.record({ parallel: fc.array(tie('step'), { minLength: 2, maxLength: 3 }) }),
+    fc.record({
+      forEach: fc.constant('{% $input.items %}'),
+      concurrency: fc.constantFrom(1, 2),
+      maxItems: fc.constant(2),
+      steps: some,
+    }),
+    fc.record({ child: some }),
+    fc.record({
+      agent: fc.record({ tools: fc.uniqueArray(tool, { minLength: 1, maxLength: 3, selector: (each) => each.do }) }),
+    }),
+  );
+  const options = fc.record({
+    onError: sometimes(fc.array(rule, { minLength: 1, maxLength: 1 }), 3),
+    readsEarlier: rarely(true),
+    supersedesEarlier: maybe(true),
+  });
+  return { step: fc.tuple(body, options).map(([own, more]) => ({ ...own, ...more })) };
+});
+
+/** Sagas over the whole language, before their steps have ids. Some do not pass `check`. */
+export const anySaga = fc.record({
+  steps: fc.array(anyStep, { minLength: 1, maxLength: 4 }),
+  pivotAt: sometimes(fc.nat(3)),
+  deadline: maybe('90s', '2h'),
+  rto: maybe('2h'),
+  risk: fc.constantFrom('low', 'high'),
+  sensitive: rarely(['secret']),
+  planner: maybe({ model: 'm' }, { model: 'm', when: 'needed', onFailure: 'halt' }),
+  rollback: fc.record({
+    order: maybe('parallel'),
+    onUndoFailure: maybe('continue'),
+    approval: rarely('always'),
+    verify: rarely('look'),
+  }),
+});
+
+const HEADER = {
+  handlers: join(SUPPORT, 'handlers.mjs'),
+  approvers: { ops: ['a@example.com', 'b@example.com'] },
+  escalation: { to: 'ops' },
+  actions: {
+    unmake: { input: { type: 'object' } },
+    refund: { input: { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] } },
+    make: { input: { type: 'object' } },
+    send: { input: { type: 'object' } },
+    look: { input: { type: 'object' } },
+    job: { queue: 'jobs', heartbeat: '1s', input: { type: 'object' } },
+    dropJob: { queue: 'jobs' },
+    post: { http: { url: 'https://example.com/orders' }, input: { type: 'object' } },
+  },
+};
+
+/** Gives a generated saga its ids and references, and writes its child sagas into `directory`. */
+export function written({ steps, pivotAt, ...top }, directory) {
+  let count = 0;
+  const hasPlanner = top.planner !== undefined;
+  function named({ readsEarlier, supersedesEarlier, child, ...step }, earlier) {
+    const id = `s${++count}`;
+    if (readsEarlier && earlier) step.when = `{% $exists($steps.${earlier.id}) %}`;
+    if (supersedesEarlier && typeof step.undo === 'string' && typeof earlier?.undo === 'string')
+      step.supersedes = earlier.id;
+    if (step.undo?.choose && !hasPlanner) step.undo = 'refund';
+    if (step.agent) step.agent = { ...step.agent, goal: 'Settle it', model: 'm', maxTurns: 3 };
+    if (child) {
+      writeFileSync(
+        join(directory, `${id}.yaml`),
+        stringify({ saga: id, ...HEADER, risk: top.risk, planner: top.planner, steps: inTurn(child) }),
+      );
+      step.saga = `./${id}.yaml`;
+      step.with = '{% $input %}';
+    }
+    step.steps &&= inTurn(step.steps);
+    step.parallel &&= step.parallel.map((branch) => named(branch));
+    step.onError &&= (step.wait ? undefined : step.onError)?.map((rule) =>
+      // biome-ignore lint/suspicious/noThenProperty: as above.
+      ({ ...rule, then: thenOf(rule.then, step) }),
+    );
+    return { id, ...step };
+  }
+  function thenOf(then, step) {
+    if (then.fallback) return { fallback: named(then.fallback) };
+    return then === 'escalate' && !step.do ? 'skip' : then;
+  }
+  function inTurn(list) {
+    const done = [];
+    for (const step of list) done.push(named(step, done.at(-1)));
+    return done;
+  }
+  const root = inTurn(steps);
+  if (root[pivotAt]?.do && !root[pivotAt].readOnly) root[pivotAt].pivot = true;
+  return JSON.parse(JSON.stringify({ saga: 'generated', key: '{% $input.id %}', ...HEADER, ...top, steps: root }));
+}
