@@ -8,12 +8,12 @@ import {
   LineCounter,
   type Node,
   type Pair,
-  parseDocument,
   visit,
   type YAMLMap,
 } from 'yaml';
 import type { Diagnostic, Severity } from './diagnostic';
 import { MAX_DIAGNOSTICS } from './limits';
+import { parseYaml } from './parse-yaml';
 import { explainYamlError, FALSE_INDENT, NOT_A_SPACE, PASTED } from './yaml-errors';
 import { isMergeKey, YamlValue } from './yaml-value';
 
@@ -23,6 +23,14 @@ export type Path = readonly (string | number)[];
 const MAX_SYNTAX_ERRORS = 5;
 /** Each unquoted expression costs one more parse; this many characters are parsed again at most. */
 const MAX_REPARSED_CHARS = 500_000;
+
+const MESSAGE_END_CHARS = 400;
+
+/** A message may quote a value of any length. Its cause is at the start, and its fix at the end. */
+function shortened(message: string): string {
+  if (message.length <= 2 * MESSAGE_END_CHARS) return message;
+  return `${message.slice(0, MESSAGE_END_CHARS)}…${message.slice(-MESSAGE_END_CHARS)}`;
+}
 
 /** One YAML text, which can say where any part of its value stands. */
 export class Source {
@@ -40,7 +48,7 @@ export class Source {
     text: string,
   ) {
     this.text = text.replace(/\r\n?/g, '\n');
-    this.document = parse(this.text, this.lines);
+    this.document = parseYaml(this.text, this.lines);
     this.quoteExpressions();
     this.reportSyntax();
     if (this.document.errors.length > 0) return;
@@ -104,23 +112,18 @@ export class Source {
       );
       const blank = end - start >= 7 ? `"{%${'0'.padEnd(end - start - 6)}%}"` : '0'.padEnd(end - start);
       mended = mended.slice(0, start) + blank + mended.slice(end);
-      this.document = parse(mended);
+      this.document = parseYaml(mended);
     }
   }
 
   private firstNode(matches: (node: Node, role: unknown) => boolean): Node | undefined {
     let found: Node | undefined;
-    try {
-      visit(this.document, {
-        Node: (role, node) => {
-          found = matches(node, role) ? node : undefined;
-          return found && visit.BREAK;
-        },
-      });
-    } catch (error) {
-      // Nesting too deep to walk is reported as such.
-      if (!(error instanceof RangeError)) throw error;
-    }
+    visit(this.document, {
+      Node: (role, node) => {
+        found = matches(node, role) ? node : undefined;
+        return found && visit.BREAK;
+      },
+    });
     return found;
   }
 
@@ -166,7 +169,7 @@ export class Source {
     return {
       rule,
       severity,
-      message,
+      message: shortened(message),
       file: this.file,
       line: Math.max(1, line),
       column,
@@ -174,17 +177,4 @@ export class Source {
       sourceLine,
     };
   }
-}
-
-function parse(text: string, lineCounter?: LineCounter): Document {
-  return parseDocument(text, {
-    lineCounter,
-    // Whatever a %YAML line or a tag asks for, a value is JSON, and a key is the text that was typed.
-    schema: 'core',
-    resolveKnownTags: false,
-    stringKeys: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-    logLevel: 'error',
-  });
 }

@@ -56,7 +56,7 @@ export class YamlValue {
     const isTooLarge = ++this.values > MAX_VALUES || this.chars > MAX_TEXT_CHARS;
     if (!isTooLarge && depth <= MAX_DEPTH) return;
     const message = isTooLarge
-      ? `With its aliases written out, the file passes the limit of ${MAX_VALUES} keys and values or ${MAX_TEXT_CHARS} characters. Pass large data by reference.`
+      ? `${this.expanding ? 'With its aliases written out, the' : 'The'} file passes the limit of ${MAX_VALUES} keys and values or ${MAX_TEXT_CHARS} characters. Pass large data by reference.`
       : `This nests more than ${MAX_DEPTH} levels deep${this.expanding ? ', or contains itself' : ''}. Flatten it.`;
     throw new Unreadable({ node: this.expanding ?? node, rule: 'too-large', message });
   }

@@ -25,6 +25,16 @@ test.each([101, 20_000])('nesting of %i levels is refused', (levels) => {
   expectRefusal(withValue('['.repeat(levels) + ']'.repeat(levels)), /more than 100 levels/);
 });
 
+test('lists in lists without end are refused', () => {
+  expectRefusal(`${withValue(1)}context:\n  ${'- '.repeat(200_000)}\nrisk: low`, /more than 100 levels/);
+});
+
+test('a message that quotes a huge value stays short, and keeps its fix', () => {
+  const [{ message }] = check(`${HEAD}steps: [{ id: a, wait: ${'x'.repeat(100_000)} }]`).problems;
+  expect(message.length).toBeLessThan(1000);
+  expect(message).toMatch(/is not a duration\. Write a number/);
+});
+
 test('aliases that multiply are refused', () => {
   const levels = times(30, (at) => `x-${at + 1}: &a${at + 1} [*a${at}, *a${at}, *a${at}]`);
   expectRefusal(`x-0: &a0 x\n${levels.join('\n')}\n${withValue('*a30')}`, /aliases written out/);

@@ -25,6 +25,7 @@ describe('a file compiles as the clean one does', () => {
     ["from PowerShell's redirection", utf16(CLEAN.replaceAll('\n', '\r\n'))],
     ['in big-endian UTF-16', utf16(CLEAN).swap16()],
     ['with document markers', `---\n${CLEAN}...\n`],
+    ['with a last "---" that nothing follows', `${CLEAN}---\n`],
     ['named .yml', CLEAN, 'saga.yml'],
     ['as JSON indented with tabs', JSON.stringify(parse(CLEAN), null, '\t'), 'saga.json'],
     [
