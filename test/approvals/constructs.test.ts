@@ -10,7 +10,7 @@ import { changedFacts } from '../../lib/approvals/aws/changed-facts';
 import { longestRoundMs } from '../../lib/constructs/alarm-rules';
 import { Bundler } from '../../lib/constructs/bundle';
 import { quorumProblems } from '../../lib/constructs/quorums';
-import { ADA, BO, CY, compiled, Desk, GROUPS, gated, HOUR, OPS } from './desk';
+import { ADA, BO, CY, Desk, GROUPS, gated, HOUR, OPS, sagaOf } from './desk';
 
 const UNGATED = 'steps: [{ id: hold, do: make, undo: unmake }]';
 
@@ -178,7 +178,7 @@ describe('synth', () => {
     ['quorum: 2, exclude: requester', 'personal', []],
     ['exclude: requester', 'shared', [false]],
   ])('judges a group of three with %s and %s links', (approval, links, fatal) => {
-    expect(quorumProblems(compiled(gated(approval)).manifest, links).map(({ isFatal }) => isFatal)).toEqual(fatal);
+    expect(quorumProblems(sagaOf(gated(approval)).manifest, links).map(({ isFatal }) => isFatal)).toEqual(fatal);
   });
 
   it('warns that a table without a stream cannot be watched', () => {
@@ -189,7 +189,7 @@ describe('synth', () => {
 
   it("allows an open round its gates' and its loops' waiting", () => {
     const looped = `${gated('timeout: 2h')}\n  - { id: each, forEach: "{% [1] %}", maxItems: 4, concurrency: 2, steps: [{ id: nap, wait: 3h }] }`;
-    expect(longestRoundMs(compiled(looped).manifest)).toBe((2 + 2 * 3 + 1) * HOUR);
+    expect(longestRoundMs(sagaOf(looped).manifest)).toBe((2 + 2 * 3 + 1) * HOUR);
   });
 });
 

@@ -1,8 +1,6 @@
 import { vi } from 'vitest';
 import { handleLink, keepMail, listMail } from '../../lib/approvals';
-import { Trial } from '../support/trial';
-
-export { compiled } from '../support/trial';
+import { compiled, Trial } from '../support/trial';
 
 // Other tests validate the machines, which here would take most of the time.
 vi.mock('asl-validator', () => ({ default: () => ({ isValid: true }) }));
@@ -82,4 +80,8 @@ export class Desk extends Trial {
 
 export function buttonsOf({ body }) {
   return [...body.matchAll(/<button name="choice" value="(\w+)"/g)].map((match) => match[1]);
+}
+
+export function sagaOf(yaml) {
+  return compiled(yaml);
 }

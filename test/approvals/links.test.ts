@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { MemoryStore } from '../../lib/ledger/memory-store';
 import { cancel } from '../../lib/runtime/operations';
 import { HookedStore } from '../support/hooked-store';
-import { ADA, BO, buttonsOf, CY, compiled, Desk, ESCALATING, GROUPS, gated, HOUR, OPS, PLAN_GATED } from './desk';
+import { ADA, BO, buttonsOf, CY, Desk, ESCALATING, GROUPS, gated, HOUR, OPS, PLAN_GATED, sagaOf } from './desk';
 
 async function waiting(yaml = gated(), options = {}) {
   const desk = new Desk(yaml, options);
@@ -121,7 +121,7 @@ describe('a mailed link', () => {
 
   it('stops working for someone whom a deploy has taken out of the group', async () => {
     const desk = await waiting(gated('remind: 1h'));
-    desk.deployment.redeploy(compiled(gated('remind: 1h', GROUPS.replace(`${ADA}, `, ''))));
+    desk.deployment.redeploy(sagaOf(gated('remind: 1h', GROUPS.replace(`${ADA}, `, ''))));
     expect((await desk.post(await desk.link(ADA), { choice: 'approve' })).status).toBe(403);
     await desk.after(HOUR);
     const reminded = (await desk.mails()).filter((mail) => mail.kind === 'reminder');
@@ -130,7 +130,7 @@ describe('a mailed link', () => {
 
   it('still rejects, and the undos still run, after a deploy has renamed the steps', async () => {
     const desk = await waiting();
-    desk.deployment.redeploy(compiled(gated().replace('id: hold', 'id: reserve').replace('id: wire', 'id: pay')));
+    desk.deployment.redeploy(sagaOf(gated().replace('id: hold', 'id: reserve').replace('id: wire', 'id: pay')));
     const link = await desk.link(ADA);
     expect((await desk.request('GET', link)).body).toContain('hold: undo by unmake');
     await desk.post(link, { choice: 'reject' });
