@@ -69,7 +69,7 @@ function approvalWords({ manifest }: Run, state: RunState, { path, gate }: AtGat
   return {
     summary: decision
       ? `The action ${what} is called now with this input, and the run goes on.`
-      : `This makes ${votes.length} of ${opened?.quorum} approvals. ${what} is called once there are enough.`,
+      : `This makes ${votes.length} of ${opened?.quorum} approvals. Once there are enough, ${what} is called with this input.`,
     warnings: warnings.filter((warning) => typeof warning === 'string'),
     input: opened?.input,
     show: opened?.show,

@@ -15,7 +15,7 @@ import {
 } from '../review';
 import { readDecisions } from '../review/decisions-file';
 import { loadDesign } from '../review/design';
-import { dayOf } from '../review/gate';
+import { applyGate } from '../review/gate';
 import { readLog } from '../review/log';
 import { REFUSED } from '../runtime/decisions';
 import { bodyOf, parsed } from './requests';
@@ -36,7 +36,7 @@ export interface ReviewView
 
 interface Standing {
   readonly review: Review;
-  readonly view: ReviewView;
+  readonly drawing?: SvgElement;
 }
 
 const DECISIONS = ['acknowledged', 'follow-up', 'overridden'] as const;
@@ -46,7 +46,7 @@ const signed = named.extend({ version: z.string(), by: z.string().max(200), reas
 const decisionRequest = signed.extend({ finding: z.string(), decision: z.enum(DECISIONS), due: z.string().optional() });
 const signOffRequest = signed.extend({ author: z.string().max(200).optional() });
 
-function viewOf(review: Review, drawing: SvgElement | undefined): ReviewView {
+function viewOf({ review, drawing }: Standing): ReviewView {
   const { file, saga, version, risk, passed, blockers, notes } = review;
   return {
     ...{ file, saga, version, risk, passed, blockers, notes, drawing },
@@ -61,28 +61,25 @@ function viewOf(review: Review, drawing: SvgElement | undefined): ReviewView {
 
 export function reviewRoutes({ files, state }: ConsoleSettings): Hono {
   const routes = new Hono();
-  const known = new Map<string, { stamp: string; standing: Promise<Standing> }>();
+  const known = new Map<string, { stamp: string; review: Promise<Review> }>();
 
-  /** A review simulates the saga, so it is made again only when something that it rests on has changed. */
-  function standingOf(file: string): Promise<Standing> {
+  /** A review simulates the saga, so it is kept until the saga or the log changes. Decisions are applied each time. */
+  async function standingOf(file: string): Promise<Standing> {
     if (!files.includes(file))
       throw new SagaError('Saga.Usage', `${file} was not named when the console was started: saga console FILE.`);
     const design = loadDesign(file);
-    const stamp = JSON.stringify([
-      design.version,
-      readDecisions(file),
-      readLog(state).entries.length,
-      dayOf(Date.now()),
-    ]);
-    const earlier = known.get(file);
-    if (earlier?.stamp === stamp) return earlier.standing;
-    const standing = currentReview(file, { state }).then((review) => ({
-      review,
-      view: viewOf(review, design.saga && toDrawing(design.saga.manifest)),
-    }));
-    known.set(file, { stamp, standing });
-    standing.catch(() => known.delete(file));
-    return standing;
+    const stamp = `${design.version} ${readLog(state).entries.length}`;
+    let kept = known.get(file);
+    if (kept?.stamp !== stamp) {
+      kept = { stamp, review: currentReview(file, { state }) };
+      known.set(file, kept);
+      kept.review.catch(() => known.delete(file));
+    }
+    const review = await kept.review;
+    return {
+      review: { ...review, ...applyGate(review, review.findings, readDecisions(file), Date.now()) },
+      drawing: design.saga && toDrawing(design.saga.manifest),
+    };
   }
 
   async function reviewSeen({ file, version }: z.infer<typeof signed>): Promise<Review> {
@@ -95,7 +92,7 @@ export function reviewRoutes({ files, state }: ConsoleSettings): Hono {
   }
 
   routes.get('/review', async (context) =>
-    context.json((await standingOf(parsed(named, context.req.query()).file)).view),
+    context.json(viewOf(await standingOf(parsed(named, context.req.query()).file))),
   );
 
   routes.post('/review/decide', async (context) => {

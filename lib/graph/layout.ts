@@ -60,23 +60,30 @@ function wantedWidth(item: Card | Frame): number {
   return Math.min(MAX_CARD, Math.max(MIN_CARD, widest + 2 * Size.padding));
 }
 
+function cardWidthOf(items: readonly Item[]): number {
+  return Math.max(MIN_CARD, ...items.map((item) => (item.kind === 'card' ? wantedWidth(item) : 0)));
+}
+
+/** Lanes stand in a grid, and the cards of a column are equally wide. */
 function sizeFrame(item: Frame): Sized {
-  const all = item.lanes.map(layOut);
-  const perRow = all.length === 4 ? 2 : LANES_IN_A_ROW;
-  const rows = Array.from({ length: Math.ceil(all.length / perRow) }, (_, row) =>
-    all.slice(row * perRow, (row + 1) * perRow),
-  );
-  const widthOf = (row: Lane[]): number => row.reduce((sum, lane) => sum + lane.width + LANE_GAP, -LANE_GAP);
-  const width = Math.max(wantedWidth(item), ...rows.map((row) => widthOf(row) + 2 * Size.padding));
+  const count = item.lanes.length === 4 ? 2 : Math.min(item.lanes.length, LANES_IN_A_ROW);
+  const columns = Array.from({ length: count }, (_, column) => {
+    const sequences = item.lanes.filter((_lane, index) => index % count === column);
+    const lanes = sequences.map((items) => layOut(items, cardWidthOf(sequences.flat())));
+    return { lanes, width: Math.max(...lanes.map((lane) => lane.width)) };
+  });
+  const inner = columns.reduce((sum, column) => sum + column.width + LANE_GAP, -LANE_GAP);
+  const width = Math.max(wantedWidth(item), inner + 2 * Size.padding);
   const lanes: (Lane & Point)[] = [];
   let y = headHeight(item) + 2;
-  for (const row of rows) {
-    let x = (width - widthOf(row)) / 2;
-    for (const lane of row) {
-      lanes.push({ ...lane, x, y });
-      x += lane.width + LANE_GAP;
+  for (let row = 0; row * count < item.lanes.length; row++) {
+    let x = (width - inner) / 2;
+    for (const column of columns) {
+      const lane = column.lanes[row];
+      if (lane) lanes.push({ ...lane, x: x + (column.width - lane.width) / 2, y });
+      x += column.width + LANE_GAP;
     }
-    y += Math.max(...row.map((lane) => lane.height)) + Size.gap;
+    y += Math.max(...columns.map((column) => column.lanes[row]?.height ?? 0)) + Size.gap;
   }
   return { item, width, height: y - Size.gap + Size.padding, lanes };
 }
@@ -90,8 +97,7 @@ function sizeOf(item: Item, cardWidth: number): Sized {
 }
 
 /** Lays out one sequence. A block is laid out first and is then one node, which keeps frames from overlapping. */
-export function layOut(items: readonly Item[]): Lane {
-  const cardWidth = Math.max(MIN_CARD, ...items.map((item) => (item.kind === 'card' ? wantedWidth(item) : 0)));
+export function layOut(items: readonly Item[], cardWidth: number = cardWidthOf(items)): Lane {
   const graph = new Graph();
   graph.setGraph({ ranksep: Size.gap, nodesep: 28, edgesep: 20, align: 'UR' });
   const nodes = new Map<string, Sized>();

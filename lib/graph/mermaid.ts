@@ -5,7 +5,10 @@ import { oneLine } from './text';
 /** Mermaid reads markup, Markdown and directives in a label, so all but plain characters become entity codes. */
 function label(...lines: string[]): string {
   const plain = (line: string): string =>
-    oneLine(line).replace(/[^\p{L}\p{N} .,()/-]/gu, (char) => `#${char.codePointAt(0)};`);
+    oneLine(line).replace(
+      /[^\p{L}\p{N} .,()/_-]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu,
+      (char) => `#${char.codePointAt(0)};`,
+    );
   // A colon before a space can begin neither an icon nor a link, and reads better as it is.
   return `"${lines.map((line) => plain(line).replaceAll('#58; ', ': ')).join('<br/>')}"`;
 }
@@ -14,10 +17,18 @@ function standingLines({ standing }: Card | Frame): string[] {
   return standing ? [`(${standing.counts ?? standing.status})`] : [];
 }
 
+type Look = Tone | 'plain' | 'block';
+
+function styleOf(look: Look): string {
+  const isToned = look !== 'plain' && look !== 'block';
+  const fill = fixedColours(isToned ? `${look}-soft` : look === 'plain' ? 'surface' : 'page');
+  return `fill:${fill},stroke:${fixedColours(isToned ? look : 'edge')},color:${fixedColours(isToned ? look : 'text')}`;
+}
+
 class Flowchart {
   readonly nodes: string[] = [];
   readonly edges: string[] = [];
-  readonly toned = new Map<Tone, string[]>();
+  readonly toned = new Map<Look, string[]>();
   /** Names are numbered, since a step may be called `end` or `style`. */
   private count = 0;
 
@@ -47,6 +58,7 @@ class Flowchart {
       this.nodes.push(`${indent}  direction TB`);
       for (const lane of item.lanes) this.sequence(lane, `${indent}  `);
       this.nodes.push(`${indent}end`);
+      this.tone(name, 'block');
     } else this.mark(item, name, indent);
     return name;
   }
@@ -55,7 +67,7 @@ class Flowchart {
     const { title, notes, undo, standing } = card;
     const staying = undo && !undo.runs ? [undo.text] : [];
     this.nodes.push(`${indent}${name}[${label(title, ...notes, ...staying, ...standingLines(card))}]`);
-    if (standing) this.tone(name, standing.tone);
+    this.tone(name, standing?.tone ?? 'plain');
     if (!undo?.runs) return;
     this.nodes.push(`${indent}${name}u(${label(undo.text)})`);
     this.edges.push(`  ${name} -.- ${name}u`);
@@ -69,7 +81,7 @@ class Flowchart {
     this.tone(name, kind === 'gate' ? 'warn' : kind === 'start' || kind === 'end' ? 'muted' : 'bad');
   }
 
-  private tone(name: string, tone: Tone): void {
+  private tone(name: string, tone: Look): void {
     this.toned.set(tone, [...(this.toned.get(tone) ?? []), name]);
   }
 }
@@ -78,7 +90,7 @@ export function flowchartOf(diagram: Diagram): string {
   const chart = new Flowchart();
   chart.sequence(diagram.items, '  ');
   const classes = [...chart.toned].flatMap(([tone, names]) => [
-    `  classDef ${tone} fill:${fixedColours(`${tone}-soft`)},stroke:${fixedColours(tone)},color:${fixedColours(tone)}`,
+    `  classDef ${tone} ${styleOf(tone)}`,
     `  class ${names.join(',')} ${tone}`,
   ]);
   return ['flowchart TB', ...chart.nodes, ...chart.edges, ...classes].join('\n');

@@ -57,7 +57,7 @@ export class Shapes {
     const undoTone = this.showsRun && undo?.tone === 'undo' && standing?.status !== 'undone' ? 'muted' : undo?.tone;
     return element(
       'g',
-      { 'data-step': item.id, 'data-status': standing?.status, opacity: this.showsRun && !standing ? 0.6 : undefined },
+      { 'data-step': item.id, 'data-status': standing?.status, opacity: this.showsRun && !standing ? 0.7 : undefined },
       element('title', {}, [item.title, item.description, ...notesShown(item), undo?.text].filter(Boolean).join(' · ')),
       element('rect', { width, height, rx: RADIUS, fill: this.paint('surface') }),
       undoTone && element('path', { d: footer, fill: this.paint(`${undoTone}-soft`) }),

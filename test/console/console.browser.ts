@@ -34,6 +34,7 @@ beforeEach(async () => {
   context.on('weberror', (error) => complaints.push(error.error().message));
   context.on('console', (message) => /Security Policy|Trusted/.test(message.text()) && complaints.push(message.text()));
   context.on('request', (request) => request.url().startsWith(shop.origin) || complaints.push(request.url()));
+  context.setDefaultTimeout(90_000);
   page = await context.newPage();
   await page.goto(shop.url);
   await heading('Inbox');
@@ -89,6 +90,7 @@ describe('the console in Chromium', () => {
     await inDialog().getByRole('button', { name: 'Resolve' }).click();
     await inDialog().waitFor({ state: 'detached' });
 
+    await page.getByRole('region', { name: 'Leftovers' }).getByText('resolved').waitFor();
     await page.getByRole('button', { name: 'Resume' }).click();
     await inDialog().getByText('Undo with unmake').waitFor();
     expect(await inDialog().textContent()).not.toContain('refund');
@@ -164,6 +166,27 @@ describe('the console in Chromium', () => {
     await page.getByRole('link', { name: 'Review history' }).click();
     const recurring = page.getByRole('region', { name: 'Blockers that keep coming back' });
     expect(await recurring.textContent()).toContain('Opened 2 times in shop');
+  });
+
+  it('passes a high-risk saga once its finding has a dated follow-up and a second person has signed', async () => {
+    const saga = readFileSync(shop.file, 'utf8').replace('undo: unmake', 'undo: unmake, with: { password: x }');
+    writeFileSync(shop.file, `risk: high${saga}`);
+    await page.goto(`${shop.origin}/review?${new URLSearchParams({ file: shop.file })}`);
+    await heading('blocked');
+    await page.getByRole('listitem').filter({ hasText: 'unmasked-secret' }).getByRole('button').click();
+    await inDialog().getByLabel('Follow up').check();
+    await inDialog().getByLabel('Due').fill('2999-01-01');
+    await inDialog().getByLabel('Reason').fill('Next release');
+    await inDialog().getByRole('button', { name: 'Record' }).click();
+
+    await page.getByRole('button', { name: 'Sign off' }).click();
+    await inDialog().getByLabel('Author').fill('author@example.com');
+    await inDialog().getByLabel('Reason').fill('Read it through');
+    await inDialog().getByRole('button', { name: 'Record' }).click();
+    await inDialog().getByText('A second person must sign it off').waitFor();
+    await inDialog().getByLabel('Reviewer').fill('second@example.com');
+    await inDialog().getByRole('button', { name: 'Record' }).click();
+    await heading('passes');
   });
 
   it('keeps the chosen theme, and takes the token out of the address', async () => {

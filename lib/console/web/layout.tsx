@@ -53,8 +53,14 @@ export function Empty({ icon, title, children }: Holder & { icon: IconName; titl
   );
 }
 
+interface LoadedProps<T> {
+  readonly live: Live<T>;
+  readonly waiting?: string;
+  children(data: T): ComponentChildren;
+}
+
 /** Shows data once it has come, and says so when it has gone stale. */
-export function Loaded<T>({ live, children }: { live: Live<T>; children(data: T): ComponentChildren }): JSX.Element {
+export function Loaded<T>({ live, waiting = 'Loading…', children }: LoadedProps<T>): JSX.Element {
   const { data, error } = live;
   return (
     <>
@@ -63,7 +69,7 @@ export function Loaded<T>({ live, children }: { live: Live<T>; children(data: T)
           {error.message} {data !== undefined && 'What you see may be out of date.'}
         </Note>
       )}
-      {data !== undefined ? children(data) : !error && <p class="loading quiet">Loading…</p>}
+      {data !== undefined ? children(data) : !error && <p class="quiet">{waiting}</p>}
     </>
   );
 }

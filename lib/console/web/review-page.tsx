@@ -165,5 +165,9 @@ function ReviewDetails({ review }: { review: ReviewView }): JSX.Element {
 
 export function ReviewPage(): JSX.Element {
   const { file = '' } = useQuery();
-  return <Loaded live={useReview(file)}>{(review) => <ReviewDetails key={file} review={review} />}</Loaded>;
+  return (
+    <Loaded live={useReview(file)} waiting="Reviewing… The saga is simulated, which can take a while.">
+      {(review) => <ReviewDetails key={file} review={review} />}
+    </Loaded>
+  );
 }
