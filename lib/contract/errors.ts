@@ -55,10 +55,16 @@ export const Endings = {
   recovering: 'Saga.Recovering',
 } as const;
 
+const STEERING: ReadonlySet<string> = new Set(Object.values(Steering));
+
 /** An error whose name is part of the contract. */
 export class SagaError extends Error {
   constructor(name: string, message: string) {
+    const { stackTraceLimit } = Error;
+    // These steer the machine and are no faults, so their stacks would only cost time and fill its history.
+    if (STEERING.has(name)) Error.stackTraceLimit = 0;
     super(message);
+    Error.stackTraceLimit = stackTraceLimit;
     this.name = name;
   }
 }

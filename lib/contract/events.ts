@@ -45,6 +45,8 @@ export interface UndoTask {
   readonly step: number;
   /** The payload is in the adopted plan. */
   readonly planned?: true;
+  /** While the run goes on: the take that is cleared, so that a straggling call cannot undo the next. */
+  readonly take?: number;
 }
 
 /** Round 0 is the undo of a step that is skipped or retried while the run goes on. */

@@ -32,7 +32,8 @@ export class RunLedger {
 
   async write<T extends FactBody>(body: T): Promise<Written<T>> {
     const key = keyOf(body);
-    const fact: Fact<T> = { ...body, format: FORMAT_VERSION, atMs: this.now(), writer: this.writer };
+    // A leading spread would give each fact a shape of its own in V8, which slows every reader.
+    const fact: Fact<T> = Object.assign({}, body, { format: FORMAT_VERSION, atMs: this.now(), writer: this.writer });
     const stored = this.sensitive.length > 0 ? await this.vault.seal(key, fact) : fact;
     if (await this.store.putIfAbsent(this.partition, key, stored)) return { fact, won: true };
     const standing = await this.get<T>(key);

@@ -70,11 +70,16 @@ export function presentUndos(step: StepState): Attempt[] {
   return step.undos.filter((undo) => undo.begin.undoes === key);
 }
 
+/** A begin is stamped before it is written and fenced, so its request may have left well after that. */
+function sentByMs({ begin, end }: Attempt): number {
+  return Math.min(end?.atMs ?? Number.POSITIVE_INFINITY, begin.leaseEndsAtMs - begin.timeoutMs);
+}
+
 /** When a request of an unknown attempt can no longer arrive; 0 where there is no such wait. */
 export function quietAtMs(step: StepState, settleMs: number): number {
   if (settleMs === 0) return 0;
   const unknown = presentAttempts(step).filter(({ end }) => (end?.outcome ?? 'unknown') === 'unknown');
-  return Math.max(0, ...unknown.map(({ begin }) => begin.atMs + begin.timeoutMs + settleMs));
+  return Math.max(0, ...unknown.map((attempt) => sentByMs(attempt) + attempt.begin.timeoutMs + settleMs));
 }
 
 /** An undo counts only if it began after the last moment at which the effect could have landed. */

@@ -47,9 +47,9 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
   const job = target.kind === 'queue' ? { heartbeatMs: target.heartbeatMs, rejects, tolerates } : undefined;
   const leaseEndsAtMs = ports.now() + leaseMs(Math.max(job ? SEND_JOB_MS : action.timeoutMs, call.timeoutMs));
   const { fact: begin, won } = await ledger.write<Begin>({
+    type: 'begin',
     ...request.begin,
     ...id,
-    type: 'begin',
     action: action.name,
     timeoutMs: call.timeoutMs,
     leaseEndsAtMs,
@@ -104,7 +104,7 @@ export async function endAttempt(run: Run, { begin }: Attempt, raw: AttemptResul
   // A message travels on through the machine, so it is masked for good.
   const result = raw.message ? { ...raw, message: run.ledger.vault.hide(raw.message) } : raw;
   const id = { path: begin.path, phase: begin.phase, attempt: begin.attempt };
-  const { fact: end, won } = await run.ledger.write({ ...id, ...result, type: 'end' as const });
+  const { fact: end, won } = await run.ledger.write({ type: 'end' as const, ...id, ...result });
   // A worker may also answer twice, or answer a job whose sending seemed to fail.
   const isNews = end.outcome !== 'done' && (result.outcome === 'done' || result.error !== end.error);
   if (won || result.outcome === 'rejected' || !isNews) return { begin, end };

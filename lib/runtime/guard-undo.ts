@@ -77,6 +77,7 @@ async function undo(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask): Promi
   const call = undoCalls(step).find(({ action }) => action === task.action);
   if (!call) throw stepFailed(path, Errors.definitionChanged, `"${task.action}" is not declared for this step.`);
   const state = await run.ledger.readStep(path);
+  if (task.take !== undefined && task.take !== status.takeOf(state)) return;
   const effect = status.effectOf(state);
   if (effect === 'not-done' || status.isUndone(state, step.settleMs)) return;
   const obstacle = undoObstacle(run.manifest, run.ports.deployed, step.call.action, call.action);
