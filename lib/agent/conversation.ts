@@ -2,6 +2,7 @@ import type { Cursor } from '../contract/events';
 import type { ActionStep, AgentStep } from '../contract/manifest';
 import { FactKeys } from '../ledger/fact-keys';
 import type { ModelCall } from '../ledger/facts';
+import type { Masker } from '../planner/describe';
 import { type AgentCall, callsIn, readModelCalls } from '../runtime/agent-calls';
 import { maskerFor } from '../runtime/notices';
 import type { Run } from '../runtime/run';
@@ -36,8 +37,6 @@ export async function readConversation(place: Place, brief: Conversation['brief'
 export function scopeOfCall({ run, at }: Place, tool: ActionStep, index: number): Scope {
   return new Scope(run, tool, [...at.items, { index }], at.known);
 }
-
-export type Masker = <T>(value: T) => T;
 
 /** A sensitive value may have come from any step, so masking reads the whole run. */
 export async function maskerOf({ run }: Place): Promise<Masker> {

@@ -1,6 +1,5 @@
 import { isObject } from '../contract/json';
 import { stepKey } from '../contract/keys';
-import type { ActionStep } from '../contract/manifest';
 import type { UndoPlan } from '../ledger/model-facts';
 import { ask, type Validation } from '../model/ask';
 import type { Converse } from '../model/converse';
@@ -9,7 +8,7 @@ import { renderPrompt } from '../model/prompts';
 import { recordedIn } from '../model/recorded';
 import { checkActions, undeclaredIn } from '../planner/check-actions';
 import type { PayloadFacts } from '../planner/check-payload';
-import { effectOf, undoActionsOf } from '../planner/describe';
+import { describeEffect, undoActionsOf } from '../planner/describe';
 import { Evidence, writtenInSpec } from '../planner/grounding';
 import { parseReply, undoPlanSchema } from '../planner/plan-schema';
 import { type AgentCall, standing } from '../runtime/agent-calls';
@@ -20,7 +19,14 @@ import { type Conversation, maskerOf } from './conversation';
 
 type Finding = Pick<UndoPlan, 'action' | 'payload' | 'needsApproval'>;
 
-function validate(reply: unknown, path: string, tool: ActionStep, facts: PayloadFacts): Validation<Finding> {
+function validate(
+  reply: unknown,
+  call: AgentCall,
+  calls: readonly AgentCall[],
+  facts: PayloadFacts,
+): Validation<Finding> {
+  const { tool } = call;
+  const { path } = call.state;
   const parsed = parseReply(undoPlanSchema, isObject(reply) && reply.undo_plan ? reply.undo_plan : reply);
   if ('problems' in parsed) return parsed;
   const {
@@ -29,7 +35,9 @@ function validate(reply: unknown, path: string, tool: ActionStep, facts: Payload
     compensation_actions: given,
     rollback_ordering_constraint,
   } = parsed.value;
-  const problems = id === path ? [] : [`step_id is ${JSON.stringify(id)}, and must be this call's`];
+  // Only one call is in question, so its name matters only if it shows that the plan is meant for another.
+  const isForAnother = calls.some((other) => other !== call && other.state.path === id);
+  const problems = isForAnother ? [`step_id is ${JSON.stringify(id)}, which is another call`] : [];
   if (rollback_ordering_constraint === 'parallel' && facts.manifest.rollback.order !== 'parallel') {
     problems.push('rollback_ordering_constraint is "parallel", and the saga allows only "strict_reverse"');
   }
@@ -62,7 +70,7 @@ export async function planUndo(conversation: Conversation, call: AgentCall, conv
   const values = fitted(MAX_PROMPT_CHARS, (cut) => ({
     state: { ...state, ...(cut(data) as object) },
     calls: earlier.map((each) => cut(each)),
-    call: { step_id: path, tool: tool.name, key, input: cut(hide(input)), ...hide(effectOf(tool)) },
+    call: { step_id: path, tool: tool.name, key, input: cut(hide(input)), ...describeEffect(tool, hide) },
     actions: undoActionsOf(manifest, [tool]),
     constraints: manifest.planner?.constraints ?? [],
   }));
@@ -78,7 +86,7 @@ export async function planUndo(conversation: Conversation, call: AgentCall, conv
         timeoutMs: agent.timeoutMs,
         isPatient: true,
         validate: (reply) =>
-          validate(reply, path, tool, { manifest, evidence, originals: [input, brief.input, opening.input] }),
+          validate(reply, call, calls, { manifest, evidence, originals: [input, brief.input, opening.input] }),
         ...recordedIn(run.ledger, `undo-plan/${path}`),
       })
     : { problems: ['The calls so far are too long to send.'] };

@@ -8,8 +8,9 @@ import { effectOf, recordedOutput } from '../ledger/step-status';
 import { requestSettings } from '../model/converse';
 import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
 import { asData, renderPrompt } from '../model/prompts';
+import type { Masker } from '../planner/describe';
 import { type AgentCall, wasCleared } from '../runtime/agent-calls';
-import type { Conversation, Masker } from './conversation';
+import type { Conversation } from './conversation';
 
 /** The action's schema without the fields that `with` fixes, unless `with` makes them from the model's own. */
 function argumentSchema(manifest: Manifest, { call }: ActionStep): JsonObject {

@@ -4,7 +4,6 @@ import type { Plan } from '../ledger/facts';
 import { names } from '../local/answers';
 import { type CallRecord, judgeReply, type Validation } from '../model/ask';
 import { bedrockConverse } from '../model/converse';
-import { converseByScript } from '../model/scripted';
 import { type Briefing, briefingOf } from '../planner/briefing';
 import { askForPlan, fallbackPlan, reasonNotToAsk } from '../planner/planner';
 import { validatePlan } from '../planner/validate-plan';
@@ -39,7 +38,7 @@ async function briefingFor(file: string, options: PlanOptions, output: Output): 
     input: jsonArgument('--input', options.input ?? '{}'),
     vars: varArguments(saga.manifest, options.var),
     fixtures: options.fixtures,
-    agents: options.script === undefined ? undefined : converseByScript(readScript(options.script)),
+    script: options.script === undefined ? undefined : readScript(options.script),
     faults,
   });
   const { step, error } = situation.failure;

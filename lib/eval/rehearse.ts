@@ -1,14 +1,9 @@
 import { Errors, SagaError } from '../contract/errors';
 import { Functions } from '../contract/events';
-import { stepOf } from '../contract/lookup';
-import type { AgentStep } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
 import { firstFailure, type RunState } from '../ledger/fold';
 import { settleWithAnswers } from '../local/answers';
 import { LocalDeployment } from '../local/deployment';
 import { VirtualClock } from '../local/engine/clock';
-import type { Converse } from '../model/converse';
-import { replyOf } from '../model/scripted';
 import type { Situation } from '../planner/briefing';
 import { authoredPlan } from '../runtime/authored-plan';
 import { causeMessage } from '../runtime/failures';
@@ -16,30 +11,20 @@ import { type Fault, withFaults } from '../runtime/faults';
 import { runIdFor } from '../runtime/open';
 import { signal } from '../runtime/operations';
 import { findRun } from '../runtime/run';
-import { sampleOf } from '../simulate/sample';
+import { standInModel } from '../simulate/model';
 import { openSetup, type SetupOptions } from '../simulate/setup';
-import type { Subject } from '../simulate/subject';
 import type { SpecInput } from '../spec/load';
 
-export interface Rehearsal extends Pick<SetupOptions, 'input' | 'vars' | 'fixtures' | 'directory'> {
+export interface Rehearsal extends Pick<SetupOptions, 'input' | 'vars' | 'fixtures' | 'script' | 'directory'> {
   readonly faults: readonly Fault[];
-  /** The agents' model. @default one that makes no call */
-  readonly agents?: Converse;
 }
 
 /** Fixed, as the clock is, so that one rehearsal always gives one prompt. */
 const EXECUTION = 'preview';
 const START_MS = Date.UTC(2026, 0, 1);
 
-function idleAgents({ manifest }: Subject): Converse {
-  return async (_request, _signal, occasion) => {
-    const { output } = stepOf<AgentStep>(manifest, parsePath(occasion?.path ?? '').id);
-    return replyOf(output ? JSON.stringify(sampleOf(output)) : 'Done.', 1);
-  };
-}
-
 /** Runs the compiled machine on stubs, approving every gate, and returns the run as its planner would find it. */
-export async function rehearse(spec: SpecInput, { faults, agents, ...options }: Rehearsal): Promise<Situation> {
+export async function rehearse(spec: SpecInput, { faults, ...options }: Rehearsal): Promise<Situation> {
   const { subject: saga, stubs, input, vars, close } = await openSetup(spec, options);
   // No real handler was asked for, so there is none to keep open.
   await close();
@@ -50,7 +35,7 @@ export async function rehearse(spec: SpecInput, { faults, agents, ...options }: 
     { ...saga, manifest: stubs.manifest },
     {
       call: withFaults(async ({ context, action }) => stubs.output(context.step, action.name), faults),
-      agentConverse: agents ?? idleAgents(saga),
+      agentConverse: standInModel({ stubs, script: options.script, run: () => findRun(deployment.ports, id) }),
       clock: new VirtualClock(() => START_MS),
       vars,
       intercept: async ({ functionName }, invoke) => {

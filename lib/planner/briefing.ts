@@ -5,21 +5,14 @@ import type { Manifest } from '../contract/manifest';
 import { parsePath } from '../contract/paths';
 import type { Plan } from '../ledger/facts';
 import type { RunState } from '../ledger/fold';
-import {
-  lastCalled,
-  presentUndos,
-  recordedOutput,
-  resultOf,
-  effectOf as statusOf,
-  wasCalled,
-} from '../ledger/step-status';
+import { effectOf, lastCalled, presentUndos, recordedOutput, resultOf, wasCalled } from '../ledger/step-status';
 import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
 import { type Prompt, renderPrompt } from '../model/prompts';
 import { liveSteps } from '../runtime/authored-plan';
 import type { BegunStep } from '../runtime/begun-steps';
 import { maskerFor } from '../runtime/notices';
 import { outputOf } from '../runtime/outputs';
-import { definitionOf, effectOf, undoActionsOf } from './describe';
+import { describeEffect, describeSaga, type Masker, undoActionsOf } from './describe';
 import { Evidence, writtenInSpec } from './grounding';
 
 /** A failed run, as far as planning its rollback needs it. */
@@ -59,7 +52,7 @@ export function obstaclesOf({ manifest, deployed }: Situation, { step }: BegunSt
   );
 }
 
-function begunRecord(situation: Situation, begun: BegunStep, shown: Cut): object {
+function begunRecord(situation: Situation, begun: BegunStep, shown: Cut, hide: Masker): object {
   const { path, step, status, state, coveredBy } = begun;
   const last = lastCalled(state);
   const { error, message } = (status === 'unknown' && last && resultOf(last)) || {};
@@ -73,7 +66,7 @@ function begunRecord(situation: Situation, begun: BegunStep, shown: Cut): object
     input: shown(last?.begin.input),
     output: shown(recordedOutput(state)),
     error: error && shown({ error, message }),
-    ...effectOf(step),
+    ...describeEffect(step, hide),
     covered_by: coveredBy?.path,
     planned_before: action && { action, payload: shown(payload) },
     already_tried: triedUndo(begun),
@@ -88,10 +81,10 @@ function otherRecords({ manifest, state }: Situation, live: readonly BegunStep[]
     const { id, indices } = parsePath(own.path);
     const step = findStep(manifest, id);
     if (!step || livePaths.has(own.path) || !['action', 'signal', 'agent', 'child'].includes(step.kind)) return [];
-    const isUndone = step.kind === 'action' && step.effect.kind !== 'read-only' && statusOf(own) !== 'not-done';
+    const isUndone = step.kind === 'action' && step.effect.kind !== 'read-only' && effectOf(own) !== 'not-done';
     return {
       step_id: own.path,
-      status: step.kind !== 'action' ? undefined : isUndone ? 'undone' : statusOf(own),
+      status: step.kind !== 'action' ? undefined : isUndone ? 'undone' : effectOf(own),
       input: shown(lastCalled(own)?.begin.input),
       output: shown(recordedOutput(own) ?? outputOf(manifest, state.steps, step, indices)),
     };
@@ -114,12 +107,12 @@ export function briefingOf(situation: Situation): Briefing {
         vars: shown(state.opening?.vars),
       },
       failure: { ...failure, message: hide(failure.message) },
-      steps: steps.toReversed().map((begun) => begunRecord(situation, begun, shown)),
+      steps: steps.toReversed().map((begun) => begunRecord(situation, begun, shown, hide)),
       others: otherRecords(situation, steps, shown),
     };
   };
   const spec = {
-    definition: definitionOf(manifest),
+    definition: describeSaga(manifest, hide),
     actions: undoActionsOf(
       manifest,
       steps.map(({ step }) => step),

@@ -1,40 +1,53 @@
+import type { Json } from '../contract/json';
 import { undoCalls } from '../contract/lookup';
-import type { Action, ActionStep, Call, Manifest, Step } from '../contract/manifest';
+import type { Action, ActionStep, Call, Manifest, Step, Template } from '../contract/manifest';
 
-function callOf({ action, with: template }: Call): object {
-  return { action, with: template?.value };
+export type Masker = <T>(value: T) => T;
+
+/** A spec can hold a sensitive value too, as a literal. */
+function written(template: Template | undefined, hide: Masker): Json | undefined {
+  return template && hide(template.value);
+}
+
+function describeCall(call: Call, hide: Masker): object {
+  return { action: call.action, with: written(call.with, hide) };
 }
 
 /** What a step leaves behind and what may be done about it, in the words of the spec. */
-export function effectOf({ effect, residue, supersedes }: ActionStep): object {
+export function describeEffect({ effect, residue, supersedes }: ActionStep, hide: Masker): object {
+  const described = (call: Call): object => describeCall(call, hide);
   switch (effect.kind) {
     case 'read-only':
       return { readOnly: true };
     case 'undo':
-      return { undo: callOf(effect.undo), residue, supersedes };
+      return { undo: described(effect.undo), residue, supersedes };
     case 'choose':
-      return { choose: effect.options.map(callOf), default: effect.default, residue, supersedes };
+      return { choose: effect.options.map(described), default: effect.default, residue, supersedes };
     case 'irreversible':
-      return { irreversible: effect.reason, mitigate: effect.mitigate && callOf(effect.mitigate), supersedes };
+      return { irreversible: effect.reason, mitigate: effect.mitigate && described(effect.mitigate), supersedes };
     case 'unstated':
       return { irreversible: 'It follows the pivot, and states no undo.' };
   }
 }
 
-function stepOf(step: Step): object {
-  const common = { id: step.id, description: step.description, when: step.when?.value };
-  if (step.kind === 'action')
-    return { ...common, do: callOf(step.call), ...effectOf(step), pivot: step.pivot || undefined };
-  const own = {
-    forEach: step.kind === 'loop' ? step.items.value : undefined,
-    goal: step.kind === 'agent' ? step.goal.value : undefined,
+function describeStep(step: Step, hide: Masker): object {
+  const common = { id: step.id, description: step.description, when: written(step.when, hide) };
+  if (step.kind === 'action') {
+    const own = { do: describeCall(step.call, hide), check: written(step.check, hide), pivot: step.pivot || undefined };
+    return { ...common, ...own, ...describeEffect(step, hide) };
+  }
+  return {
+    ...common,
+    kind: step.kind,
+    forEach: step.kind === 'loop' ? written(step.items, hide) : undefined,
+    goal: step.kind === 'agent' ? written(step.goal, hide) : undefined,
+    steps: 'steps' in step ? step.steps : undefined,
   };
-  return { ...common, kind: step.kind, ...own, steps: 'steps' in step ? step.steps : undefined };
 }
 
 /** The saga as a model reads it: what the author wrote, without addresses, targets and the compiler's bookkeeping. */
-export function definitionOf({ saga, description, steps }: Manifest): object {
-  return { saga, description, steps: steps.map(stepOf) };
+export function describeSaga({ saga, description, steps }: Manifest, hide: Masker): object {
+  return { saga, description, steps: steps.map((step) => describeStep(step, hide)) };
 }
 
 /** The actions that a plan may name for these steps. */

@@ -4,6 +4,7 @@ import { beforeEach, expect, it } from 'vitest';
 import { readScript } from '../../lib/cli/model-source';
 import { converseByScript } from '../../lib/model/scripted';
 import { memory } from '../shared/records';
+import * as actions from './handlers';
 import input from './input.json';
 
 const file = join(__dirname, 'saga.yaml');
@@ -14,13 +15,13 @@ const credit = (cents) => ({ tool: 'issueCredit', input: { cents, reason: 'Asked
 beforeEach(() => memory.clear());
 
 it('settles the ticket once the email is approved', async () => {
-  const run = await testSaga(file, { input, model, approvals: 'sendEmail' });
+  const run = await testSaga(file, { input, actions, model, approvals: 'sendEmail' });
   expect([run.outcome, run.output.creditedCents]).toEqual(['committed', 900]);
   expect(kinds()).toEqual(['credit', 'plan-change', 'email', 'closed-ticket']);
 });
 
 it('takes back the credit and the plan, and corrects the email, if the ticket cannot be closed', async () => {
-  const run = await testSaga(file, { input, model, approvals: 'sendEmail', faults: 'close=TicketLocked' });
+  const run = await testSaga(file, { input, actions, model, approvals: 'sendEmail', faults: 'close=TicketLocked' });
   expect([run.outcome, kinds()]).toEqual(['mitigated', ['email', 'correction']]);
   expect(run.calls.slice(-3).map(({ action }) => action)).toEqual([
     'sendCorrection',
@@ -30,12 +31,16 @@ it('takes back the credit and the plan, and corrects the email, if the ticket ca
 });
 
 it("credits only the ticket's customer, and asks a person once the sum is large", async () => {
-  const run = await testSaga(file, { input, model: [credit(1500), credit(1500)] });
+  const run = await testSaga(file, { input, actions, model: [credit(1500), credit(1500)] });
   expect(run.waiting.map(({ path }) => path)).toEqual(['help[1].issueCredit']);
   expect([...memory.values()]).toEqual([{ kind: 'credit', customerId: 'customer-7', cents: 1500 }]);
 });
 
 it('rolls back a model that does not own up to a credit', async () => {
-  const run = await testSaga(file, { input, model: [credit(1500), { summary: 'Nothing to do', creditedCents: 0 }] });
+  const run = await testSaga(file, {
+    input,
+    actions,
+    model: [credit(1500), { summary: 'Nothing to do', creditedCents: 0 }],
+  });
   expect([run.outcome, run.failure.error, kinds()]).toEqual(['rolled-back', 'Saga.CheckFailed', []]);
 });

@@ -122,6 +122,15 @@ describe('the undo of a call that the model plans', () => {
     expect(t.log.at(-1)).toMatchObject({ call: 'refund help[0].make', input: { n: 7 } });
   });
 
+  it('is made for each call of a turn once those before it are over, and not taken from another call', async () => {
+    const second = { ...plan('unmake'), step_id: 'help[1].make' };
+    const t = desk(CHOOSING, [[made, made], plan('refund', { n: 7 }), plan('refund', { n: 7 }), second, 'Done']);
+    t.faults = { 'look last': ['Declined'] };
+    await t.run();
+    expect(t.requests[2].messages[0].content[0].text).toContain('ref-help[0].make');
+    expect(t.calls.slice(-2)).toEqual(['unmake help[1].make', 'refund help[0].make']);
+  });
+
   it('clears a call whose outcome is unknown', async () => {
     const t = desk(CHOOSING, [made, plan('refund', { n: 7 }), 'Done']);
     t.faults = { 'make help[0].make': ['after:Timeout'] };

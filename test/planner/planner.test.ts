@@ -107,7 +107,13 @@ describe("a model's plan", () => {
   it('gets a sensitive value put back under its own name, without ever seeing it', async () => {
     const withCard = (field) =>
       planOf([entry('pay', 'refund', { ref: 'ref-pay', [field]: '[masked]' }), entry('a', 'unmake')]);
-    const t = failing({ top: 'sensitive: [card]' }, [withCard('memo'), withCard('card')]);
+    const t = failing(
+      {
+        top: 'sensitive: [card]',
+        steps: ['{ id: a, do: make, undo: { do: unmake, with: { card: spare-4242 } } }', PAY],
+      },
+      [withCard('memo'), withCard('card')],
+    );
     const report = await t.run({ card: '4242-4242', note: 'It is 4242-4242' });
     expect(t.log.at(-2).input).toEqual({ ref: 'ref-pay', card: '4242-4242' });
     expect(JSON.stringify([t.requests, report])).not.toContain('4242');
@@ -193,7 +199,7 @@ describe('the planner', () => {
   });
 
   it('goes on with a fully authored rollback when Bedrock is down or hangs', async () => {
-    let signal;
+    let signal: AbortSignal;
     const hang = (_request, given) => new Promise(() => (signal = given));
     for (const reply of [{ error: 'ServiceUnavailableException' }, hang]) {
       const t = failing({ steps: [A], planner: 'timeout: 20ms' }, [reply]);

@@ -15,7 +15,7 @@ export const modelCommands: Register = (program, output) => {
     .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
     .option('--var <name=value>', "override one of the saga's vars", collect)
     .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
-    .option('--script <file>', "scripted replies for the saga's agents (default: they make no calls)")
+    .option('--script <file>', "scripted replies for the saga's agents (default: each tool is called once)")
     .addOption(new Option('--print-prompt', 'print the exact prompt, and ask nobody').conflicts(['reply', 'bedrock']))
     .addOption(new Option('--reply <file>', 'validate a reply that was got elsewhere').conflicts('bedrock'))
     .option('--bedrock', 'ask Bedrock for the plan')
