@@ -14,6 +14,20 @@ export interface Need extends Access {
 
 const FACT_CHANGERS = ['UpdateItem', 'DeleteItem', 'BatchWriteItem', 'PartiQLUpdate', 'PartiQLDelete', 'DeleteTable'];
 
+/**
+ * AWS authorises a task token's actions against the token's machine, as its denials show, but IAM's reference, and so
+ * the evaluator, gives them no resource. Each is evaluated as an action on a machine that no role here has.
+ */
+const TOKEN_ACTIONS = {
+  SendTaskSuccess: 'UpdateStateMachine',
+  SendTaskFailure: 'DeleteStateMachine',
+  SendTaskHeartbeat: 'PublishStateMachineVersion',
+};
+
+function scoped<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value).replace(/(?<=states:)SendTask\w+/g, (name) => TOKEN_ACTIONS[name]));
+}
+
 export function rolesOf(account: Account): Roles {
   const attached = [...account.ofType('AWS::IAM::Policy'), ...account.ofType('AWS::IAM::ManagedPolicy')];
   return new Map(
@@ -36,17 +50,15 @@ export function needsOf(account: Account, directory: Directory): Need[] {
 
 async function isAllowed(roles: Roles, { role, action, resource, context = {} }: Need): Promise<boolean> {
   assert.ok(roles.has(role), `No stack has the role ${role}.`);
-  // IAM's reference gives the task token's actions no resource type, and the evaluator then takes only "*".
-  const isByToken = action.startsWith('states:SendTask');
   const simulation = await runSimulation(
     {
       request: {
         principal: `arn:aws:iam::${ACCOUNT}:role/${role}`,
-        action,
-        resource: { resource: isByToken && process.env.STAR ? '*' : resource, accountId: ACCOUNT },
+        action: scoped(action),
+        resource: { resource, accountId: ACCOUNT },
         contextVariables: context,
       },
-      identityPolicies: roles.get(role).map((policy, index) => ({ name: `policy-${index}`, policy })),
+      identityPolicies: roles.get(role).map((policy, index) => ({ name: `policy-${index}`, policy: scoped(policy) })),
       serviceControlPolicies: [],
       resourceControlPolicies: [],
     },

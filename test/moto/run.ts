@@ -65,7 +65,10 @@ async function playGroup({ caller, atOnce, scenarios }: Group): Promise<void> {
 async function deploy(name: string, app: string): Promise<string> {
   const assembly = join(account.folder, name);
   const env = { WORLD_URL: world.urlOf('deployed') };
-  await account.cdk(['synth', '--quiet', '--app', `node --require tsx/cjs ${app}`, '--output', assembly], env);
+  await account.cdk(
+    ['synth', '--quiet', '--app', `node -r ./scripts/from-source.cjs ${app}`, '--output', assembly],
+    env,
+  );
   const { artifacts } = JSON.parse(readFileSync(join(assembly, 'manifest.json'), 'utf8'));
   const stacks = Object.keys(artifacts).filter((id) => artifacts[id].type === 'aws:cloudformation:stack');
   await account.deploy(assembly, stacks);

@@ -3,7 +3,7 @@ import type { AddressInfo, Server } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 
 /** Far more than anything needs, so that a busy computer does not fail a check. */
-export const PATIENCE_MS = Number(process.env.PAT ?? 240_000);
+export const PATIENCE_MS = 240_000;
 
 /** Listens on a free loopback port, and gives its URL. */
 export async function listen(server: Server): Promise<string> {

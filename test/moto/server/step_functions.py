@@ -10,6 +10,7 @@ from moto.stepfunctions import models, responses
 from moto.stepfunctions.parser import models as executing
 from moto.stepfunctions.parser.api import ExecutionStatus
 from moto.stepfunctions.parser.asl.component.state.exec.state_task import lambda_eval_utils
+from moto.stepfunctions.parser.asl.eval.callback.callback import CallbackEndpoint
 from moto.stepfunctions.parser.asl.parse.asl_parser import AmazonStateLanguageParser
 from moto.stepfunctions.parser.asl.parse.preprocessor import Preprocessor
 from moto.stepfunctions.parser.backend.execution import Execution
@@ -74,6 +75,19 @@ def skip_unready_executions():
     backend._get_executions = find_ready
 
 
+def hear_early_answers():
+    """A Task with a heartbeat would sleep through an answer that came before its function had returned."""
+    set_up = CallbackEndpoint.setup_heartbeat_endpoint
+
+    def set_up_and_look(endpoint, heartbeat_seconds):
+        heartbeat = set_up(endpoint, heartbeat_seconds)
+        if endpoint.get_outcome() is not None:
+            heartbeat.notify()
+        return heartbeat
+
+    CallbackEndpoint.setup_heartbeat_endpoint = set_up_and_look
+
+
 def patch(gateway_url):
     # CloudFormation would put machines in the backend that only stores them.
     models.stepfunctions_backends = executing.stepfunctions_parser_backends
@@ -83,4 +97,5 @@ def patch(gateway_url):
     parse_once()
     keep_failure_causes()
     stop_at_once()
+    hear_early_answers()
     skip_unready_executions()
