@@ -124,7 +124,7 @@ function cleanUp({ run, failure }: Failed, states: StepStates): { tasks: UndoTas
     const { step, state } = begun;
     if (resolutionOf(state)?.as === 'undone' || begun.coveredBy) continue;
     const undo = clearingUndo(run.manifest, begun);
-    if (undo && !isUndone(state, step.settleMs)) tasks.push(undo);
+    if (undo && !isUndone(state, step.settleMs)) tasks.push({ ...undo, take: takeOf(state) });
     // Only a plan can choose this step's undo, so the whole run rolls back.
     else if (!undo && step.effect.kind === 'choose') throw new StepFailed(failure);
     else if (!undo || step.residue) leftovers.push(declaredLeftover(begun));
