@@ -6,7 +6,9 @@ export const REPOSITORY = join(__dirname, '..', '..');
 /** As in a user's terminal: nothing of this checkout is on the path, and nothing can reach AWS. */
 const ENVIRONMENT = {
   ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local_prefix)/.test(name)),
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|TSX_|NODE_PATH)/.test(name),
+    ),
   ),
   PATH: process.env.PATH?.split(':')
     .filter((folder) => !folder.endsWith('node_modules/.bin'))
