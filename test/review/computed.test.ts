@@ -44,6 +44,26 @@ describe('a review without a model', () => {
     ]);
   });
 
+  it('fails a loop at its last item, and follows the rules of a block and of an agent', async () => {
+    const loop = `{ id: lines, forEach: [1, 2], critical: false, steps: [${HOLD}] }`;
+    const agent =
+      '{ id: help, agent: { model: m, goal: Help, tools: [{ do: make, undo: unmake, rejects: [No], approval: {} }] } }';
+    const review = await new Project(`risk: low\n${OPS}\nsteps: [${loop}, ${agent}, ${PAY}]`).review();
+    expect(scenario(review, 'lines[1].hold is refused with Full').recovery_path).toBe(
+      'Runs unmake (lines[0].hold). Goes on, and commits.',
+    );
+    expect(scenario(review, 'The gate of make is rejected').completed_steps).toEqual([
+      'lines[0].hold',
+      'lines[1].hold',
+    ]);
+    const refusals = review.recovery_plan.strategies.filter(({ mode }) => mode.startsWith('Refused'));
+    expect(refusals.map(({ step_id, strategy }) => `${step_id} ${strategy}`)).toEqual([
+      'hold skip',
+      'make skip',
+      'pay rollback',
+    ]);
+  });
+
   it('shows what an early irreversible step leaves behind, and blocks', async () => {
     const review = await new Project(TOO_EARLY).review();
     expect(review.findings).toMatchObject([

@@ -80,7 +80,7 @@ function spread<T>(items: readonly T[], most: number): T[] {
   return Array.from({ length: most }, (_, at) => items[Math.round((at * (items.length - 1)) / (most - 1))] as T);
 }
 
-async function traceFailures(design: Design, input: Json, notes: string[]): Promise<Trace[]> {
+async function traceFailures(design: Design, input: Json, clean: Trace, notes: string[]): Promise<Trace[]> {
   const fallible = design.outline.filter((step) => failuresOf(step).length > 0);
   const steps = spread(fallible, TRACED_STEPS);
   if (steps.length < fallible.length)
@@ -90,7 +90,11 @@ async function traceFailures(design: Design, input: Json, notes: string[]): Prom
     const traced = await trace(design, scenario, input);
     if (traced.hasFired) traces.push(traced);
   }
-  for (const scenario of steps.flatMap(failuresOf)) await add(scenario);
+  // A loop fails at its last item, so that the earlier ones have to be undone.
+  const lastPaths = new Map(clean.calls.map(({ step: path }) => [parsePath(path).id, path]));
+  for (const step of steps)
+    for (const scenario of failuresOf(step, step.kind === 'tool' ? step.id : lastPaths.get(step.id)))
+      await add(scenario);
   const single = [...traces];
   for (const step of steps) {
     const causes = single.filter(({ undone }) => undone.some((each) => parsePath(each.step).id === step.id));
@@ -159,7 +163,7 @@ export async function gatherEvidence(design: Design, given: Json | undefined, bu
   }
   const { input, clean } = usable;
   const notes: string[] = [];
-  const traces = [clean, ...(await traceFailures(design, input.value, notes))];
+  const traces = [clean, ...(await traceFailures(design, input.value, clean, notes))];
   const simulation = await simulated(design, input, budget ?? usualBudget(design, clean));
   return { input, realInputs, traces, simulation, findings: violationFindings(design, simulation), notes };
 }

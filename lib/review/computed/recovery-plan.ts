@@ -1,90 +1,13 @@
-import { isHighRisk, ruleFor } from '../../check/step-traits';
-import { limitsOf } from '../../check/worst-case';
-import { Errors } from '../../contract/errors';
 import type { Design } from '../design';
 import { computed, type RecoveryPlan, type RecoveryReply } from '../formats';
-import { onErrorYaml } from '../on-error';
 import { callsAction, type OutlineStep } from '../outline';
 import { rolledBackSteps } from './coverage';
 import { injectionOf } from './failure-analysis';
+import { modesOf, strategyOf } from './strategies';
 import type { Trace } from './trace';
-
-type Strategy = RecoveryReply['strategies'][number];
-
-interface Mode {
-  readonly mode: string;
-  readonly impact: string;
-  /** Absent: any error that no other mode names. */
-  readonly errors?: string[];
-  readonly mayHaveEffect?: boolean;
-}
 
 /** Only a failure history can say, and only a model reads one. */
 const NOT_ESTIMATED = 'not estimated';
-
-function modesOf(step: OutlineStep): Mode[] {
-  const { rejects, reversible, spec, isGated, kind } = step;
-  const effect =
-    reversible === 'none'
-      ? 'No effect.'
-      : step.undos.length > 0 && reversible !== 'no' && !step.pastPivot
-        ? 'Its effect may exist, and can be undone.'
-        : 'Its effect may exist, and cannot be undone.';
-  const modes: (Mode | false | undefined)[] = [
-    kind === 'signal' && { mode: 'The signal never comes', impact: 'No effect.', errors: [Errors.signalExpired] },
-    kind === 'agent' && {
-      mode: 'The model fails, or runs out of turns',
-      impact: 'The calls that it made are live.',
-      mayHaveEffect: true,
-    },
-    isGated && {
-      mode: 'Rejected or unanswered at the gate',
-      impact: 'It does not run.',
-      errors: [Errors.rejected, Errors.approvalExpired],
-    },
-    rejects.length > 0 && { mode: `Refused: ${rejects.join(', ')}`, impact: 'No effect.', errors: [...rejects] },
-    spec.check !== undefined && {
-      mode: 'Wrong output',
-      impact: effect.replace('may exist', 'exists'),
-      errors: [Errors.checkFailed],
-      mayHaveEffect: true,
-    },
-    spec.until !== undefined && { mode: 'The condition never holds', impact: 'No effect.', errors: [Errors.pollLimit] },
-    callsAction(step) && { mode: 'Error, timeout or lost reply', impact: effect, mayHaveEffect: true },
-  ];
-  return modes.filter((mode) => typeof mode === 'object');
-}
-
-const SUCCESS: Record<Strategy['strategy'], string> = {
-  retry: 'an attempt succeeds under the same key.',
-  skip: 'the run commits without the step.',
-  rollback: 'the earlier steps are undone.',
-  compensate: 'it is undone, with the earlier steps.',
-  escalate: 'a person finds out what happened, and picks the way on.',
-};
-
-/** What the saga already does where it has a rule; otherwise what suits the step. */
-function strategyOf(design: Design, step: OutlineStep, { mode, errors, mayHaveEffect }: Mode): Strategy {
-  const rule = ruleFor(step.spec, errors?.[0]);
-  const hasEffect = mayHaveEffect && step.reversible !== 'none';
-  const mustAsk = (step.pastPivot && (hasEffect || !step.spec.pivot)) || (hasEffect && step.reversible === 'no');
-  const usual = mustAsk && step.kind !== 'agent' ? 'escalate' : hasEffect ? 'compensate' : 'rollback';
-  const then = rule?.then === 'skip' || rule?.then === 'escalate' ? rule.then : usual;
-  const { attempts } = limitsOf(step.file, step.spec, rule?.retry);
-  const retry =
-    !errors && callsAction(step) && step.isIdempotent ? { attempts: attempts > 1 ? attempts : 3 } : undefined;
-  const isWatched = step.spec.critical === true || (design.file !== undefined && isHighRisk(design.file));
-  const notify = isWatched && then !== 'escalate' && !errors ? design.file?.spec.escalation?.to : undefined;
-  const fallback = typeof rule?.then === 'object' ? rule.then.fallback.id : undefined;
-  const ending = fallback ? `${fallback} runs in its place.` : SUCCESS[then];
-  return {
-    step_id: step.id,
-    mode,
-    strategy: fallback ? 'skip' : then,
-    parameters: { errors, retry, notify, fallback },
-    success_criteria: retry ? `An attempt succeeds; or else ${ending}` : `Then ${ending}`,
-  };
-}
 
 function rollbackProcedure(design: Design): RecoveryReply['rollback_procedure'] {
   const { rollback, planner } = design.file?.spec ?? {};
@@ -136,11 +59,7 @@ function escalations({ file, outline }: Design): RecoveryReply['escalations'] {
 export function recoveryPlanOf(design: Design, traces: readonly Trace[]): RecoveryPlan {
   const modes = design.outline.flatMap((step) => modesOf(step).map((mode) => ({ step, mode })));
   const undoable = rolledBackSteps(design).filter(({ undos }) => undos.length > 0);
-  const strategies = modes.map(({ step, mode }) => {
-    const strategy = strategyOf(design, step, mode);
-    // A tool takes no rules, and a fallback is in the spec already.
-    return { ...strategy, on_error: step.kind === 'tool' || strategy.parameters.fallback ? '' : onErrorYaml(strategy) };
-  });
+  const strategies = modes.map(({ step, mode }) => strategyOf(design, step, mode));
   const UNDO_FAILS = 'Its undo keeps failing';
   return {
     failure_modes: computed([

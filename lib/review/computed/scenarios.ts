@@ -24,8 +24,8 @@ function faultsToReach({ fallbackOf }: OutlineStep): string[] {
   return [...faultsToReach(step), error ? `${step.id}=${error}` : step.id];
 }
 
-/** The ways in which one step can go wrong by itself. */
-export function failuresOf(step: OutlineStep): Scenario[] {
+/** The ways in which one step can go wrong by itself. In a loop, `path` says at which item. */
+export function failuresOf(step: OutlineStep, path = step.id): Scenario[] {
   const { id, reversible, rejects } = step;
   const reach = faultsToReach(step);
   const base = { step: id, faults: reach };
@@ -38,17 +38,17 @@ export function failuresOf(step: OutlineStep): Scenario[] {
     scenarios.push({
       ...base,
       kind: 'refusal',
-      title: `${id} is refused with ${refusal}`,
-      faults: [...reach, `${id}=${refusal}`],
+      title: `${path} is refused with ${refusal}`,
+      faults: [...reach, `${path}=${refusal}`],
     });
   scenarios.push(
     reversible === 'none'
-      ? { ...base, kind: 'refusal', title: `${id} keeps failing`, faults: [...reach, id] }
+      ? { ...base, kind: 'refusal', title: `${path} keeps failing`, faults: [...reach, path] }
       : {
           ...base,
           kind: 'lost-reply',
-          title: `${id} takes effect and its reply is lost`,
-          faults: [...reach, `${id}@after`],
+          title: `${path} takes effect and its reply is lost`,
+          faults: [...reach, `${path}@after`],
         },
   );
   if (step.isGated)

@@ -2,11 +2,11 @@ import type { Failure } from '../../contract/errors';
 import type { Json } from '../../contract/json';
 import { parsePath } from '../../contract/paths';
 import type { Leftover } from '../../ledger/facts';
-import { parseFault } from '../../runtime/faults';
+import { type Fault, parseFault } from '../../runtime/faults';
 import type { RunReport } from '../../runtime/report';
-import { type TestCall, testSaga } from '../../testing';
+import { type TestCall, type TestResult, testSaga } from '../../testing';
 import { type Design, stepNamed } from '../design';
-import { canOverlap } from '../outline';
+import { callsAction, canOverlap } from '../outline';
 import type { Scenario } from './scenarios';
 
 /** What the compiled machine and the runtime did in a scenario. */
@@ -46,37 +46,45 @@ function isAt(name: string, path: string): boolean {
   return name === path || name === parsePath(path).id;
 }
 
+function hasFired({ faults, answers = {} }: Scenario, { calls, steps }: TestResult): boolean {
+  const isCalled = ({ step, phase }: Fault): boolean =>
+    calls.some((call) => isAt(step, call.step) && (call.phase === 'do') === (phase === 'do'));
+  const isRefused = (id: string): boolean =>
+    steps.some(({ path, status }) => isAt(id, path) && status !== 'skipped' && status !== 'done');
+  return faults.map(parseFault).every(isCalled) && Object.keys(answers).every(isRefused);
+}
+
+/** Stubs answer at once, so what may be in flight is read from the saga's shape, and not from this run's timing. */
+function progressAtFault(
+  design: Design,
+  path: string | undefined,
+  calls: readonly TestCall[],
+): Pick<Trace, 'completed' | 'inFlight'> {
+  const failing = path === undefined ? undefined : stepNamed(design, path);
+  const overlapping = design.outline.filter(
+    (step) => failing && callsAction(step) && !step.fallbackOf && canOverlap(failing, step),
+  );
+  const faultAt = calls.findIndex((call) => call.error !== undefined && isAt(failing?.id ?? '', call.step));
+  const completed = calls.slice(0, faultAt < 0 ? undefined : faultAt).filter((call) => {
+    const step = stepNamed(design, call.step);
+    // A gate's "no" leaves no failed call to count up to.
+    const isEarlier = faultAt >= 0 || !failing || (step !== undefined && step.position <= failing.position);
+    return call.phase === 'do' && !call.error && isEarlier && !overlapping.some((each) => each === step);
+  });
+  return { completed: [...new Set(completed.map(({ step }) => step))], inFlight: overlapping.map(({ id }) => id) };
+}
+
 /** Runs one scenario with stubs for every action, so no handler is loaded or called. */
 export async function trace(design: Design, scenario: Scenario, input: Json): Promise<Trace> {
-  const { faults, answers = {} } = scenario;
+  const { faults } = scenario;
   const result = await testSaga(design.path, { input, faults, approvals: approvalsOf(scenario), stubs: true });
-  const { calls, steps, outcome, failure, effects, leftovers, waiting } = result;
-  const hasFired =
-    faults
-      .map(parseFault)
-      .every(({ step, phase }) =>
-        calls.some((call) => isAt(step, call.step) && (call.phase === 'do') === (phase === 'do')),
-      ) &&
-    Object.keys(answers).every((id) =>
-      steps.some(({ path, status }) => isAt(id, path) && status !== 'skipped' && status !== 'done'),
-    );
-
-  const failing = design.byId.get(parsePath(failure?.step ?? scenario.step ?? '').id);
-  const overlapping = failing
-    ? design.outline.filter((step) => step.spec.do && step !== failing && !step.fallbackOf && canOverlap(failing, step))
-    : [];
-  const isSure = (path: string): boolean => !overlapping.some((step) => step === stepNamed(design, path));
-  const faultAt = calls.findIndex((call) => call.error !== undefined && isAt(failing?.id ?? '', call.step));
-  const before = calls
-    .slice(0, faultAt < 0 ? undefined : faultAt)
-    .filter(({ phase, error }) => phase === 'do' && !error);
+  const { calls, outcome, failure, effects, leftovers, waiting } = result;
   return {
     ...scenario,
     outcome,
     failure,
-    hasFired,
-    completed: [...new Set(before.map(({ step }) => step))].filter(isSure),
-    inFlight: overlapping.map(({ id }) => id),
+    hasFired: hasFired(scenario, result),
+    ...progressAtFault(design, failure?.step ?? scenario.step, calls),
     undone: calls
       .filter(({ phase, error }) => (phase === 'undo' || phase === 'mitigate') && !error)
       .map(({ step, action }) => ({ step, action })),

@@ -165,17 +165,12 @@ function recoverySection({ recovery_plan: plan }: Review): Section {
         Strategy: withRetry,
         Success: (each) => each.success_criteria,
       }),
-      ...table(
-        'Failure modes',
-        plan.failure_modes,
-        {
-          Step: (each) => each.step_id,
-          Failure: (each) => each.mode,
-          Likelihood: (each) => each.likelihood,
-          Impact: (each) => each.impact,
-        },
-        true,
-      ),
+      ...table('Failure modes', plan.failure_modes, {
+        Step: (each) => each.step_id,
+        Failure: (each) => each.mode,
+        Likelihood: (each) => each.likelihood,
+        Impact: (each) => each.impact,
+      }),
       ...table(
         'Compensating actions',
         plan.compensating_actions,

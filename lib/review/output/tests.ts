@@ -19,7 +19,7 @@ function testOf(trace: Trace): string {
     const run = await testSaga(saga, { ${options.join(', ')} });
     expect(run.outcome).toBe(${literal(outcome)});
     expect(undone(run)).toEqual(${literal(undone.map(({ step }) => step))});
-    expect(run.effects).toEqual(${literal(effects)});
+    expect([...run.effects].sort()).toEqual(${literal(effects.toSorted())});
   });`;
 }
 

@@ -1,0 +1,113 @@
+import { isHighRisk, ruleFor } from '../../check/step-traits';
+import { limitsOf } from '../../check/worst-case';
+import { Errors } from '../../contract/errors';
+import type { Design } from '../design';
+import type { RecoveryReply } from '../formats';
+import { onErrorYaml } from '../on-error';
+import { callsAction, type OutlineStep } from '../outline';
+
+type Strategy = RecoveryReply['strategies'][number];
+
+interface Mode {
+  readonly mode: string;
+  readonly impact: string;
+  /** Absent: any error that no other mode names. */
+  readonly errors?: string[];
+  readonly mayHaveEffect?: boolean;
+}
+
+export function modesOf(step: OutlineStep): Mode[] {
+  const { rejects, reversible, spec, isGated, kind } = step;
+  const effect =
+    reversible === 'none'
+      ? 'No effect.'
+      : step.undos.length > 0 && reversible !== 'no' && !step.pastPivot
+        ? 'Its effect may exist, and can be undone.'
+        : 'Its effect may exist, and cannot be undone.';
+  const modes: (Mode | false | undefined)[] = [
+    kind === 'signal' && { mode: 'The signal never comes', impact: 'No effect.', errors: [Errors.signalExpired] },
+    kind === 'agent' && {
+      mode: 'The model fails, or runs out of turns',
+      impact: 'The calls that it made are live.',
+      mayHaveEffect: true,
+    },
+    isGated && { mode: 'Rejected at the gate', impact: 'It does not run.', errors: [Errors.rejected] },
+    isGated && { mode: 'Nobody answers the gate', impact: 'It does not run.', errors: [Errors.approvalExpired] },
+    rejects.length > 0 && { mode: `Refused: ${rejects.join(', ')}`, impact: 'No effect.', errors: [...rejects] },
+    spec.check !== undefined && {
+      mode: 'Wrong output',
+      impact: effect.replace('may exist', 'exists'),
+      errors: [Errors.checkFailed],
+      mayHaveEffect: true,
+    },
+    spec.until !== undefined && { mode: 'The condition never holds', impact: 'No effect.', errors: [Errors.pollLimit] },
+    callsAction(step) && { mode: 'Error, timeout or lost reply', impact: effect, mayHaveEffect: true },
+  ];
+  return modes.filter((mode) => typeof mode === 'object');
+}
+
+const SUCCESS: Record<Strategy['strategy'], string> = {
+  retry: 'an attempt succeeds under the same key.',
+  skip: 'the run commits without the step.',
+  rollback: 'the earlier steps are undone.',
+  compensate: 'it is undone, with the earlier steps.',
+  escalate: 'a person finds out what happened, and picks the way on.',
+};
+
+/** Where a failure leads without any rule on the step itself: to an agent's next turn, or to a block's own rule. */
+function handledAround(step: OutlineStep, error: string | undefined): string | undefined {
+  if (step.kind === 'tool' && error !== Errors.checkFailed && error !== Errors.approvalExpired)
+    return 'the model is told, and goes on.';
+  const around = step.within.findLast(({ block }) => (ruleFor(block.spec, error)?.then ?? 'rollback') !== 'rollback');
+  return around && `${around.block.id} is undone, and the run goes on by its rule.`;
+}
+
+/** What the saga already does, except that a step which may have had a lasting effect is better left to a person. */
+function choiceFor(
+  step: OutlineStep,
+  { errors, mayHaveEffect }: Mode,
+): { then: Strategy['strategy']; ending: string; fallback?: string; isRule: boolean } {
+  const then = ruleFor(step.spec, errors?.[0])?.then;
+  if (typeof then === 'object')
+    return {
+      then: 'skip',
+      fallback: then.fallback.id,
+      ending: `${then.fallback.id} runs in its place.`,
+      isRule: false,
+    };
+  if (then === 'skip' || then === 'escalate') return { then, ending: SUCCESS[then], isRule: true };
+  const around = step.pastPivot && step.kind !== 'tool' ? undefined : handledAround(step, errors?.[0]);
+  if (around) return { then: 'skip', ending: around, isRule: false };
+  const hasEffect = mayHaveEffect && (step.reversible !== 'none' || step.kind === 'agent');
+  // A tool takes no rules, and only a step that can be tried again can escalate.
+  const [isRule, canAsk] = [step.kind !== 'tool', step.kind === 'action' || step.kind === 'signal'];
+  if (step.pastPivot && (hasEffect || !step.spec.pivot))
+    return { then: 'escalate', ending: SUCCESS.escalate, isRule: canAsk };
+  if (canAsk && hasEffect && step.reversible === 'no')
+    return {
+      then: 'escalate',
+      ending: `${SUCCESS.escalate} This is a proposal: as written, the run rolls back.`,
+      isRule,
+    };
+  const usual = hasEffect ? 'compensate' : 'rollback';
+  return { then: usual, ending: SUCCESS[usual], isRule };
+}
+
+export function strategyOf(design: Design, step: OutlineStep, mode: Mode): Strategy & { on_error: string } {
+  const { errors } = mode;
+  const { then, ending, fallback, isRule } = choiceFor(step, mode);
+  const stated = ruleFor(step.spec, errors?.[0])?.retry;
+  const { attempts } = limitsOf(step.file, step.spec, stated);
+  const isRetried = !errors && callsAction(step) && step.isIdempotent && attempts > 1;
+  const retry = stated || isRetried ? { ...stated, attempts } : undefined;
+  const isWatched = step.spec.critical === true || (design.file !== undefined && isHighRisk(design.file));
+  const notify = isWatched && then !== 'escalate' && !errors ? design.file?.spec.escalation?.to : undefined;
+  const strategy = {
+    step_id: step.id,
+    mode: mode.mode,
+    strategy: then,
+    parameters: { errors, retry, notify, fallback },
+    success_criteria: retry ? `An attempt succeeds; or else ${ending}` : `Then ${ending}`,
+  };
+  return { ...strategy, on_error: isRule ? onErrorYaml(strategy) : '' };
+}
