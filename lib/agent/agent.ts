@@ -8,6 +8,7 @@ import type { AgentStep } from '../contract/manifest';
 import { pathOf } from '../contract/paths';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Boundary } from '../ledger/facts';
+import { takeOf } from '../ledger/step-status';
 import type { Converse } from '../model/converse';
 import { standing } from '../runtime/agent-calls';
 import { carry, Known } from '../runtime/cursor';
@@ -36,18 +37,19 @@ export async function visitAgent(
   const run = await runOf(ports, event.at.run);
   const agent = stepOf<AgentStep>(run.manifest, event.step);
   const scope = new Scope(run, agent, event.at.items, event.at.known);
-  const place = { run, agent, path: pathOf(agent, scope.indices), at: event.at };
-  return blaming(place.path, async () => {
+  const path = pathOf(agent, scope.indices);
+  const state = await run.ledger.readStep(path);
+  const place = { run, agent, path, at: event.at, take: takeOf(state) };
+  return blaming(path, async () => {
     await failIfFenced(place, scope);
-    const state = await run.ledger.readStep(place.path);
     if (state.left) return finished(place, state.left.value);
     if (!state.entered && (state.skipped || !(await scope.holds(agent.when)))) {
-      await run.ledger.write({ type: 'skipped', path: place.path });
+      await run.ledger.write({ type: 'skipped', path });
       return finished(place, null);
     }
     if (!converse)
       throw stepFailed(
-        place.path,
+        path,
         AgentErrors.modelFailed,
         'There is no model to ask. Give the run Bedrock or scripted replies.',
       );
@@ -56,9 +58,9 @@ export async function visitAgent(
   });
 }
 
-async function failIfFenced({ run, agent, path }: Place, { indices }: Scope): Promise<void> {
-  const seals = [...agent.sealedBy, agent.id].map((id) => FactKeys.seal(pathOf(stepOf(run.manifest, id), indices), 0));
-  const forbidden = await forwardFence(run, path, seals);
+async function failIfFenced({ run, agent, path, take }: Place, { indices }: Scope): Promise<void> {
+  const seals = agent.sealedBy.map((id) => FactKeys.seal(pathOf(stepOf(run.manifest, id), indices), 0));
+  const forbidden = await forwardFence(run, path, [...seals, FactKeys.seal(path, take)]);
   if (forbidden) throw new StepFailed(forbidden);
 }
 
@@ -84,13 +86,14 @@ async function advance(
   converse?: Converse,
 ): Promise<Directions> {
   const conversation = await readConversation(place, brief);
-  const answer = conversation.modelCalls.at(-1)?.turn?.answer;
+  const last = conversation.modelCalls.at(-1);
+  const answer = last?.take === place.take ? last.turn?.answer : undefined;
   if (answer !== undefined) return leave(conversation, scope, answer);
   const pending = await pendingCalls(conversation);
   const [first] = pending;
   if (first && !lacksPlan(first)) {
     await openGatesAhead(conversation, pending);
-    return { ...place.at, route: 'call', list: readyCalls(pending) };
+    return { ...place.at, route: 'call', list: readyCalls(pending, place.take) };
   }
   if (!converse) return { ...place.at, route: 'again', list: [] };
   await (first ? planUndo(conversation, first, converse) : takeTurn(conversation, converse));

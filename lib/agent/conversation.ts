@@ -14,6 +14,8 @@ export interface Place {
   readonly agent: AgentStep;
   readonly path: string;
   readonly at: Cursor;
+  /** Each retry that a person asks for goes on with the conversation, with turns and tries counted anew. */
+  readonly take: number;
 }
 
 /** An agent's conversation so far. It is read from the ledger at every visit, and kept nowhere else. */

@@ -22,11 +22,11 @@ export function lacksPlan({ tool, state }: AgentCall): boolean {
 }
 
 /** The calls that can run now, in order. An undo is planned only once the calls before it are over. */
-export function readyCalls(pending: readonly AgentCall[]): LoopItem[] {
+export function readyCalls(pending: readonly AgentCall[], take: number): LoopItem[] {
   const unplanned = pending.findIndex(lacksPlan);
   return pending.slice(0, unplanned < 0 ? undefined : unplanned).map(({ tool, index, state }) => ({
     index,
-    value: { step: tool.position, isGated: state.undoPlan?.needsApproval !== undefined },
+    value: { step: tool.position, take, isGated: state.undoPlan?.needsApproval !== undefined },
   }));
 }
 

@@ -81,7 +81,8 @@ function messagesOf({ modelCalls, calls }: Conversation, shown: Cut): Message[] 
       const content = [{ text: asData(shown(data)) }];
       return { toolResult: { toolUseId: use.id, content, ...(isError && { status: 'error' }) } };
     });
-    const again = `That reply cannot be used, and nothing in it ran:\n<problems>\n${asData(problems)}\n</problems>\nTry again.`;
+    const why = problems.length > 0 ? problems : ['The answer did not pass the check of this step.'];
+    const again = `That reply cannot be used, and nothing in it ran:\n<problems>\n${asData(why)}\n</problems>\nTry again.`;
     return [
       { role: 'assistant', content: turn.content.map(revived) },
       { role: 'user', content: results.length > 0 ? results : [{ text: again }] },

@@ -11,7 +11,8 @@ import { readReply } from './read-reply';
 import { requestFor } from './request';
 
 /** The ledger counts turns and tries, so a redrive or a duplicate cannot buy more. */
-function failIfSpent({ agent, path }: Conversation, modelCalls: readonly ModelCall[]): void {
+function failIfSpent({ agent, path, take }: Conversation, all: readonly ModelCall[]): void {
+  const modelCalls = all.filter((call) => call.take === take);
   const last = modelCalls.at(-1);
   const unanswered = modelCalls.length - 1 - modelCalls.findLastIndex((call) => call.turn);
   if (last?.isFinal || unanswered >= agent.retry.attempts) {
@@ -40,6 +41,7 @@ export async function takeTurn(conversation: Conversation, converse: Converse): 
     type: 'model-call',
     topic: agentTopic(path),
     number,
+    take: conversation.take,
     model: converse.recordedAs ?? agent.model,
     promptVersion,
     inputHash,

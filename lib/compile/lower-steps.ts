@@ -76,7 +76,7 @@ export class StepLowering {
       position,
       onError: [],
     };
-    const isSealed = spec.onError !== undefined || spec.critical === false;
+    const isSealed = spec.onError !== undefined || spec.critical === false || (step.kind === 'agent' && pastPivot);
     const inside = { ...around, pastPivot, sealedBy: isSealed ? [...around.sealedBy, id] : around.sealedBy };
     const lowered = this.ofKind(instance, step, common, inside);
     const retry = lowered.kind === 'action' ? lowered.call.retry : undefined;

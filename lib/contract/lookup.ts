@@ -65,9 +65,13 @@ export function authoredUndo(step: ActionStep): Call | undefined {
   return effect.kind === 'choose' ? effect.options.find((call) => call.action === effect.default) : undoCalls(step)[0];
 }
 
+/** A block cannot be tried again, so after a pivot it is the step within it that asks. */
+export function asksAfterPivot({ kind, pastPivot }: Step): boolean {
+  return pastPivot && (kind === 'action' || kind === 'signal' || kind === 'agent');
+}
+
 export function canEscalate(step: Step): boolean {
-  const asksAfterPivot = step.pastPivot && (step.kind === 'action' || step.kind === 'signal');
-  return asksAfterPivot || step.onError.some((rule) => rule.then === 'escalate');
+  return asksAfterPivot(step) || step.onError.some((rule) => rule.then === 'escalate');
 }
 
 /** Whether a failure of the step can lead anywhere but straight to rollback. */

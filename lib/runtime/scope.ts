@@ -1,7 +1,7 @@
 import { SagaError } from '../contract/errors';
 import type { LoopItem } from '../contract/events';
 import { isTruthy } from '../contract/expression';
-import type { Json, JsonObject } from '../contract/json';
+import { isObject, type Json, type JsonObject } from '../contract/json';
 import { stepOf } from '../contract/lookup';
 import type { ActionStep, AgentStep, Step, Template } from '../contract/manifest';
 import { pathOf } from '../contract/paths';
@@ -59,6 +59,12 @@ export class Scope {
     if (template) return (await this.evaluate(template, local)) ?? null;
     const positionOf = (id?: string): number => (id ? stepOf(this.run.manifest, id).position : -1);
     return positionOf(this.loops.at(-1)) > positionOf(this.place.child) ? this.item() : this.input();
+  }
+
+  /** Which take of an enclosing block this place is in. Only an agent is ever retried, and its calls carry the take. */
+  takeOf(block: string): number {
+    const call = this.place.tool && block === this.place.loops.at(-1) ? this.items.at(-1)?.value : undefined;
+    return isObject(call) ? Number(call.take) : 0;
   }
 
   async vars(): Promise<JsonObject> {
