@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Stack, StackProps } from 'aws-cdk-lib';
-import type { Saga } from 'cdk-saga';
+import type { Saga, SagaProps } from 'cdk-saga';
 import type { Construct } from 'constructs';
 import { RecordsStack } from './shared/records-stack';
 import { TenantStack } from './tenant/stack';
@@ -9,12 +9,13 @@ export type ExampleStack = Stack & { readonly saga: Saga };
 
 /** Adds a stack for each example. */
 export function addExampleStacks(app: Construct, props: StackProps = {}): ExampleStack[] {
-  const withRecords = (id: string, folder: string): ExampleStack =>
-    new RecordsStack(app, id, { ...props, spec: join(__dirname, folder, 'saga.yaml') });
+  const withRecords = (id: string, folder: string, own: Partial<SagaProps> = {}): ExampleStack =>
+    new RecordsStack(app, id, { ...props, ...own, spec: join(__dirname, folder, 'saga.yaml') });
   return [
     withRecords('Order', 'order'),
     withRecords('Trip', 'trip'),
-    withRecords('Payout', 'payout'),
+    // Excluding the requester takes a personal link for each approver, sent from an address that SES has verified.
+    withRecords('Payout', 'payout', { sender: 'sagas@example.com' }),
     new TenantStack(app, 'Tenant', props),
     withRecords('SupportAgent', 'support-agent'),
   ];

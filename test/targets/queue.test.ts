@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { converseByScript } from '../../lib/model/scripted';
 import { completeJob, declineJob, failJob, heartbeatJob } from '../../lib/runtime/jobs';
 import { cancel, undo } from '../../lib/runtime/operations';
 import { OPERATOR } from '../support/trial';
@@ -8,7 +9,7 @@ import { serveAws, statuses, trialOf } from './loopback';
 const MINUTE = 60_000;
 
 /** A saga on a queue, and the test as its worker. */
-async function queued(steps, { action = 'heartbeat: 5m', queue = 'jobs', onSend } = {}) {
+async function queued(steps, { action = 'heartbeat: 5m', queue = 'jobs', onSend, model } = {}) {
   const sent = [];
   await serveAws(async ({ body }, response) => {
     const message = JSON.parse(body);
@@ -17,13 +18,16 @@ async function queued(steps, { action = 'heartbeat: 5m', queue = 'jobs', onSend 
     return [200, { MD5OfMessageBody: createHash('md5').update(message.MessageBody).digest('hex') }];
   });
   const settings = `queue: "arn:aws:sqs:us-east-1:111111111111:${queue}", timeout: 6h, ${action}`;
-  const trial = trialOf(`
+  const trial = trialOf(
+    `
 actions:
   render: { ${settings} }
   erase: { ${settings} }
 output: "{% $steps.a %}"
 steps:
-${steps}`);
+${steps}`,
+    { converse: model && converseByScript(model) },
+  );
   const as = (verb) => (job, value) => verb(trial.deployment.ports, job.MessageBody, value);
   const worker = { complete: as(completeJob), fail: as(failJob), heartbeat: as(heartbeatJob), decline: as(declineJob) };
   const pass = (ms) => {
@@ -194,6 +198,19 @@ test('the recovery machine finishes once the worker has answered', async () => {
   await trial.act(undo);
   await worker.complete(sent[0]);
   expect((await trial.settle()).outcome).toBe('rolled-back');
+});
+
+test("a worker can be an agent's tool", async () => {
+  const steps = `
+  - id: a
+    agent: { model: m, goal: Render it, tools: [{ do: render, undo: unmake }] }
+    check: "{% $calls[0].output.pages = 3 %}"
+risk: low`;
+  const model = { a: [{ tool: 'render', input: { file: 'x' } }, 'Rendered.'] };
+  const { trial, sent, worker } = await queued(steps, { action: 'input: { type: object }', model });
+  expect(sent).toMatchObject([{ input: { file: 'x' } }]);
+  await worker.complete(sent[0], { pages: 3 });
+  expect(await trial.settle()).toMatchObject({ outcome: 'committed', output: 'Rendered.' });
 });
 
 test.each([
