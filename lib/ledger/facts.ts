@@ -251,6 +251,8 @@ export interface ModelCall {
   readonly stopReason?: string;
   /** The model is not asked again. */
   readonly isFinal?: true;
+  /** Of an agent's call: which take of the step it belongs to, and what the reply decided. */
+  readonly take?: number;
   readonly turn?: Turn;
   /** Empty for a valid reply. */
   readonly problems: readonly string[];

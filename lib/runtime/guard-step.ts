@@ -93,7 +93,9 @@ async function attemptStep(
   // Losing this to a rollback, or being too late for it, is what the fence then finds.
   if (step.pivot && !isOverdue(run)) await run.ledger.write({ type: 'verdict', round: 1, direction: 'forward' });
 
-  const seals = step.sealedBy.map((id) => FactKeys.seal(pathOf(stepOf(run.manifest, id), scope.indices), 0));
+  const seals = step.sealedBy.map((id) =>
+    FactKeys.seal(pathOf(stepOf(run.manifest, id), scope.indices), scope.takeOf(id)),
+  );
   if (handlesFailure(step)) seals.push(FactKeys.seal(path, takeOf(state)));
   const position = positionOf(run.manifest, step, scope.indices);
   return makeAttempt(run, {

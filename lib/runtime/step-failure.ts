@@ -1,6 +1,6 @@
 import { Errors, type Failure, StepFailed } from '../contract/errors';
 import type { Caught, RoundRef, UndoTask } from '../contract/events';
-import { authoredUndo, stepOf } from '../contract/lookup';
+import { asksAfterPivot, authoredUndo, stepOf } from '../contract/lookup';
 import type { ErrorRule, Step } from '../contract/manifest';
 import { pathOf } from '../contract/paths';
 import type { Choice, Leftover } from '../ledger/facts';
@@ -74,10 +74,10 @@ export async function handleFailure(ports: Runtime, caught: Caught): Promise<Han
   const rule = step.onError[index];
   await notifyOf(failed, rule);
   let then: ErrorRule['then'] | 'retry' = rule?.then ?? 'rollback';
-  const mayAsk = step.pastPivot && (step.kind === 'action' || step.kind === 'signal');
   const decision = own.gates.get(gateId('escalation', take))?.decision;
   if (decision) then = decision.choice === 'retry' || decision.choice === 'skip' ? decision.choice : 'rollback';
-  else if (then === 'escalate' || (then === 'rollback' && mayAsk && (await isPastPivot(run)))) return go('ask');
+  else if (then === 'escalate' || (then === 'rollback' && asksAfterPivot(step) && (await isPastPivot(run))))
+    return go('ask');
   if (then === 'rollback') throw new StepFailed(failure);
 
   const mustUndo = then !== 'retry' || needsNewKey(step, own);
