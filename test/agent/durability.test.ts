@@ -3,8 +3,9 @@ import { tryCompile } from '../../lib/compile/compile';
 import { AGENT_FUNCTION } from '../../lib/contract/agent';
 import { StatesError } from '../../lib/local/engine/states';
 import { replyOf } from '../../lib/model/scripted';
+import { decide } from '../../lib/runtime/decisions';
 import { compiled } from '../support/trial';
-import { agentSaga, call, desk, MAKE, SEND } from './desk';
+import { agentSaga, call, desk, flawsIn, MAKE, SEND } from './desk';
 
 const TURNS = [[call('make'), call('send')], call('make'), 'Done'];
 const byPlace = async (_request, _signal, { number }) => replyOf(TURNS[number - 1], number);
@@ -64,6 +65,36 @@ describe('an agent', () => {
       { reply: 'Done', problems: [], stopReason: 'end_turn' },
     ]);
     expect(facts[0].inputHash).not.toBe(facts[1].inputHash);
+  });
+
+  it('escalates after a pivot, and a retry goes on with the same conversation', async () => {
+    const { steps, ...rest } = JSON.parse(agentSaga({ agent: 'maxTurns: 2', step: `check: "{% $output = 'Done' %}"` }));
+    const wire = { id: 'wire', do: 'send', irreversible: 'It has left', pivot: true, approval: { waived: 'Checked' } };
+    const replies = [call('make'), { error: 'AccessDeniedException' }, call('make'), 'Nearly', 'Done'];
+    const t = desk(JSON.stringify({ ...rest, steps: [wire, ...steps] }), replies);
+    const retry = () => t.act((run, who) => decide(run, { path: 'help', choice: 'retry' }, who));
+    expect((await t.run()).waiting).toMatchObject([{ path: 'help', choices: ['retry', 'skip'] }]);
+    expect((await retry()).waiting[0].reason).toMatch(/Saga.CheckFailed/);
+    expect([(await retry()).outcome, t.effects]).toEqual(['committed', ['help[0].make', 'help[1].make', 'wire']]);
+    expect(t.requests.flatMap(flawsIn)).toEqual([]);
+  });
+
+  it('stays within its history budget when every turn is throttled and every call is gated, retried and undone', async () => {
+    const tools = ['{ do: make, undo: unmake, maxCalls: 12, approval: {}, planBefore: always }'];
+    const model = async (_request, _signal, { task, number }) => {
+      if (task === 'undo-plan') return replyOf('No.', number);
+      return replyOf(number % 5 > 0 ? { error: 'ThrottlingException' } : Array(4).fill(call('make')), number);
+    };
+    const t = desk({ tools, agent: 'maxTurns: 3' }, [model]);
+    for (let at = 0; at < 12; at++) {
+      Object.assign(t.faults, {
+        [`make help[${at}].make`]: ['after:Lost'],
+        [`unmake help[${at}].make`]: ['Down', 'Down', 'ok'],
+      });
+    }
+    expect([(await t.run({}, APPROVE)).failure.error, t.calls.length, t.effects]).toEqual(['Saga.MaxTurns', 72, []]);
+    const share = t.deployment.executions[0].data.historyEvents / t.saga.size.historyEvents;
+    expect([share > 0.5, share <= 1]).toEqual([true, true]);
   });
 
   it('is held to the calls that the history was budgeted for', async () => {
