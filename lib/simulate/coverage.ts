@@ -23,7 +23,9 @@ function covered(all: readonly string[], seen: ReadonlySet<string>): Covered {
 /** Which states, Catch edges and steps the scenarios have reached. */
 export class Coverage {
   readonly states = new Set<string>();
-  readonly calledSteps = new Set<string>();
+  readonly calledPaths = new Set<string>();
+  /** Why a plan that the stand-in model meant to be valid was refused, if one was. */
+  refusedPlan?: string;
   private readonly catches = new Set<string>();
 
   caught(state: string, next: string): void {

@@ -22,29 +22,38 @@ export interface Exploration {
   readonly budget: number;
   readonly orders: number;
   readonly seed: number;
-  /** Runs a scenario, and returns where a further fault could go. */
-  play(scenario: Scenario): Promise<readonly Opportunity[]>;
-  isOver(): boolean;
+  /** Runs a scenario. For one that is to be extended, it returns where a further fault could go. */
+  play(scenario: Scenario, isExtended: boolean): Promise<readonly Opportunity[]>;
+  /** Infinite with no time limit, and 0 once no more is wanted. */
+  msLeft(): number;
+}
+
+interface Candidate {
+  readonly fault: SimulatedFault;
+  /** The same at each visit. */
+  readonly place: string;
+  /** The same in each item of a loop, too. */
+  readonly sort: string;
 }
 
 /** A scenario that has run, and the faults that can follow it. */
 interface Stem {
   readonly scenario: Scenario;
-  readonly next: readonly SimulatedFault[];
+  readonly next: readonly Candidate[];
 }
 
-/** Of what is left of the budget, so that each kind of scenario leaves room for those after it. */
+/** Of what is left of the budget and the time, so that each kind of scenario leaves room for those after it. */
 const SHARE_OF_LEVEL = 0.5;
 const SHARE_OF_REPEATS = 0.4;
 const SHARE_OF_ORDERS = 0.3;
 
-function extended({ faults, order }: Scenario, fault: SimulatedFault): Scenario {
+function extended({ faults, order }: Scenario, { fault }: Candidate): Scenario {
   return { faults: [...faults, fault], order };
 }
 
-/** The same fault in another item of a loop has the same sort. */
-function sortOf({ kind, at }: SimulatedFault): string {
-  return `${kind}@${at.includes('[') ? at.replace(/\[\d+\]/g, '[]') : at}`;
+function candidateOf(fault: SimulatedFault): Candidate {
+  const place = `${fault.kind}@${fault.at}`;
+  return { fault, place, sort: place.replace(/\[\d+\]/g, '[]') };
 }
 
 /** Faults of targets and people say most about a user's own saga, so a small budget goes to them first. */
@@ -56,7 +65,7 @@ function byInterest(scenarios: readonly Scenario[]): Scenario[] {
 /** Chooses scenarios: all of them where the budget allows, and otherwise a seeded sample. */
 export class Explorer {
   private readonly random: () => number;
-  private readonly interned = new Map<string, readonly SimulatedFault[]>();
+  private readonly interned = new Map<string, readonly Candidate[]>();
   private played = 0;
 
   constructor(private readonly task: Exploration) {
@@ -83,15 +92,15 @@ export class Explorer {
   }
 
   private get left(): number {
-    return this.task.isOver() ? 0 : this.task.budget - this.played;
+    return this.task.msLeft() <= 0 ? 0 : this.task.budget - this.played;
   }
 
   /** Most scenarios pass the same places, so they share the faults' objects. */
-  private faultsAt(opportunities: readonly Opportunity[]): SimulatedFault[] {
-    const faults: SimulatedFault[] = [];
+  private faultsAt(opportunities: readonly Opportunity[]): Candidate[] {
+    const faults: Candidate[] = [];
     for (const { at, visit, kinds } of opportunities) {
-      const name = `${at}#${visit}/${kinds.length}${kinds.at(-1)}`;
-      const known = this.interned.get(name) ?? kinds.map((kind) => ({ kind, at, visit }));
+      const name = `${at}#${visit}/${kinds}`;
+      const known = this.interned.get(name) ?? kinds.map((kind) => candidateOf({ kind, at, visit }));
       this.interned.set(name, known);
       faults.push(...known);
     }
@@ -100,14 +109,15 @@ export class Explorer {
 
   private async run(scenario: Scenario): Promise<Stem> {
     this.played++;
-    return { scenario, next: this.faultsAt(await this.task.play(scenario)) };
+    return { scenario, next: this.faultsAt(await this.task.play(scenario, true)) };
   }
 
   private async runSome(scenarios: readonly Scenario[], share: number): Promise<Stem[]> {
     const most = Math.ceil(this.left * share);
+    const keptMs = this.task.msLeft() * (1 - share);
     const stems: Stem[] = [];
-    for (const scenario of scenarios.length <= most ? scenarios : byInterest(shuffled(scenarios, this.random))) {
-      if (stems.length >= most || this.left <= 0) break;
+    for (const scenario of byInterest(scenarios.length <= most ? scenarios : shuffled(scenarios, this.random))) {
+      if (stems.length >= most || this.left <= 0 || this.task.msLeft() < keptMs) break;
       stems.push(await this.run(scenario));
     }
     return stems;
@@ -115,7 +125,7 @@ export class Explorer {
 
   /** Breadth first: a scenario that comes to a new place is extended by each fault of that place. */
   private async singles(roots: readonly Stem[], share: number): Promise<Share & { stems: Stem[] }> {
-    const seen = new Set<string>();
+    const seenByOrder = new Map(roots.map(({ scenario }) => [scenario.order, new Set<string>()]));
     const repeats: Scenario[] = [];
     const stems: Stem[] = [];
     let total = 0;
@@ -123,10 +133,11 @@ export class Explorer {
       const fresh: Scenario[] = [];
       const pairedOnly = level.map(({ scenario, next }) => ({
         scenario,
-        next: next.filter((fault) => {
-          const [sort, place] = [`${scenario.order}/${sortOf(fault)}`, `${scenario.order}/${fault.kind}@${fault.at}`];
+        next: next.filter((candidate) => {
+          const { sort, place } = candidate;
+          const seen = seenByOrder.get(scenario.order) as Set<string>;
           if (seen.has(place) && scenario.faults.length > 0) return true;
-          (seen.has(sort) ? repeats : fresh).push(extended(scenario, fault));
+          (seen.has(sort) ? repeats : fresh).push(extended(scenario, candidate));
           seen.add(sort).add(place);
           return false;
         }),
@@ -154,7 +165,7 @@ export class Explorer {
         if (!pick || pick.done) continue;
         this.played++;
         run++;
-        await this.task.play(extended(turn.stem.scenario, turn.stem.next[pick.value] as SimulatedFault));
+        await this.task.play(extended(turn.stem.scenario, turn.stem.next[pick.value] as Candidate), false);
         still.push(turn);
       }
       open = still;

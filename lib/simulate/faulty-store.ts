@@ -9,8 +9,6 @@ const RACED_WRITE: readonly FaultKind[] = [...CONDITIONAL_WRITE, 'slow', 'cancel
 /** Long enough for a whole rollback to pass a write, and within what a function has for its own calls. */
 const SLOW_WRITE_MS = 2000;
 
-const RUN_MARK = '#run#';
-
 export const SIMULATED_STORE_ERROR = 'SimulatedLedgerError';
 /** Thrown thousands of times, and nobody reads their stacks. */
 const DEAD = Object.assign(new Error('The function has died.'), { name: SIMULATED_STORE_ERROR });
@@ -37,7 +35,7 @@ export class FaultyStore implements Store {
   constructor(
     private readonly store: Store,
     private readonly stage: Stage,
-    private readonly onFact: (fact: Fact, run: string) => void,
+    private readonly onFact: (fact: Fact, partition: string) => void,
     /** Whether a cancel can race this invocation's writes. */
     private readonly canRace: () => boolean,
   ) {}
@@ -45,25 +43,25 @@ export class FaultyStore implements Store {
   async putIfAbsent(partition: string, key: string, value: object): Promise<boolean> {
     const isFact = isFactPartition(partition) && 'type' in value;
     const kinds = isFact && this.canRace() ? RACED_WRITE : CONDITIONAL_WRITE;
-    const fault = this.before(`write:${nameOf(partition, key, value)}`, kinds);
+    const fault = this.before('write', partition, key, value, kinds);
     if (fault === 'cancel') this.stage.interrupt('cancel');
     if (fault === 'cancel' || fault === 'slow') await this.stage.clock.sleep(SLOW_WRITE_MS);
     const isNew = await this.store.putIfAbsent(partition, key, value);
-    if (isNew && isFact) this.onFact(value as Fact, partition.slice(partition.indexOf(RUN_MARK) + RUN_MARK.length));
+    if (isNew && isFact) this.onFact(value as Fact, partition);
     this.after(fault);
     return isNew && fault !== 'resent';
   }
 
   async put(partition: string, key: string, value: object): Promise<void> {
     if (isFactPartition(partition)) this.stage.trace.breach('G8', `The fact ${key} was overwritten.`);
-    const fault = this.before(`write:${nameOf(partition, key, value)}`, ANY_WRITE);
+    const fault = this.before('write', partition, key, value);
     await this.store.put(partition, key, value);
     this.after(fault);
   }
 
   async delete(partition: string, key: string): Promise<void> {
     if (isFactPartition(partition)) this.stage.trace.breach('G8', `The fact ${key} was deleted.`);
-    const fault = this.before(`delete:${nameOf(partition, key, {})}`, ANY_WRITE);
+    const fault = this.before('delete', partition, key, {});
     await this.store.delete(partition, key);
     this.after(fault);
   }
@@ -76,8 +74,16 @@ export class FaultyStore implements Store {
     return this.isDead ? Promise.reject(DEAD) : this.store.query(partition, query);
   }
 
-  private before(at: string, kinds: readonly FaultKind[]): FaultKind | undefined {
-    const fault = this.isDead ? 'crash' : this.stage.injector.visit(at, kinds);
+  private before(
+    verb: string,
+    partition: string,
+    key: string,
+    value: object,
+    kinds = ANY_WRITE,
+  ): FaultKind | undefined {
+    const { injector } = this.stage;
+    if (this.isDead) throw DEAD;
+    const fault = injector.isSpent ? undefined : injector.visit(`${verb}:${nameOf(partition, key, value)}`, kinds);
     if (fault === 'crash') this.die();
     return fault;
   }

@@ -38,7 +38,7 @@ export interface ScenarioResult {
 
 function withStep(fault: SimulatedFault): ScenarioFault {
   const [, step, undo] = /^([^:=]+)(?:(:undo)|=.*)?$/.exec(fault.at) ?? [];
-  return step === undefined ? fault : { ...fault, step, phase: undo ? 'undo' : 'do' };
+  return step === undefined ? fault : { step, ...fault, phase: undo ? 'undo' : 'do' };
 }
 
 export function resultOf({ scenario, observed }: Played): ScenarioResult {
@@ -75,6 +75,7 @@ export class Findings {
   }
 
   add(played: Played): void {
+    if (played.breaches.length === 0) return;
     for (const [sort, breach] of new Map(played.breaches.map((each) => [sortOf(each), each]))) {
       const known = this.bySort.get(sort);
       if (!known && this.size < MAX_VIOLATIONS) this.bySort.set(sort, { played, breach, count: 1 });

@@ -34,12 +34,20 @@ export class Injector {
   constructor(
     faults: readonly SimulatedFault[],
     private readonly onFire: (fault: SimulatedFault) => void,
+    /** Whether a further fault may follow in another scenario. */
+    private readonly isExtended: boolean,
   ) {
     this.unfired = new Set(faults);
   }
 
+  /** Whether nothing is left to fire or to note, so that a caller can spare itself naming its place. */
+  get isSpent(): boolean {
+    return !this.isExtended && this.unfired.size === 0;
+  }
+
   /** What goes wrong this time, if anything. */
   visit(at: string, kinds: readonly FaultKind[]): FaultKind | undefined {
+    if (this.isSpent) return this.lasting.get(at);
     const visit = (this.visits.get(at) ?? 0) + 1;
     this.visits.set(at, visit);
     const lasting = this.lasting.get(at);

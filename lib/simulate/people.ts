@@ -41,7 +41,8 @@ export class People {
 
   private async answer(run: Run, gate: GateOpened): Promise<void> {
     if (gate.kind === 'escalation') return this.answerEscalation(run, gate);
-    const { injector, stubs, manifest } = this.stage;
+    const { injector, manifest } = this.stage;
+    const { stubs } = this.stage.setup;
     const isSignal = gate.kind === 'signal';
     const fault = injector.visit(`gate:${gate.path}`, isSignal ? WAITING : [...WAITING, 'refuse']);
     if (fault === 'stop' || fault === 'cancel') this.stage.interrupt(fault);
@@ -76,7 +77,8 @@ export class People {
 
   /** A person looks at the world, and records the truth. */
   private async findOut(run: Run, path: string): Promise<'done' | 'not-done'> {
-    const { world, trace, stubs, manifest } = this.stage;
+    const { world, trace, manifest } = this.stage;
+    const { stubs } = this.stage.setup;
     const step = actionStepAt(manifest, path);
     const isThere = step?.effect.kind === 'read-only' || world.live.some((effect) => effect.path === path);
     const as = isThere ? 'done' : 'not-done';

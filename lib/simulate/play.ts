@@ -4,6 +4,7 @@ import type { Json } from '../contract/json';
 import type { Manifest } from '../contract/manifest';
 import type { Fact } from '../ledger/facts';
 import { MemoryStore } from '../ledger/memory-store';
+import { Partitions } from '../ledger/store';
 import type { Notice } from '../ledger/worklist';
 import { type Invocation, LocalDeployment } from '../local/deployment';
 import { VirtualClock } from '../local/engine/clock';
@@ -44,12 +45,6 @@ const INVOKE_WITHIN_MS = 200;
 
 /** A deployment for one scenario, with a fault's way into each of its seams. */
 export class Play implements Stage {
-  readonly subject: Setup['subject'];
-  readonly input: Json;
-  readonly vars: Setup['vars'];
-  readonly stubs: Setup['stubs'];
-  readonly real: Setup['real'];
-  readonly coverage: Setup['coverage'];
   readonly manifest: Manifest;
   readonly clock = new VirtualClock(() => START_MS);
   readonly trace = new Trace(() => this.clock.now());
@@ -67,15 +62,14 @@ export class Play implements Stage {
   private hasVerdict = false;
 
   constructor(
-    setup: Setup,
+    readonly setup: Setup,
     private readonly scenario: Scenario,
     scope: string,
+    isExtended: boolean,
   ) {
-    ({ subject: this.subject, input: this.input, vars: this.vars, stubs: this.stubs, real: this.real } = setup);
-    this.coverage = setup.coverage;
     this.manifest = setup.stubs.manifest;
     this.random = seededRandom(scenario.order);
-    this.injector = new Injector(scenario.faults, (fault) => this.trace.add({ is: 'fault', fault }));
+    this.injector = new Injector(scenario.faults, (fault) => this.trace.add({ is: 'fault', fault }), isExtended);
     this.world = new World(this.manifest, () => this.trace.add({ is: 'change' }).index);
     const { optional } = setup.stubs;
     const skipped = optional.filter((condition) => this.injector.visit(condition, ['false']));
@@ -99,15 +93,8 @@ export class Play implements Stage {
         notify: async (notice) => this.deliver(notice),
         intercept: (invocation, invoke) => this.invoke(invocation, invoke),
         onEnter: (execution, state) => this.enter(execution, state),
-        onCatch: (execution, state, next) => this.coverage.caught(this.nameOf(execution, state), next),
-        onEnd: ({ data }) => {
-          if (
-            data.definition === setup.subject.definition &&
-            data.status !== 'SUCCEEDED' &&
-            !ORDERLY.includes(data.error)
-          )
-            this.sweepAt(this.clock.now() + STATUS_EVENT_MS);
-        },
+        onCatch: (execution, state, next) => this.setup.coverage.caught(this.nameOf(execution, state), next),
+        onEnd: (execution) => this.sendStatusEvent(execution),
       },
     );
   }
@@ -141,11 +128,11 @@ export class Play implements Stage {
   }
 
   restart(): void {
-    this.deployment.start(this.input);
+    this.deployment.start(this.setup.input);
   }
 
   private nameOf({ data }: Execution, state: string): string {
-    return data.definition === this.subject.definition ? state : RECOVERY + state;
+    return data.definition === this.setup.subject.definition ? state : RECOVERY + state;
   }
 
   /** The ports of one invocation, which can die without taking others with it. */
@@ -153,19 +140,25 @@ export class Play implements Stage {
     const canRace = (): boolean => caller !== undefined && this.opening !== undefined && !this.hasVerdict;
     return {
       ...this.deployment.ports,
-      store: new FaultyStore(this.store, this, (fact, run) => this.written(fact, run), canRace),
+      store: new FaultyStore(this.store, this, (fact, partition) => this.written(fact, partition), canRace),
       call: (request) => this.targets.call(request, caller ?? {}),
     };
   }
 
-  private written(fact: Fact, run: string): void {
+  private written(fact: Fact, partition: string): void {
     if (fact.type === 'opening') {
       if (this.opening) this.trace.breach('G4', 'One business key opened two runs.');
+      const run = partition.slice(Partitions.facts(this.deployment.ports.scope, '').length);
       this.opening = { run, deadlineAtMs: fact.deadlineAtMs };
     }
     this.hasVerdict ||= fact.type === 'verdict';
     this.trace.add({ is: 'fact', fact });
     this.people.notice(fact);
+  }
+
+  private sendStatusEvent({ data }: Execution): void {
+    const isOrderly = data.status === 'SUCCEEDED' || ORDERLY.includes(data.error);
+    if (!isOrderly) this.sweepAt(this.clock.now() + STATUS_EVENT_MS);
   }
 
   private askModel(occasion: Occasion, kinds: readonly FaultKind[]): FaultKind | undefined {
@@ -187,11 +180,11 @@ export class Play implements Stage {
 
   private enter(execution: Execution, state: string): void {
     const name = this.nameOf(execution, state);
-    this.coverage.states.add(name);
-    if (execution.data.status !== 'RUNNING') return;
+    this.setup.coverage.states.add(name);
+    if (execution.data.status !== 'RUNNING' || this.injector.isSpent) return;
     const kinds = [...STOPS];
     if (this.opening) kinds.push('cancel');
-    if (this.manifest.key && !this.hasVerdict) kinds.push('restart');
+    if (this.setup.canRestart && !this.hasVerdict) kinds.push('restart');
     // Time cannot jump over a call in flight, which would break the promise of its timeout.
     const deadlineAtMs = this.opening?.deadlineAtMs ?? 0;
     if (deadlineAtMs > this.clock.now() && !this.hasVerdict && this.targets.isQuiet) kinds.push('deadline');

@@ -52,7 +52,7 @@ async function readBack(play: Play): Promise<{ state?: RunState; report?: RunRep
 function actOnClosed(play: Play, state: RunState | undefined): boolean {
   const closing = state && latestRound(state).closing;
   if (!closing) return false;
-  const kinds: FaultKind[] = play.manifest.key ? ['restart'] : [];
+  const kinds: FaultKind[] = play.setup.canRestart ? ['restart'] : [];
   if (closing.outcome === 'committed') kinds.push('undo');
   if (closing.outcome === 'needs-attention') kinds.push('resume');
   const fault = play.injector.visit(`end:${closing.outcome}`, kinds);
@@ -66,16 +66,17 @@ function actOnClosed(play: Play, state: RunState | undefined): boolean {
 
 /** Real handlers keep what a scenario leaves, and the next one should not start from there. */
 async function tidy(play: Play, report: RunReport | undefined): Promise<void> {
-  if (play.real.size === 0 || play.world.live.length === 0) return;
+  if (play.setup.real.size === 0 || play.world.live.length === 0) return;
   play.injector.close();
   play.act((run) => (report?.outcome === 'committed' ? undo : resume)(run, OPERATOR));
   await settle(play);
 }
 
-export async function runScenario(setup: Setup, scenario: Scenario): Promise<Played> {
+/** With `isExtended`, it also finds where a further fault could go. */
+export async function runScenario(setup: Setup, scenario: Scenario, isExtended = false): Promise<Played> {
   // Keys follow from the scope, and a real target must not take one scenario's calls for repeats of another's.
   const stack = setup.real.size > 0 ? `simulated-${process.pid}-${Date.now()}-${++scenariosPlayed}` : 'simulated';
-  const play = new Play(setup, scenario, `${stack}/${setup.subject.manifest.saga}`);
+  const play = new Play(setup, scenario, `${stack}/${setup.subject.manifest.saga}`, isExtended);
   let ending: Awaited<ReturnType<typeof readBack>> = {};
   try {
     play.deployment.start(setup.input, EXECUTION_NAME);
@@ -91,6 +92,8 @@ export async function runScenario(setup: Setup, scenario: Scenario): Promise<Pla
     play.trace.breach('G5', `The scenario broke off: ${messageOf(error)}`);
   }
   const observed = observe(play, scenario, ending);
+  if (!scenario.faults.some(({ at }) => /^(model:|write:model)/.test(at)))
+    setup.coverage.refusedPlan ??= ending.report?.plan?.modelProblem;
   const found = breachesIn(observed);
   await tidy(play, ending.report);
   return {

@@ -12,7 +12,6 @@ export const FAULT_KINDS = {
   named: 'calls fail with an error that an onError rule names, from now on',
   timeout: 'the call times out with no effect',
   late: 'calls time out, and the last request arrives at the last moment that `settle` allows',
-  tardy: 'the worker finishes, and says so, long after it was given up',
   busy: 'the target throttles the call',
   gone: 'the undo finds its effect already gone',
   miss: 'the output misses its condition',

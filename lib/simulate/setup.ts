@@ -1,8 +1,11 @@
+import { expressionIn } from '../contract/expression';
 import type { Handler } from '../contract/handler';
 import { type JsonObject, own, toJson } from '../contract/json';
+import type { Manifest } from '../contract/manifest';
 import { HandlerSandbox } from '../local/handler-sandbox';
 import type { Script } from '../model/scripted';
 import { callHandler } from '../runtime/call-handler';
+import { evaluate } from '../runtime/expressions';
 import { runIdFor } from '../runtime/open';
 import type { CallAction } from '../runtime/ports';
 import type { SpecInput } from '../spec/load';
@@ -28,6 +31,17 @@ export interface SetupOptions {
   readonly actions?: ActionOverrides;
   /** What the paths of a spec given as an object are relative to. @default the working directory */
   readonly directory?: string;
+}
+
+/** An expression's first use takes longer, which would let branches overtake each other in one scenario and not in its replay. */
+async function compileExpressions(value: unknown): Promise<void> {
+  if (expressionIn(value) !== undefined) await evaluate(value as string, {}).catch(() => {});
+  else if (typeof value === 'object') for (const part of Object.values(value ?? {})) await compileExpressions(part);
+}
+
+/** A key that is made from the time or by chance is another key at each start. */
+function canRestart({ key }: Manifest): boolean {
+  return key !== undefined && !/\$(now|millis|uuid|random)\b/.test(String(key.value));
 }
 
 /** Refuses what cannot be used before any scenario runs. `close` ends the thread that real handlers run in. */
@@ -56,7 +70,9 @@ export async function openSetup(spec: SpecInput, options: SetupOptions): Promise
     throw error;
   }
   const stubs = new Stubs(subject, fixtures, (action) => real.has(action));
+  await compileExpressions(stubs.manifest);
   return {
+    canRestart: canRestart(manifest),
     subject,
     input,
     vars,

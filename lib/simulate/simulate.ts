@@ -87,7 +87,7 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
     Date.now() + (options.timeLimitMs ?? (options.budget ? Number.POSITIVE_INFINITY : DEFAULT_TIME_LIMIT_MS));
   const findings = new Findings();
   const results: ScenarioResult[] = [];
-  const first = await runScenario(setup, replay === undefined ? { faults: [], order: 0 } : parseScenario(replay));
+  const first = await runScenario(setup, replay === undefined ? { faults: [], order: 0 } : parseScenario(replay), true);
   const wanted = options.budget === 'all' ? Number.POSITIVE_INFINITY : (options.budget ?? defaultBudget(setup, first));
   const budget = replay === undefined ? wanted : 1;
   let unfired = 0;
@@ -100,8 +100,8 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
     if (played.observed.unfired.length > 0) unfired++;
     options.onScenario?.(result, { scenarios: results.length, budget, violations: findings.size });
   }
-  async function play(scenario: Scenario): Promise<Played['opportunities']> {
-    const played = await runScenario(setup, scenario);
+  async function play(scenario: Scenario, isExtended: boolean): Promise<Played['opportunities']> {
+    const played = await runScenario(setup, scenario, isExtended);
     record(played);
     if (Date.now() - pausedAtMs > PAUSE_EVERY_MS) pausedAtMs = await nextTurn(Date.now());
     return played.opportunities;
@@ -109,15 +109,15 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
 
   record(first);
   const hasBailed = (): boolean => bail === true && findings.size > 0;
-  const isOver = (): boolean => hasBailed() || Date.now() >= endsAtMs;
+  const msLeft = (): number => (hasBailed() ? 0 : endsAtMs - Date.now());
   const orders = options.orders ?? (runsSideBySide(manifest) ? DEFAULT_ORDERS : 0);
-  const sampling = await new Explorer({ budget, orders, seed, play, isOver }).explore(first.opportunities);
+  const sampling = await new Explorer({ budget, orders, seed, play, msLeft }).explore(first.opportunities);
   const limit =
     replay !== undefined
       ? 'replay'
       : hasBailed()
         ? 'violation'
-        : results.length < budget && isOver()
+        : results.length < budget && msLeft() <= 0
           ? 'time'
           : 'budget';
   const coverage = setup.coverage.report(setup.subject);

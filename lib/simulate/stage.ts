@@ -22,10 +22,13 @@ export interface Setup {
   /** By action, the code that really runs. Every other action is a stub. */
   readonly real: ReadonlyMap<string, CallAction>;
   readonly coverage: Coverage;
+  /** Whether a second start with the same input has the same business key. */
+  readonly canRestart: boolean;
 }
 
 /** One scenario under way, as the stand-ins for targets, ledger, people and model see it. */
-export interface Stage extends Setup {
+export interface Stage {
+  readonly setup: Setup;
   readonly manifest: Manifest;
   readonly clock: VirtualClock;
   readonly injector: Injector;

@@ -1,23 +1,18 @@
 import { Errors, messageOf } from '../contract/errors';
-import { expressionIn } from '../contract/expression';
 import { MAX_VALUE_BYTES } from '../contract/limits';
-import type { ActionStep, Call } from '../contract/manifest';
 import type { Execution } from '../local/engine/execution';
 import { JOB_SENT } from '../runtime/job-leases';
 import { completeJob, failJob } from '../runtime/jobs';
 import type { CallRequest } from '../runtime/ports';
-import type { FaultKind } from './scenario';
+import { faultOfCall } from './call-faults';
 import type { Stage } from './stage';
-import { missing, STUB_POLLS } from './stubs';
+import { missing } from './stubs';
 import type { CallEvent } from './trace';
-import { actionStepAt, type CallPhase, callOf, phaseOf, verdictOn } from './world';
+import { actionStepAt, callOf, phaseOf, verdictOn } from './world';
 
-const ANY_CALL: readonly FaultKind[] = ['error', 'outage', 'timeout', 'busy', 'stop'];
-const WITH_EFFECT: readonly FaultKind[] = ['error-after', 'outage-after', 'late'];
 const OVERSIZE = 'x'.repeat(MAX_VALUE_BYTES);
 const THROTTLED_FOR_MS = 2000;
 const CALL_WITHIN_MS = 3000;
-const TARDY_MS = 3_600_000;
 
 /** The Task behind a call. */
 export interface Caller {
@@ -25,35 +20,9 @@ export interface Caller {
   readonly round?: number;
 }
 
-/** Errors that the rules of a step, or of a block around it, name, and that its target could give. */
-function namedErrors({ manifest }: Stage, step: ActionStep): string[] {
-  return manifest.steps
-    .filter(({ id }) => id === step.id || step.sealedBy.includes(id))
-    .flatMap(({ onError }) => onError.flatMap((rule) => rule.errors?.find((name) => !name.startsWith('Saga.')) ?? []));
-}
-
 /** How long a call may be silent. A worker that misses its heartbeat has had its time. */
 function patienceMs({ action: { target }, timeoutMs }: CallRequest): number {
   return Math.min(timeoutMs, (target.kind === 'queue' && target.heartbeatMs) || timeoutMs);
-}
-
-function kindsAt(
-  { action }: CallRequest,
-  phase: CallPhase,
-  call: Call | undefined,
-  step: ActionStep | undefined,
-): FaultKind[] {
-  const kinds = [...ANY_CALL];
-  if (call?.rejects.length) kinds.push('reject');
-  if (call?.tolerates.length) kinds.push('gone');
-  if (!step) return [...kinds, 'miss'];
-  if (step.effect.kind !== 'read-only') kinds.push(...WITH_EFFECT);
-  if (phase !== 'do') return kinds;
-  kinds.push('cancel', 'oversize');
-  if (action.target.kind === 'queue') kinds.push('tardy');
-  if (expressionIn(step.check?.value) !== undefined || step.until) kinds.push('miss');
-  if (step.until && step.until.maxPolls <= STUB_POLLS) kinds.push('never');
-  return kinds;
 }
 
 /** The guard reads only an error's fields, and a stack costs more than the rest of a call. */
@@ -79,22 +48,12 @@ export class Targets {
   }
 
   async call(request: CallRequest, caller: Caller): Promise<unknown> {
-    const { manifest, injector, trace, coverage } = this.stage;
+    const { manifest, trace } = this.stage;
+    const { coverage } = this.stage.setup;
     const { step: path } = request.context;
-    const [phase, call, step] = [phaseOf(manifest, request), callOf(manifest, request), actionStepAt(manifest, path)];
-    const at = phase === 'do' ? path : phase === 'verify' ? `verify:${request.action.name}` : `${path}:undo`;
-    let fault: FaultKind | undefined;
-    let error = call?.rejects[0];
-    if (step && phase === 'do') {
-      coverage.calledSteps.add(step.id);
-      for (const name of namedErrors(this.stage, step)) {
-        fault ??= injector.visit(`${at}=${name}`, ['named']);
-        if (!fault) continue;
-        error = name;
-        break;
-      }
-    }
-    fault ??= injector.visit(at, kindsAt(request, phase, call, step));
+    const phase = phaseOf(manifest, request);
+    if (phase === 'do') coverage.calledPaths.add(path);
+    const { fault, error: name } = faultOfCall(this.stage, request, phase);
     const event = trace.add<CallEvent>({
       is: 'call',
       path,
@@ -104,7 +63,6 @@ export class Targets {
       fault,
       verdict: 'unknown',
     });
-    const name = (fault === 'gone' ? call?.tolerates[0] : error) as string;
     if (request.action.target.kind !== 'queue') return this.serve(event, caller, name);
     // The message is sent, and its worker answers through the client, or falls silent.
     this.stage.clock.at(this.stage.clock.now(), () =>
@@ -157,9 +115,6 @@ export class Targets {
         this.stage.interrupt(fault, caller.execution);
         await this.travel(patienceMs(request) - 1);
         return this.arrive(event);
-      case 'tardy':
-        await this.travel(request.timeoutMs + TARDY_MS);
-        return this.arrive(event);
       case 'miss':
       case 'never':
         return phase === 'verify' ? false : missing(await this.arrive(event));
@@ -201,7 +156,8 @@ export class Targets {
 
   /** The request reaches its target. */
   private async arrive({ request, path }: CallEvent): Promise<unknown> {
-    const { real, stubs, world, manifest, trace } = this.stage;
+    const { world, manifest, trace } = this.stage;
+    const { real, stubs } = this.stage.setup;
     const { action, context } = request;
     const handler = real.get(action.name);
     if (!handler) {

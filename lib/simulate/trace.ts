@@ -60,13 +60,11 @@ export class Trace {
   add<T extends TraceEvent>(event: T): T & Moment {
     const index = this.events.length;
     if (index >= MAX_EVENTS) throw new Error(`The run goes on without end (${MAX_EVENTS} events).`);
-    const traced = Object.assign(event, { index, atMs: this.now() });
+    const traced = event as T & { index: number; atMs: number };
+    traced.index = index;
+    traced.atMs = this.now();
     this.events.push(traced);
     return traced;
-  }
-
-  all<Is extends TraceEvent['is']>(is: Is): Traced<Is>[] {
-    return this.events.filter((event): event is Traced<Is> => event.is === is);
   }
 
   breach(invariant: Invariant, message: string): void {

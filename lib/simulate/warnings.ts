@@ -1,4 +1,5 @@
 import { formatDuration } from '../contract/durations';
+import { parsePath } from '../contract/paths';
 import type { ScenarioResult } from './findings';
 import type { Setup } from './stage';
 
@@ -22,7 +23,8 @@ export function warningsFor(
     const cause = failure ? `: ${failure.step ?? 'it'} fails with ${failure.error}: ${failure.message}` : '.';
     warnings.push(`With no fault the run ends ${outcome}${cause} Check the input and the fixtures.`);
   }
-  const idle = steps.filter((step) => step.kind === 'action' && !coverage.calledSteps.has(step.id)).map(({ id }) => id);
+  const called = new Set([...coverage.calledPaths].map((path) => parsePath(path).id));
+  const idle = steps.filter((step) => step.kind === 'action' && !called.has(step.id)).map(({ id }) => id);
   if (idle.length > 0)
     warnings.push(`No scenario ran ${listed(idle)}. Simulate again with an input or fixtures that lead there.`);
   if (stubs.decided.size > 0) {
@@ -30,6 +32,10 @@ export function warningsFor(
       `The conditions of ${listed([...stubs.decided])} read outputs that are made up, so scenarios decided them. Give fixtures to test them as written.`,
     );
   }
+  if (coverage.refusedPlan)
+    warnings.push(
+      `The stand-in model found no valid plan, so the undos that it chooses went untried. ${coverage.refusedPlan} Give fixtures with the values that they need.`,
+    );
   const slow = results.filter(({ rollbackMs = 0 }) => rtoMs !== undefined && rollbackMs > rtoMs);
   if (rtoMs !== undefined && slow.length > 0)
     warnings.push(

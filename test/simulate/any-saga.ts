@@ -58,7 +58,6 @@ const { step: anyStep } = fc.letrec((tie) => {
   const rule = fc.record({
     errors: sometimes(fc.constantFrom(['Declined'], ['Busy'], ['Saga.Rejected', 'Saga.Timeout']), 3),
     notify: rarely(true),
-    // biome-ignore lint/suspicious/noThenProperty: it is the language's key, and is never a function.
     then: fc.oneof(fc.constantFrom('skip', 'escalate', 'rollback'), fc.record({ fallback: action })),
   });
   const body = fc.oneof(
@@ -140,10 +139,10 @@ export function written({ steps, pivotAt, ...top }, directory) {
     }
     step.steps &&= inTurn(step.steps);
     step.parallel &&= step.parallel.map((branch) => named(branch));
-    step.onError &&= (step.wait ? undefined : step.onError)?.map((rule) =>
-      // biome-ignore lint/suspicious/noThenProperty: as above.
-      ({ ...rule, then: thenOf(rule.then, step) }),
-    );
+    step.onError &&= (step.wait ? undefined : step.onError)?.map((rule) => ({
+      ...rule,
+      then: thenOf(rule.then, step),
+    }));
     return { id, ...step };
   }
   function thenOf(then, step) {

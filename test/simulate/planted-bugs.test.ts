@@ -25,6 +25,8 @@ vi.mock('../../lib/runtime/finish-round', withBugs(['tellIfSlow', 'finishRound']
 vi.mock('../../lib/runtime/gates', withBugs(['waitAtGate']));
 vi.mock('../../lib/runtime/next-move', withBugs(['nextMove']));
 vi.mock('../../lib/runtime/sweeper', withBugs(['sweep']));
+vi.mock('../../lib/runtime/run', withBugs(['isOverdue']));
+vi.mock('../../lib/runtime/verdicts', withBugs(['holdsRun']));
 
 afterEach(() => planted.clear());
 
@@ -92,6 +94,12 @@ const BUGS = [
     comparePositions: (real, a, b) => real(b, a),
   },
   {
+    bug: 'a recovery rolls back past a pivot',
+    saga: 'steps: [{ id: a, do: make, undo: unmake }, { id: wire, do: make, undo: unmake, pivot: true }]',
+    invariant: 'G3',
+    holdsRun: () => false,
+  },
+  {
     bug: 'the key changes on a retry',
     saga: PLAIN,
     invariant: 'G4',
@@ -121,6 +129,12 @@ const BUGS = [
         States: { ...definition.States, 'Undo b': { ...definition.States['Undo b'], Next: 'Close' } },
       };
     },
+  },
+  {
+    bug: 'the deadline is not enforced',
+    saga: `${PLAIN}\n  deadline: 1h`,
+    invariant: 'G5',
+    isOverdue: () => false,
   },
   {
     bug: 'a gate is skipped',

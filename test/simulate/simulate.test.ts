@@ -21,7 +21,7 @@ describe('the scenarios', () => {
       played.push(scenario.faults.map((fault) => fault.at).join(' '));
       return after[scenario.faults.at(-1).at];
     }
-    const explorer = new Explorer({ budget: Number.POSITIVE_INFINITY, orders: 0, seed: 1, play, isOver: () => false });
+    const explorer = new Explorer({ budget: Number.POSITIVE_INFINITY, orders: 0, seed: 1, play, msLeft: () => 1 });
     const sampling = await explorer.explore([place('a'), place('b')]);
     expect(played.sort()).toEqual(['a', 'a b', 'a undo', 'b', 'b undo']);
     expect(sampling).toMatchObject({ singles: { run: 3, total: 3 }, pairs: { run: 2, total: 2 }, isExhaustive: true });

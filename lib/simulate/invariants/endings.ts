@@ -12,6 +12,7 @@ function hadCause(observed: Observed, closing: Closing, index: number): boolean 
   });
   return (
     isOutOfReach ||
+    observed.effects.some(({ step }) => step.pivot) ||
     events.some((event) => {
       if (event.index > index) return false;
       if (event.is === 'call') return event.phase === 'verify' || (event.phase !== 'do' && event.verdict !== 'done');
@@ -19,7 +20,7 @@ function hadCause(observed: Observed, closing: Closing, index: number): boolean 
       if (event.is === 'fault') {
         const { kind, at } = event.fault;
         // An attempt that dies counts against its undo's retries, and an answer that is lost lets the gate expire.
-        return kind === 'throttled' || at === 'gate:plan' || /^write:(plan\/|.*\/undo\/)/.test(at);
+        return kind === 'throttled' || at === 'gate:plan' || /^write:(job|plan\/|.*\/undo\/)/.test(at);
       }
       if (event.is !== 'fact') return false;
       const { fact } = event;
@@ -39,5 +40,16 @@ export function* everyEndingCovered(observed: Observed): Iterable<string> {
     if (fact.outcome !== 'needs-attention' || hadCause(observed, fact, index)) continue;
     const { path, reason } = fact.leftovers.find((leftover) => !leftover.declared) ?? {};
     yield `The rollback gave up although nothing stood in its way. ${path}: ${reason}`;
+  }
+}
+
+/** Short of a pivot, no step begins once the deadline has passed. */
+export function* withinDeadline(observed: Observed): Iterable<string> {
+  const deadlineAtMs = observed.state?.opening?.deadlineAtMs;
+  if (!deadlineAtMs || observed.facts('verdict').some(({ fact }) => fact.direction === 'forward')) return;
+  for (const { fact, index } of observed.facts('begin')) {
+    if (fact.phase !== 'do' || fact.atMs < deadlineAtMs) continue;
+    const calls = observed.callsByPath.get(fact.path) ?? [];
+    if (calls.some((call) => call.phase === 'do' && call.index > index)) yield `${fact.path} began after the deadline.`;
   }
 }

@@ -1,11 +1,11 @@
 import { formatFault } from '../scenario';
 import type { Breach, Invariant } from '../trace';
-import { everyEndingCovered } from './endings';
+import { everyEndingCovered, withinDeadline } from './endings';
 import { gated } from './gated';
 import { modelOnlyProposes } from './model';
 import type { Check, Observed } from './observed';
 import { once } from './once';
-import { reverseOrder } from './order';
+import { forwardPastPivot, reverseOrder } from './order';
 import { recorded } from './recorded';
 import { withinRto } from './rto';
 import { truthfulOutcome } from './truthful';
@@ -19,8 +19,10 @@ const CHECKS: readonly (readonly [Invariant, Check])[] = [
   ['G1', truthfulOutcome],
   ['G2', unknownIsNotNo],
   ['G3', reverseOrder],
+  ['G3', forwardPastPivot],
   ['G4', once],
   ['G5', everyEndingCovered],
+  ['G5', withinDeadline],
   ['G6', gated],
   ['G7', modelOnlyProposes],
   ['G8', recorded],

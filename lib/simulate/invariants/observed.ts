@@ -57,10 +57,10 @@ export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, '
   }
   return {
     manifest: play.manifest,
-    stubs: play.stubs,
+    stubs: play.setup.stubs,
     scenario,
     unfired: [...play.injector.unfired],
-    isReal: play.real.size > 0,
+    isReal: play.setup.real.size > 0,
     report: ending.report,
     state: ending.state,
     executions: play.deployment.executions.map(({ data }) => data),

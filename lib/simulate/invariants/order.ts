@@ -56,3 +56,11 @@ export function* reverseOrder({ manifest, calls, effects }: Observed): Iterable<
     if (overtaken) yield `${undo.path} was undone before ${overtaken.path}, which ran after it.`;
   }
 }
+
+/** Once a pivot has happened, no rollback undoes anything. */
+export function* forwardPastPivot({ calls, effects }: Observed): Iterable<string> {
+  for (const { path, step, landedAt, removedAt = Number.POSITIVE_INFINITY } of effects) {
+    const undo = step.pivot && calls.find(({ round, index }) => round && index > landedAt && index < removedAt);
+    if (undo) yield `${undo.path} was undone after the pivot, ${path}, had taken effect.`;
+  }
+}

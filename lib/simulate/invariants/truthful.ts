@@ -3,8 +3,8 @@ import { stepOf } from '../../contract/lookup';
 import { parsePath, pathOf } from '../../contract/paths';
 import type { Leftover, Outcome } from '../../ledger/facts';
 import type { RunReport } from '../../runtime/report';
-import { actionStepAt, type Effect } from '../world';
-import type { Observed } from './observed';
+import type { Effect } from '../world';
+import { append, type Observed } from './observed';
 
 function lists(leftovers: readonly Leftover[], { path }: Effect): boolean {
   return leftovers.some((leftover) => leftover.path === path);
@@ -44,30 +44,19 @@ function* rollbackClaims(
 
 function* commitClaims({ manifest, live, effects, events }: Observed, report: RunReport): Iterable<string> {
   const rows = new Map(report.steps.map((row) => [row.path, row]));
-  for (const effect of live) {
-    const { indices } = parsePath(effect.path);
-    const owners = [effect.step.id, ...effect.step.sealedBy].map((id) => pathOf(stepOf(manifest, id), indices));
-    const isWanted = rows.get(effect.path)?.status === 'done' && !owners.some((path) => rows.get(path)?.skippedAfter);
-    if (!isWanted && !lists(report.leftovers, effect))
-      yield `The run committed without ${effect.path}, whose effect is live and not listed.`;
-  }
-  const livePaths = new Set(live.map(({ path }) => path));
-  for (const { path, status } of report.steps) {
-    const kind = status === 'done' ? actionStepAt(manifest, path)?.effect.kind : undefined;
-    if (
-      kind &&
-      kind !== 'read-only' &&
-      !livePaths.has(path) &&
-      !effects.some((effect) => effect.path === path && isSupersededBy(effect))
-    )
-      yield `The run committed with ${path} done, and its effect is not there.`;
+  const liveByPath = new Map<string, Effect[]>();
+  for (const effect of live) append(liveByPath, effect.path, effect);
+  for (const effect of new Map(effects.map((each) => [each.path, each])).values()) {
+    const { path, step } = effect;
+    const owners = [step.id, ...step.sealedBy].map((id) => pathOf(stepOf(manifest, id), parsePath(path).indices));
+    const isLeftBehind = owners.some((owner) => rows.get(owner)?.skippedAfter);
+    const copies = liveByPath.get(path)?.length ?? 0;
+    if (isLeftBehind && copies > 0 && !lists(report.leftovers, effect))
+      yield `The run committed without ${path}, whose effect is live and not listed.`;
+    if (!isLeftBehind && copies !== 1) yield `The run committed with ${path}, which has ${copies} live effects.`;
   }
   if (events.some((event) => event.is === 'person' && event.did === 'cancel'))
     yield 'The run committed after a cancel was accepted.';
-
-  function isSupersededBy({ step }: Effect): boolean {
-    return effects.some((later) => later.step.supersedes === step.id && later.removedAt !== undefined);
-  }
 }
 
 /** G1: what the run says of itself is true of the world, when it says so and in the end. */

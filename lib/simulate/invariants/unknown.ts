@@ -5,11 +5,11 @@ import type { Observed } from './observed';
 /** G2: only a refusal proves that nothing happened, and whatever may have happened is undone. */
 export function* unknownIsNotNo({ manifest, report, callsByPath, events }: Observed): Iterable<string> {
   const rows = new Map(report?.steps.map((row) => [row.path, row]));
+  const people = events.filter((event) => event.is === 'person');
   for (const [path, calls] of callsByPath) {
     const step = actionStepAt(manifest, path);
     if (!step || step.effect.kind === 'read-only') continue;
-    if (events.some((event) => event.is === 'person' && event.path === path && event.did.startsWith('resolves')))
-      continue;
+    if (people.some((event) => event.path === path && event.did.startsWith('resolves'))) continue;
     const undone = new Set(calls.flatMap((call) => (call.verdict === 'done' ? call.request.context.undoing?.key : [])));
     const open = calls.find(
       ({ phase, verdict, request }) => phase === 'do' && verdict !== 'rejected' && !undone.has(request.context.key),
