@@ -51,6 +51,17 @@ test('a scripted model is asked for the plan', async () => {
   expect([result.outcome, result.plan.modelProblem]).toEqual(['rolled-back', expect.stringContaining('JSON')]);
 });
 
+test('with stubs no handler runs, a made-up output passes its check, and signals come', async () => {
+  const steps = [
+    { id: 'a', do: 'book', undo: 'cancel', check: '{% $output.total > 100 %}' },
+    { id: 'paid', signal: 'paid' },
+  ];
+  const result = await inline({ steps }, { stubs: true });
+  expect([result.outcome, result.calls[0].output]).toEqual(['committed', {}]);
+  const expired = await inline({ steps }, { stubs: true, approvals: { paid: 'expire' } });
+  expect([expired.failure.error, expired.effects]).toEqual(['Saga.SignalExpired', []]);
+});
+
 test.each([
   [{ faults: ['pey'] }, /no step.*Did you mean "pay"/],
   [{ actions: { refnd: () => {} } }, /Did you mean "refund"/],
