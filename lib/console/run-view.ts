@@ -6,7 +6,7 @@ import { type SvgElement, toDrawing } from '../graph';
 import type { AttemptResult, ModelCall, Plan } from '../ledger/facts';
 import { type Attempt, latestRound, type RunState } from '../ledger/fold';
 import type { ToolUse } from '../ledger/model-facts';
-import { resolutionOf, resultOf, wasCalled } from '../ledger/step-status';
+import { resultOf, wasCalled } from '../ledger/step-status';
 import { maskerFor } from '../runtime/notices';
 import { type RunReport, reportOf } from '../runtime/report';
 import type { Run } from '../runtime/run';
@@ -60,8 +60,6 @@ export interface RunView {
   readonly verbs: readonly ('cancel' | 'undo' | 'resume' | 'finish')[];
   /** The paths for which a person's finding may be recorded. */
   readonly resolvable: readonly string[];
-  /** Leftovers that a person has since found to be gone. The closing lists them until the run is resumed. */
-  readonly cleared: readonly string[];
 }
 
 type Hide = ReturnType<typeof maskerFor>;
@@ -119,21 +117,12 @@ function resolvablePaths({ manifest }: Run, state: RunState, { leftovers, waitin
     );
 }
 
-function isCleared(state: RunState, path: string): boolean {
-  const step = state.steps.get(path);
-  const found = step && resolutionOf(step);
-  return found !== undefined && found.as !== 'done' && found.afterAttempt === step?.attempts.length;
-}
-
 export async function viewOf(run: Run): Promise<RunView> {
   const { manifest } = run;
   const state = await run.ledger.read();
   const report = await reportOf(run, state);
   const hide = maskerFor(manifest.sensitive, state);
-  const cleared = report.leftovers.map(({ path }) => path).filter((path) => isCleared(state, path));
-  const leftovers = report.leftovers.filter(({ path }) => !cleared.includes(path));
   return {
-    cleared,
     report,
     description: manifest.description,
     risk: manifest.risk,
@@ -142,7 +131,7 @@ export async function viewOf(run: Run): Promise<RunView> {
     requestedBy: hide(state.opening?.requestedBy),
     input: hide(state.opening?.input ?? null),
     gates: await gateViews(run, state),
-    drawing: toDrawing(manifest, { steps: report.steps, leftovers }),
+    drawing: toDrawing(manifest, report),
     timeline: timelineOf(manifest, state),
     attempts: [...state.steps.values()]
       .flatMap((step) => [...step.attempts, ...step.undos].filter(wasCalled))

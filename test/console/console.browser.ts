@@ -90,7 +90,7 @@ describe('the console in Chromium', () => {
     await inDialog().getByRole('button', { name: 'Resolve' }).click();
     await inDialog().waitFor({ state: 'detached' });
 
-    await page.getByRole('region', { name: 'Leftovers' }).getByText('resolved').waitFor();
+    await page.getByRole('region', { name: 'Leftovers' }).getByText('refund failed').waitFor({ state: 'detached' });
     await page.getByRole('button', { name: 'Resume' }).click();
     await inDialog().getByText('Undo with unmake').waitFor();
     expect(await inDialog().textContent()).not.toContain('refund');

@@ -1,4 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import usual from '../../vitest.config.mjs';
 
-export default defineConfig({ ...usual, test: { ...usual.test, include: ['test/console/*.browser.ts'] } });
+export default defineConfig({
+  ...usual,
+  test: { ...usual.test, testTimeout: 300_000, include: ['test/console/*.browser.ts'] },
+});

@@ -63,7 +63,6 @@ function Leftovers({ view }: { view: RunView }): JSX.Element {
             <p class="grow">
               <code>{path}</code> <Plain text={reason} />
             </p>
-            {view.cleared.includes(path) && <Badge tone="good">resolved</Badge>}
             {declared && <Badge tone="muted">declared</Badge>}
             <ResolveButton view={view} path={path} />
           </li>
