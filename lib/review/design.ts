@@ -8,7 +8,7 @@ import { actionSpec } from '../spec/calls';
 import type { Diagnostic } from '../spec/diagnostic';
 import { readText } from '../spec/load';
 import { filesOf, type SagaFile } from '../spec/tree';
-import type { Location } from './finding';
+import { highestRisk, type Location } from './finding';
 import { type OutlineStep, outlineOf } from './outline';
 
 /** What is reviewed: a saga that compiles, a draft that does not, or a description in words. */
@@ -18,6 +18,7 @@ export interface Design {
   readonly name: string;
   /** Changes with the meaning of the saga and of those that it includes, and not with comments or layout. */
   readonly version: string;
+  /** The highest that it, or a saga that it includes, declares. */
   readonly risk: Risk;
   readonly team: string | null;
   /** The file as written, where there is no spec to be had from it. */
@@ -71,7 +72,7 @@ export function loadDesign(path: string): Design {
     kind: saga ? 'saga' : 'draft',
     name: file.spec.saga,
     version: shortHash(filesOf(file).map(({ spec }) => ({ ...spec, $schema: undefined }))),
-    risk: file.spec.risk ?? 'low',
+    risk: highestRisk(...filesOf(file).map(({ spec }) => spec.risk ?? 'low')),
     team: teamOf(file),
     file,
     saga,

@@ -1,3 +1,5 @@
+import type { Risk } from '../contract/manifest';
+
 export const PRIORITIES = ['CRITICAL', 'HIGH', 'MEDIUM', 'LOW'] as const;
 export const CATEGORIES = ['COMPENSATION', 'ORDERING', 'IDEMPOTENCY', 'MONITORING', 'TESTING'] as const;
 export const RISKS = ['low', 'medium', 'high', 'critical'] as const;
@@ -42,6 +44,15 @@ export function byPriority(a: Pick<Finding, 'priority'>, b: Pick<Finding, 'prior
 
 export function isSerious({ priority }: Pick<Finding, 'priority'>): boolean {
   return priority === 'CRITICAL' || priority === 'HIGH';
+}
+
+/** Silencing names nobody, so it is not enough for a critical finding. */
+export function isLive({ silenced, priority }: Finding): boolean {
+  return silenced === undefined || priority === 'CRITICAL';
+}
+
+export function highestRisk(...risks: readonly Risk[]): Risk {
+  return RISKS.findLast((risk) => risks.includes(risk)) ?? 'low';
 }
 
 export function counted(count: number, noun: string): string {

@@ -1,6 +1,6 @@
 import type { Risk } from '../contract/manifest';
 import type { Decision, Decisions, SignOff } from './decisions-file';
-import { counted, type Finding, isSerious, SEVERITY_OF } from './finding';
+import { counted, type Finding, isLive, isSerious, SEVERITY_OF } from './finding';
 
 /** `lapsed`: decided, but the steps concerned have changed since. */
 export type Status = 'open' | 'lapsed' | 'overdue' | 'silenced' | Decision['decision'];
@@ -56,8 +56,7 @@ function judge(finding: Finding, decisions: readonly Decision[], today: string):
   const current = own.findLast(({ basis }) => basis === finding.basis);
   let status: Status = own.length > 0 ? 'lapsed' : 'open';
   if (current) status = current.decision === 'follow-up' && current.due < today ? 'overdue' : current.decision;
-  // Silencing names nobody, so it is not enough for a critical finding.
-  if (finding.silenced !== undefined && finding.priority !== 'CRITICAL') status = 'silenced';
+  if (!isLive(finding)) status = 'silenced';
   const blocks = isSerious(finding) && ['open', 'lapsed', 'overdue'].includes(status);
   return { ...finding, severity: SEVERITY_OF[finding.priority], status, blocks, decision: current ?? own.at(-1) };
 }

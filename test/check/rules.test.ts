@@ -268,6 +268,14 @@ it.each([
   ).toHaveLength(count);
 });
 
+it.each([
+  ['then: escalate', 0],
+  ['retry: { attempts: 2 }', 1],
+])("lets a person retry an agent, and no rule's own policy: %s", (rule, count) => {
+  const agent = `{ id: g, agent: { model: m, goal: Help, tools: [{ do: make, undo: unmake }] }, onError: [{ ${rule} }] }`;
+  expect(found(`risk: low, steps: [${agent}]`, 'option-conflict')).toHaveLength(count);
+});
+
 describe('worst cases', () => {
   it('use the same defaults as the compiler', () => {
     const spec = specOf(`steps: [${A}]`);

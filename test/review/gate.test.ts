@@ -90,6 +90,12 @@ describe('a risky saga', () => {
     expect(await project.current()).toMatchObject({ passed: false, signOff: { status: 'lapsed' } });
   });
 
+  it('makes a saga that includes it risky too', async () => {
+    const project = new Project('steps: [{ id: part, saga: ./part.yaml }]');
+    project.saga(RISKY, 'part.yaml');
+    expect(await project.current()).toMatchObject({ passed: false, signOff: { status: 'missing' } });
+  });
+
   it('is signed off neither while a finding blocks, nor by the one who let it pass', async () => {
     const project = new Project(`risk: high\n${TOO_EARLY}`);
     const review = await project.current();

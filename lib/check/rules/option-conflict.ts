@@ -47,7 +47,7 @@ function effectConflicts({ spec, step }: Effectful, root: SagaFile): Conflict[] 
 }
 
 function ruleFindings({ spec, kind, path }: SpecStep): Finding[] {
-  const isBlock = kind !== 'action' && kind !== 'signal';
+  const isBlock = kind !== 'action' && kind !== 'signal' && kind !== 'agent';
   return (spec.onError ?? []).flatMap((rule, index) => {
     const key = isBlock && rule.then === 'escalate' ? 'then' : kind !== 'action' && rule.retry ? 'retry' : undefined;
     const message = 'Only a step that calls an action can be tried again. Put this rule on such a step.';

@@ -1,5 +1,5 @@
 import type { Design } from '../design';
-import { type Finding, isSerious, RISKS } from '../finding';
+import { type Finding, highestRisk, isLive, isSerious } from '../finding';
 import { type AnalysisReply, computed, type FailureAnalysis } from '../formats';
 import type { OutlineStep } from '../outline';
 import { completenessOf } from './coverage';
@@ -76,13 +76,9 @@ export function testScenario(trace: Trace): AnalysisReply['test_scenarios'][numb
   };
 }
 
-export function highestRisk(...risks: readonly Design['risk'][]): Design['risk'] {
-  return RISKS.findLast((risk) => risks.includes(risk)) ?? 'low';
-}
-
 /** The declared risk, or that of the worst finding if it is higher. */
 export function assessedRisk(design: Design, findings: readonly Finding[]): Design['risk'] {
-  const live = findings.filter(({ silenced, priority }) => silenced === undefined || priority === 'CRITICAL');
+  const live = findings.filter(isLive);
   return highestRisk(design.risk, ...live.map(({ priority }) => priority.toLowerCase() as Design['risk']));
 }
 
@@ -91,7 +87,7 @@ export function failureAnalysisOf(
   findings: readonly Finding[],
   traces: readonly Trace[],
 ): FailureAnalysis {
-  const live = findings.filter(({ silenced, priority }) => silenced === undefined || priority === 'CRITICAL');
+  const live = findings.filter(isLive);
   const tooEarly = new Set(
     live.filter(({ rule }) => rule === 'irreversible-too-early').flatMap(({ steps }) => steps.slice(0, 1)),
   );

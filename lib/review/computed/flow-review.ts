@@ -1,7 +1,7 @@
 import { worstRollback } from '../../check/worst-case';
 import { formatDuration } from '../../contract/durations';
 import type { Design } from '../design';
-import { type Category, counted, type Finding, SEVERITY_OF } from '../finding';
+import { type Category, counted, type Finding, isLive, SEVERITY_OF } from '../finding';
 import { computed, type FailureAnalysis, type FlowReview } from '../formats';
 import { callsAction } from '../outline';
 import { rolledBackSteps } from './coverage';
@@ -59,7 +59,7 @@ export function flowReviewOf(
   traces: readonly Trace[],
   { analysis, risk_summary }: FailureAnalysis,
 ): FlowReview {
-  const live = findings.filter(({ silenced, priority }) => silenced === undefined || priority === 'CRITICAL');
+  const live = findings.filter(isLive);
   const about = (...categories: Category[]): FlowReview['step_sequencing_analysis']['findings'] =>
     computed(
       live

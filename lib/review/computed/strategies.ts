@@ -79,11 +79,10 @@ function choiceFor(
   const around = step.pastPivot && step.kind !== 'tool' ? undefined : handledAround(step, errors?.[0]);
   if (around) return { then: 'skip', ending: around, isRule: false };
   const hasEffect = mayHaveEffect && (step.reversible !== 'none' || step.kind === 'agent');
-  // A tool takes no rules, and only a step that can be tried again can escalate.
-  const [isRule, canAsk] = [step.kind !== 'tool', step.kind === 'action' || step.kind === 'signal'];
-  if (step.pastPivot && (hasEffect || !step.spec.pivot))
-    return { then: 'escalate', ending: SUCCESS.escalate, isRule: canAsk };
-  if (canAsk && hasEffect && step.reversible === 'no')
+  // A tool takes no rules.
+  const isRule = step.kind !== 'tool';
+  if (step.pastPivot && (hasEffect || !step.spec.pivot)) return { then: 'escalate', ending: SUCCESS.escalate, isRule };
+  if (isRule && hasEffect && step.reversible === 'no')
     return {
       then: 'escalate',
       ending: `${SUCCESS.escalate} This is a proposal: as written, the run rolls back.`,

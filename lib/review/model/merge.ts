@@ -1,7 +1,6 @@
 import { canonicalJson, isObject } from '../../contract/json';
-import { highestRisk } from '../computed/failure-analysis';
 import { basisOf, type Design, locationOf, shortHash, stepNamed } from '../design';
-import type { Category, Finding, Priority } from '../finding';
+import { type Category, type Finding, highestRisk, type Priority } from '../finding';
 import type { FailureAnalysis, FlowReview, RecoveryPlan } from '../formats';
 import { onErrorYaml } from '../on-error';
 import type { Consultation, TaskReport } from './consult';

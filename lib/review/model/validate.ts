@@ -149,7 +149,8 @@ export const validateRecovery = validator<RecoveryReply>(
       const isRejectsOnly = parameters.errors?.length && parameters.errors.every((name) => step.rejects.includes(name));
       if (parameters.retry && !step.isIdempotent && !isRejectsOnly)
         yield `${at} retries, but the step is not idempotent. Only its "rejects" may be retried.`;
-      if ((parameters.retry || strategy === 'escalate') && step.spec.do === undefined && step.kind !== 'signal')
+      const canEscalate = step.kind === 'signal' || step.kind === 'agent';
+      if (step.spec.do === undefined && (parameters.retry || (strategy === 'escalate' && !canEscalate)))
         yield `${at} needs a step that calls an action.`;
       if ((strategy === 'rollback' || strategy === 'compensate') && step.pastPivot && !step.spec.pivot)
         yield `${at} is impossible after the pivot.`;
