@@ -32,7 +32,11 @@ export function mask<T>(value: T, names: readonly string[], elsewhere: readonly 
     if (Array.isArray(part)) return part.map(hide);
     if (!isObject(part)) return part;
     return Object.fromEntries(
-      Object.entries(part).map(([key, inner]) => [key, isNamed(names, key) ? MASK : hide(inner)]),
+      // A field without a value must stay so: unsealed, its mask would come back as null.
+      Object.entries(part).map(([key, inner]) => [
+        key,
+        inner !== undefined && isNamed(names, key) ? MASK : hide(inner),
+      ]),
     );
   }
   return hide(value) as T;

@@ -29,10 +29,11 @@ export function presentAttempts(step: StepState): Attempt[] {
   return step.attempts.slice(step.retakes.findLast((retake) => retake.undone)?.afterAttempt ?? 0);
 }
 
-/** A person's latest finding, unless a new key or a late effect has overtaken it. */
+/** A person's latest finding, unless a new key, a late effect or, for `undone`, a new attempt has overtaken it. */
 export function resolutionOf(step: StepState): StepState['resolutions'][number] | undefined {
   const resolution = step.resolutions.at(-1);
   if (!resolution || resolution.lateSeen < lateCount(step)) return undefined;
+  if (resolution.as === 'undone' && step.attempts.slice(resolution.afterAttempt).some(wasCalled)) return undefined;
   return resolution.afterAttempt > step.attempts.length - presentAttempts(step).length ? resolution : undefined;
 }
 

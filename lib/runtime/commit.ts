@@ -7,6 +7,7 @@ import { FactKeys } from '../ledger/fact-keys';
 import type { Closing, Leftover, Verdict } from '../ledger/facts';
 import { blaming, stepFailed } from './failures';
 import { finishRound } from './finish-round';
+import { earlierResidues } from './leftovers';
 import type { Runtime } from './ports';
 import { isOverdue, type Run, runOf } from './run';
 import { Scope, TOP_LEVEL } from './scope';
@@ -43,7 +44,9 @@ export async function commit(ports: Runtime, at: Cursor): Promise<RunResult> {
 export async function finishCommit(run: Run, verdict: Verdict): Promise<RunResult> {
   let leftovers: Leftover[] = [];
   if (run.manifest.steps.some(handlesFailure)) {
-    const listed = [...(await run.ledger.read()).steps.values()].flatMap((step) => step.skipped?.leftovers ?? []);
+    const state = await run.ledger.read();
+    const skipped = [...state.steps.values()].flatMap((step) => step.skipped?.leftovers ?? []);
+    const listed = [...earlierResidues(run.manifest, state), ...skipped];
     leftovers = [...new Map(listed.map((leftover) => [leftover.path, leftover])).values()];
   }
   const written = await run.ledger.write<Closing>({

@@ -18,11 +18,14 @@ export function lateLeftovers(manifest: Manifest, state: RunState): Leftover[] {
   const { closing } = latestRound(state);
   if (!closing || !state.facts.some((fact) => fact.type === 'late')) return [];
   const reason = 'It took effect after its undo had run.';
+  const known = new Map(closing.leftovers.map((leftover) => [leftover.path, leftover]));
+  // A declared residue says that the rest of the effect is gone, which no longer holds.
+  const isNews = ({ path, step }: BegunStep): boolean =>
+    !known.has(path) || (known.get(path)?.declared === true && step.residue !== undefined);
   const live = liveSteps(manifest, state)
-    .filter((begun) => lateCount(begun.state) > 0)
+    .filter((begun) => lateCount(begun.state) > 0 && isNews(begun))
     .filter((begun) => closing.outcome !== 'committed' || wasLeftBehind(manifest, state, begun))
     .map(({ path }) => ({ path, reason, declared: false }));
-  return [...live, ...strayEffects(state)].filter(
-    ({ path }) => !closing.leftovers.some((known) => known.path === path),
-  );
+  const strays = strayEffects(state).filter(({ path }) => known.get(path)?.declared !== false);
+  return [...live, ...strays];
 }

@@ -1,5 +1,6 @@
+import { findStep } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
-import { PLAN_PATH, verificationPath } from '../contract/paths';
+import { PLAN_PATH, parsePath, verificationPath } from '../contract/paths';
 import type { Leftover, PlanEntry } from '../ledger/facts';
 import { type RoundState, type RunState, roundOf } from '../ledger/fold';
 import { hasStrayEffect, isUndone, presentUndos, resolutionOf, resultOf, wasCalled } from '../ledger/step-status';
@@ -11,11 +12,25 @@ export function isDealtWith({ step, state, coveredBy }: BegunStep): boolean {
   return isUndone(state, step.settleMs) || (coveredBy !== undefined && isDealtWith(coveredBy));
 }
 
+function residueAt(path: string, residue: string | undefined): Leftover {
+  return { path, reason: `Undone only in part: ${residue}`, declared: true };
+}
+
+/** What stays of takes that were undone for a retry, whatever became of the take after them. */
+export function earlierResidues(manifest: Manifest, state: RunState): Leftover[] {
+  return [...state.steps.values()].flatMap((each) => {
+    const step = findStep(manifest, parsePath(each.path).id);
+    if (step?.kind !== 'action' || step.residue === undefined || resolutionOf(each)?.as === 'undone') return [];
+    const wasUndoneInPart = each.undos.length > presentUndos(each).length;
+    return wasUndoneInPart ? [residueAt(each.path, step.residue)] : [];
+  });
+}
+
 export function declaredLeftover({ path, step, status }: BegunStep, mitigatedBy?: string): Leftover {
   const { effect } = step;
   const happened = status === 'done' ? 'It happened' : 'It may have happened';
   if (effect.kind === 'unstated') return { path, reason: `${happened}, and has no undo.`, declared: true };
-  if (effect.kind !== 'irreversible') return { path, reason: `Undone only in part: ${step.residue}`, declared: true };
+  if (effect.kind !== 'irreversible') return residueAt(path, step.residue);
   const instead = mitigatedBy ? ` (mitigated by ${mitigatedBy})` : '';
   return { path, reason: `${happened}, and cannot be undone${instead}: ${effect.reason}`, declared: true };
 }
@@ -59,6 +74,7 @@ export function leftoversOf(manifest: Manifest, state: RunState, roundNumber: nu
     return [{ path, reason: whyStillLive(begun, entry, roundNumber, obstacle), declared: false }];
   });
   leftovers.push(...strayEffects(state));
+  leftovers.push(...earlierResidues(manifest, state).filter(({ path }) => !leftovers.some((own) => own.path === path)));
   return leftovers.every((leftover) => leftover.declared)
     ? [...leftovers, ...unverified(manifest, state, roundNumber)]
     : leftovers;

@@ -30,12 +30,16 @@ export async function nextMove(step: ActionStep, state: StepState, scope: Scope)
   if (done && (!step.until || lastResult?.outcome === 'done')) {
     return judgeOutput(step, state, done, { output: done.output, key: last?.begin.key }, scope);
   }
-  if (!lastResult) return { to: 'attempt', via: Steering.retry };
+  const isSafe = step.idempotent || effectOf(state) === 'not-done';
+  if (!lastResult) {
+    const doubt = isSafe ? undefined : state.attempts.findLast(({ late }) => late)?.late;
+    if (doubt) return { to: 'fail', error: doubt.error ?? 'Error', message: doubt.message ?? '' };
+    return { to: 'attempt', via: Steering.retry };
+  }
 
   const index = ruleIndex(step.onError, lastResult);
   const ownPolicy = step.onError[index]?.retry;
   const failures = attempts.length - 1 - attempts.findLastIndex((attempt) => resultOf(attempt)?.outcome === 'done');
-  const isSafe = step.idempotent || effectOf(state) === 'not-done';
   const isWanted = lastResult.outcome !== 'rejected' || ownPolicy !== undefined;
   if (isSafe && isWanted && failures < (ownPolicy ?? step.call.retry).attempts) {
     return {

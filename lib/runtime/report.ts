@@ -143,7 +143,9 @@ export async function reportOf(run: Run, known?: RunState): Promise<RunReport> {
     failure: failure ? { ...failure, message: hide(failure.message) } : null,
     steps: stepReports(run.manifest, state),
     leftovers: [
-      ...(closing?.leftovers ?? []).filter(({ path }) => !isResolvedAway(state.steps.get(path))),
+      ...(closing?.leftovers ?? []).filter(
+        ({ path }) => !isResolvedAway(state.steps.get(path)) && !late.some((newer) => newer.path === path),
+      ),
       ...late,
     ].map((leftover) => ({
       ...leftover,

@@ -80,7 +80,8 @@ export async function handleFailure(ports: Runtime, caught: Caught): Promise<Han
     return go('ask');
   if (then === 'rollback') throw new StepFailed(failure);
 
-  const mustUndo = then !== 'retry' || needsNewKey(step, own);
+  // A late report can overtake a decision to retry. What cannot be cleared keeps its key, and the guard judges it.
+  const mustUndo = then !== 'retry' || (needsNewKey(step, own) && canClear(step, own));
   const { tasks, leftovers } = mustUndo ? cleanUp(failed, states) : { tasks: [], leftovers: [] };
   if (tasks.length > 0) return go('undo', tasks);
   if (then === 'retry') {
@@ -132,14 +133,18 @@ function cleanUp({ run, failure }: Failed, states: StepStates): { tasks: UndoTas
   return { tasks, leftovers };
 }
 
-/** What a person may answer at an escalation, as things stand now. */
-export async function escalationChoices(run: Run, step: Step, state: StepState): Promise<Choice[]> {
-  const canClear =
+function canClear(step: Step, state: StepState): boolean {
+  return (
     step.kind !== 'action' ||
     step.effect.kind === 'read-only' ||
     resolutionOf(state)?.as === 'undone' ||
-    (step.effect.kind !== 'irreversible' && authoredUndo(step) !== undefined);
-  const choices: Choice[] = canClear || !needsNewKey(step, state) ? ['retry', 'skip'] : ['skip'];
+    (step.effect.kind !== 'irreversible' && authoredUndo(step) !== undefined)
+  );
+}
+
+/** What a person may answer at an escalation, as things stand now. */
+export async function escalationChoices(run: Run, step: Step, state: StepState): Promise<Choice[]> {
+  const choices: Choice[] = canClear(step, state) || !needsNewKey(step, state) ? ['retry', 'skip'] : ['skip'];
   return (await isPastPivot(run)) ? choices : [...choices, 'rollback'];
 }
 
