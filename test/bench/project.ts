@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packInto } from '../package/pack';
 import { run } from '../package/shell';
@@ -30,4 +30,11 @@ export function writeSaga(project: string, steps: number, actions = steps): stri
     `saga: bench\nhandlers: ./handlers.ts\nkey: "{% $input.id %}"\nsteps:\n${lines(steps, step)}\n`,
   );
   return join(folder, 'saga.yaml');
+}
+
+/** Five hundred steps that all have an undo would not fit a state machine's definition, so here every tenth has one. */
+export function writeLongSaga(project: string, steps: number): string {
+  const path = writeSaga(project, steps, 10);
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/undo: undo[1-9]/g, 'readOnly: true'));
+  return path;
 }

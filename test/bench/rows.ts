@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeSaga } from './project';
+import { writeLongSaga, writeSaga } from './project';
 import { inTurns, median, node, wallMs } from './timing';
 
 export interface Row {
@@ -139,7 +139,7 @@ function synthesis(project: string): Row[] {
 const LINEAR = 12;
 
 function compile(project: string): Row[] {
-  const files = [50, 500].map((steps) => writeSaga(project, steps, 10));
+  const files = [50, 500].map((steps) => writeLongSaga(project, steps));
   const [small, large] = JSON.parse(node(project, ['--expose-gc', 'in-process.cjs', 'compile', ...files]));
   const row = (what: string, show: (value: number) => string, few: number, many: number): Row => ({
     what: `${what}, 500 steps`,
