@@ -5,7 +5,7 @@ import type { Driver } from './driver';
 
 /** The texts that were sent about a run: by SES to `person`, or without one, to the saga's topic. */
 export function mailAbout({ account, id }: Driver, person?: string): string[] {
-  const texts = account.requests.flatMap(({ service, operation, parameters }) => {
+  const texts = account.requests.flatMap(({ operation, parameters }) => {
     if (person === undefined) return operation === 'Publish' ? parameters.Message : [];
     if (operation !== 'SendEmail') return [];
     const mail = JSON.parse(parameters.body);

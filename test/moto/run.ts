@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Account, ADMIN } from './account/account';
@@ -88,6 +88,8 @@ async function checkAll(): Promise<void> {
     account.lambdas.cool();
   }
   if (runs === 0) throw new Error('No scenario ran.');
+  const { requests, resources, stackIds } = account;
+  writeFileSync(join(account.folder, 'account.json'), JSON.stringify({ requests, resources, stacks: [...stackIds] }));
   await checkOrder(account, tally);
   await checkPermissions(account, tally);
   console.log(`${compared} scenarios gave the same outcome and the same handler calls on moto as on the local engine.`);
@@ -99,7 +101,8 @@ checkAll()
     tally.failed++;
   })
   .then(() => {
-    if (tally.failed > 0) console.log(`The logs of moto and the functions are in ${account.folder}`);
+    if (tally.failed > 0)
+      console.log(`The recorded calls and the logs of moto and the functions are in ${account.folder}`);
     else rmSync(account.folder, { recursive: true, force: true });
     process.stdout.write(`${tally.passed} passed, ${tally.failed} failed\n`, () =>
       process.exit(tally.failed > 0 ? 1 : 0),

@@ -45,7 +45,10 @@ export class Account {
   }
 
   async start(): Promise<void> {
-    const record = (request: SignedRequest): void => void this.requests.push(request);
+    const record = (request: SignedRequest): void => {
+      // Only the CDK CLI assumes roles, and so has temporary keys.
+      this.requests.push(request.caller.startsWith('ASIA') ? { ...request, caller: ADMIN } : request);
+    };
     this.modelUrl = await startModelServer(record, this.modelScripts);
     this.url = await startGateway(record, this.answer);
     this.motoUrl = await startMoto({ ...this.envOf(ADMIN), GATEWAY_URL: this.url }, join(this.folder, 'moto.log'));

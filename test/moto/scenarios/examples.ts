@@ -80,11 +80,11 @@ export const exampleScenarios: Scenario[] = [
     outcome: 'committed',
   },
   {
-    title: "support-agent: a rejected email undoes the agent's calls, one of them by the model's plan",
+    title: "support-agent: a cancel undoes the agent's calls, one of them by the model's plan",
     ...ticket,
     play: async (run) => {
-      const [{ path }] = (await run.start()).json.waiting;
-      await run.do('reject', path);
+      await run.start();
+      await run.do('cancel');
       assert.ok((await run.facts('begin')).some(({ action }) => action === 'cancelPlanChange'));
     },
     outcome: 'rolled-back',
