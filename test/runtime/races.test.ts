@@ -1,0 +1,97 @@
+import { describe, expect, it } from 'vitest';
+import { endAttempt } from '../../lib/runtime/attempt';
+import { decide } from '../../lib/runtime/decisions';
+import { resolve } from '../../lib/runtime/operations';
+import { HookedStore } from '../support/hooked-store';
+import { pathsOf } from '../support/sagas';
+import { OPERATOR, Trial } from '../support/trial';
+
+const HOUR = 3_600_000;
+const FAILING = '{ id: z, do: look, readOnly: true, check: false }';
+const retry = (run, who) => decide(run, { path: 'a', choice: 'retry' }, who);
+
+describe('a step whose undo is only partial', () => {
+  const partial = (options) => `{ id: a, do: make, undo: unmake, residue: The fee stays, ${options} }`;
+
+  it('is undone again when it lands after the run closed as mitigated', async () => {
+    const trial = new Trial(`steps: [${partial('retry: { attempts: 1 }')}]`);
+    trial.faults = { 'make a': [(land) => trial.clock.sleep(HOUR).then(land)] };
+    const report = await trial.run();
+    expect([report.outcome, report.round, pathsOf(report), trial.effects]).toEqual(['mitigated', 2, ['a'], []]);
+  });
+
+  it('is reported as live when it lands after the run committed without it', async () => {
+    const trial = new Trial(`steps: [${partial('retry: { attempts: 1 }, critical: false')}]`);
+    trial.faults = { 'make a': [(land) => trial.clock.sleep(HOUR).then(land)] };
+    const { outcome, leftovers } = await trial.run();
+    expect([outcome, leftovers, trial.effects]).toEqual([
+      'committed',
+      [{ path: 'a', reason: 'It took effect after its undo had run.', declared: false }],
+      ['a'],
+    ]);
+    expect(trial.deployment.notices.at(-1).subject).toBe('trial: an effect landed late');
+  });
+
+  it.each([
+    ['Declined', 'mitigated'],
+    ['ok', 'committed'],
+  ])('keeps the residue of a take that was undone for a retry which ends %s', async (second, outcome) => {
+    const options = 'idempotent: false, rejects: [Declined], onError: [{ errors: [Lost], then: escalate }]';
+    const trial = new Trial(`steps: [${partial(options)}]`);
+    trial.faults = { 'make a': ['after:Lost', second] };
+    await trial.run();
+    const report = await trial.act(retry);
+    expect([report.outcome, report.leftovers, trial.calls]).toEqual([
+      outcome,
+      [{ path: 'a', reason: 'Undone only in part: The fee stays', declared: true }],
+      ['make a', 'unmake a', 'make a'],
+    ]);
+  });
+});
+
+describe('a retry at an escalation', () => {
+  it.each([
+    ['a success', { outcome: 'done', output: null }, 'committed'],
+    ['another failure', { outcome: 'unknown', error: 'Reset' }, 'waiting'],
+  ])('does not repeat an irreversible step that reports %s just as the retry is decided', async (_, late, outcome) => {
+    const store = new HookedStore();
+    const step = '{ id: a, do: send, irreversible: Sent, approval: { waived: Small }, onError: [{ then: escalate }] }';
+    const trial = new Trial(`steps: [${step}]`, { store });
+    trial.faults = { 'send a': ['after:Lost', 'ok'] };
+    await trial.run();
+    await trial.act((run, who) => resolve(run, { path: 'a', as: 'not-done' }, who));
+    store.onWrite = async (key, write) => {
+      if (key !== 'step/a/gate/escalation-0/decision') return write();
+      const run = await trial.find();
+      await endAttempt(run, (await run.ledger.readStep('a')).attempts[0], late);
+      return write();
+    };
+    expect([(await trial.act(retry)).outcome, trial.calls]).toEqual([outcome, ['send a']]);
+  });
+
+  it('is undone by a rollback although a finding of "undone" was written while it ran', async () => {
+    const store = new HookedStore();
+    const step = '{ id: a, do: make, undo: unmake, retry: { attempts: 1 }, onError: [{ then: escalate }] }';
+    const trial = new Trial(`steps: [${step}, { id: s, signal: go }, ${FAILING}]`, { store });
+    trial.faults = { 'make a': ['Lost', 'ok'] };
+    await trial.run();
+    store.onWrite = async (key, write) => {
+      if (key === 'step/a/resolution/00001') await trial.act(retry);
+      return write();
+    };
+    await resolve(await trial.find(), { path: 'a', as: 'undone' }, OPERATOR);
+    const { outcome } = await trial.settle([{ at: 's', answer: 'expire' }]);
+    expect([outcome, trial.effects]).toEqual(['rolled-back', []]);
+  });
+});
+
+describe('a sensitive field that is named like a part of a plan', () => {
+  it('leaves an undo its authored input once the plan is read back', async () => {
+    const trial = new Trial(`
+      sensitive: [payload]
+      rollback: { approval: always }
+      steps: [{ id: a, do: make, undo: unmake }, ${FAILING}]`);
+    await trial.run({ payload: 'secret text' }, [{ at: 'plan', answer: 'approve' }]);
+    expect(trial.log.at(-1)).toMatchObject({ call: 'unmake a', input: { id: 'r1', payload: 'secret text' } });
+  });
+});
