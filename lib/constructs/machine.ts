@@ -29,6 +29,9 @@ export interface MachineProps {
   readonly logGroup: ILogGroup;
 }
 
+/** CDK spreads a large role over several policies, but never splits a statement, which must then fit 6,144 characters. */
+const FUNCTIONS_PER_STATEMENT = 16;
+
 export function sagaStateMachine(
   scope: Construct,
   id: string,
@@ -47,11 +50,11 @@ export function sagaStateMachine(
     // Execution data would put users' inputs, unmasked, in the logs.
     logs: { destination: logGroup, level: LogLevel.ALL, includeExecutionData: false },
   });
-  Grant.addToPrincipal({
-    grantee: machine,
-    actions: ['lambda:InvokeFunction'],
-    resourceArns: [...called].map((each) => each.functionArn),
-  });
+  const arns = [...called].map((each) => each.functionArn);
+  for (let start = 0; start < arns.length; start += FUNCTIONS_PER_STATEMENT) {
+    const resourceArns = arns.slice(start, start + FUNCTIONS_PER_STATEMENT);
+    Grant.addToPrincipal({ grantee: machine, actions: ['lambda:InvokeFunction'], resourceArns });
+  }
   // A run must not start before its functions may reach the ledger.
   machine.node.addDependency(...called);
   return machine;
