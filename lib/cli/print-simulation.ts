@@ -56,7 +56,7 @@ function timelineText(timeline: readonly TimelineEntry[], colors: Colors, isWhol
 function violationText(violation: Replayable, colors: Colors, hasTimeline: boolean): string {
   const { invariant, message, count, scenario, timeline, replay } = violation;
   return [
-    `${colors.red(invariant)} ${plainText(message)}`,
+    `${colors.red(invariant)}: ${plainText(message)}`,
     `  Seen in ${counted(count, 'scenario')}. The shortest: ${plainText(scenario)}`,
     ...(hasTimeline ? [timelineText(timeline, colors, false)] : []),
     `  Replay: ${replay}`,
@@ -85,7 +85,7 @@ export function formatSimulation(simulation: Printed, colors: Colors): string {
     violations.length === 0 ? colors.green('no violation') : colors.red(counted(violations.length, 'violation'));
   const headline = `${colors.bold(saga)}: ${counted(scenarios, 'scenario')}, ${verdict}`;
   if (timeline) {
-    const found = violations.map(({ invariant, message }) => `${colors.red(invariant)} ${plainText(message)}`);
+    const found = violations.map(({ invariant, message }) => `${colors.red(invariant)}: ${plainText(message)}`);
     return [timelineText(timeline, colors, true), [...found, headline].join('\n')].join('\n\n');
   }
   return [

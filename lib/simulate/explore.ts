@@ -56,10 +56,17 @@ function candidateOf(fault: SimulatedFault): Candidate {
   return { fault, place, sort: place.replace(/\[\d+\]/g, '[]') };
 }
 
-/** Faults of targets and people say most about a user's own saga, so a small budget goes to them first. */
+/**
+ * A small budget goes to what says most about a user's own saga: first an outage of each call, which has its undo meet
+ * an unknown step; then other faults of targets and people; and last those of the ledger and the machine.
+ */
+function rankOf({ faults }: Scenario): number {
+  const { kind, at = '' } = faults.at(-1) ?? {};
+  return kind === 'outage' ? 0 : /^(write|delete|task|state):/.test(at) ? 2 : 1;
+}
+
 function byInterest(scenarios: readonly Scenario[]): Scenario[] {
-  const isInner = ({ faults }: Scenario): number => Number(/^(write|delete|task|state):/.test(faults.at(-1)?.at ?? ''));
-  return scenarios.toSorted((a, b) => isInner(a) - isInner(b));
+  return scenarios.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
 /** Chooses scenarios: all of them where the budget allows, and otherwise a seeded sample. */

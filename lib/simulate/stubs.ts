@@ -125,9 +125,11 @@ export class Stubs {
       return { ...step, items: rewritten(step.items, orStandIns) };
     }
     if (step.kind !== 'action') return step;
-    const { check, until, call } = step;
+    const { check, until, call, approval } = step;
+    const isGateDecided = approval && this.decides(approval.when, step);
     return {
       ...step,
+      approval: isGateDecided ? { ...approval, when: this.switched(`approval:${step.id}`) } : approval,
       check: check && this.outputCondition(check, step),
       until: until && {
         ...until,

@@ -1,4 +1,5 @@
 import { Errors, messageOf } from '../contract/errors';
+import type { Undoing } from '../contract/handler';
 import { MAX_VALUE_BYTES } from '../contract/limits';
 import type { Execution } from '../local/engine/execution';
 import { JOB_SENT } from '../runtime/job-leases';
@@ -32,6 +33,11 @@ function failure(name: string, message = 'A simulated fault.'): Error {
 
 function describe(error: unknown): string {
   return `${(error as Error | undefined)?.name ?? 'Error'}: ${messageOf(error)}`;
+}
+
+function circumstanceOf({ status, output }: Undoing): string {
+  if (status === 'unknown') return 'when the step was unknown';
+  return output === undefined ? "when the step's output was too large to keep" : 'with no fault in it';
 }
 
 /** The systems behind a saga's actions, with all that can go wrong on the way to them and back. */
@@ -172,8 +178,7 @@ export class Targets {
       output = await handler(request);
     } catch (error) {
       if (isFine(error)) world.apply(request);
-      else if (context.undoing)
-        complain(context.undoing.status === 'unknown' ? 'when the step was unknown' : 'with no fault in it', error);
+      else if (context.undoing) complain(circumstanceOf(context.undoing), error);
       throw error;
     }
     world.apply(request);
