@@ -33,6 +33,8 @@ export interface AttentionWork extends WorkBase {
 export interface LateWork extends WorkBase {
   readonly kind: 'late';
   readonly path: string;
+  /** The key of the report. Each has its own item, so that dropping one cannot lose the next. */
+  readonly fact: string;
 }
 
 export interface Notice {
@@ -62,7 +64,7 @@ export const WorkKeys = {
   gate: (run: string, { path, gate }: GateRef): string =>
     `${gate.startsWith('signal-') ? 'signal' : 'gate'}/${path}/${gate}/${runInKey(run)}`,
   attention: (run: string, round: number): string => `attention/${round}/${runInKey(run)}`,
-  late: (run: string, path: string): string => `late/${path}/${runInKey(run)}`,
+  late: (run: string, fact: string): string => `late/${fact}/${runInKey(run)}`,
   notice: (run: string, id: string): string => `notice/${id}/${runInKey(run)}`,
 } as const;
 
@@ -74,7 +76,7 @@ export function workKey(work: Work): string {
     case 'gate':
       return WorkKeys.gate(work.run, work);
     case 'late':
-      return WorkKeys.late(work.run, work.path);
+      return WorkKeys.late(work.run, work.fact);
     case 'notice':
       return WorkKeys.notice(work.run, work.notice.id);
   }

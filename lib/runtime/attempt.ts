@@ -4,6 +4,7 @@ import { leaseMs, MAX_VALUE_BYTES } from '../contract/limits';
 import { actionOf, findAction } from '../contract/lookup';
 import type { Call } from '../contract/manifest';
 import { InvalidRequest, SEND_JOB_MS } from '../contract/targets';
+import { keyOf } from '../ledger/fact-keys';
 import type { AttemptResult, Begin } from '../ledger/facts';
 import type { Attempt } from '../ledger/fold';
 import { wasCalled } from '../ledger/step-status';
@@ -108,9 +109,10 @@ export async function endAttempt(run: Run, { begin }: Attempt, raw: AttemptResul
   // A worker may also answer twice, or answer a job whose sending seemed to fail.
   const isNews = end.outcome !== 'done' && (result.outcome === 'done' || result.error !== end.error);
   if (won || result.outcome === 'rejected' || !isNews) return { begin, end };
+  const late = { ...id, ...result, type: 'late' as const };
   if (begin.phase === 'do')
-    await run.work.put({ kind: 'late', run: run.ref.id, path: id.path, sinceMs: run.ports.now() });
-  return { begin, end, late: (await run.ledger.write({ ...id, ...result, type: 'late' as const })).fact };
+    await run.work.put({ kind: 'late', run: run.ref.id, path: id.path, fact: keyOf(late), sinceMs: run.ports.now() });
+  return { begin, end, late: (await run.ledger.write(late)).fact };
 }
 
 export function resultOfOutput(output: unknown): AttemptResult {

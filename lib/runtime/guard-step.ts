@@ -27,7 +27,8 @@ export async function guardStep(ports: GuardRuntime, event: Extract<ActionEvent,
   const scope = new Scope(run, step, at.items, at.known);
   const path = pathOf(step, scope.indices);
   // A first call most likely has no facts. If it has, its begin loses, and it reads them then.
-  const isFirst = event.retries === 0 && !step.approval && !step.tool?.isPlanned && !canEscalate(step);
+  // A "when" is decided before any begin, so it must see them at once.
+  const isFirst = event.retries === 0 && !step.when && !step.approval && !step.tool?.isPlanned && !canEscalate(step);
   const output = await blaming(path, async () =>
     advance(run, step, scope, isFirst ? emptyStep(path) : await run.ledger.readStep(path)),
   );

@@ -34,8 +34,10 @@ export async function openStepGate(
   const scope = new Scope(run, step, event.at.items, event.at.known);
   const path = pathOf(step, scope.indices);
   const state = await run.ledger.readStep(path);
+  // An escalation is no proof that "when" held: it may be what failed.
+  const hasAsked = [...state.gates.values()].some(({ opened }) => opened?.kind !== 'escalation');
   await blaming(path, async () => {
-    if (state.gates.size === 0 && (state.skipped || !(await scope.holds(step.when)))) {
+    if (!hasAsked && (state.skipped || !(await scope.holds(step.when)))) {
       await run.ledger.write({ type: 'skipped', path });
       return ports.machines.answer(event.token, { output: {} });
     }

@@ -1,7 +1,7 @@
 import { messageOf } from '../contract/errors';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Fact, GateOpened } from '../ledger/facts';
-import { firstFailure, latestRound, roundOf } from '../ledger/fold';
+import { firstFailure, latestRound, roundOf, type StepState } from '../ledger/fold';
 import { lateCount } from '../ledger/step-status';
 import { type GateWork, type LateWork, type RoundWork, type Work, workKey, worklist } from '../ledger/worklist';
 import { finishRound, listLeftovers, tellIfSlow } from './finish-round';
@@ -152,10 +152,10 @@ async function sweepGate(run: Run, work: GateWork): Promise<boolean> {
 
 /** An effect that landed after its undo is undone again, in a round of its own. */
 async function sweepLate(run: Run, work: LateWork): Promise<boolean> {
+  if (!(await run.ledger.get(work.fact))) return isAbandoned(run.ports, work);
   const state = await run.ledger.read();
   const { closing } = latestRound(state);
-  const step = state.steps.get(work.path);
-  if (!step || lateCount(step) === 0) return isAbandoned(run.ports, work);
+  const step = state.steps.get(work.path) as StepState;
   if (!closing) return false;
   const leftovers = lateLeftovers(run.manifest, state);
   const failure = firstFailure(state);
