@@ -1,7 +1,7 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { endAttempt } from '../../lib/runtime/attempt';
 import { decide } from '../../lib/runtime/decisions';
-import { resolve } from '../../lib/runtime/operations';
+import { finish, resolve } from '../../lib/runtime/operations';
 import { HookedStore } from '../support/hooked-store';
 import { pathsOf } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';
@@ -93,5 +93,78 @@ describe('a sensitive field that is named like a part of a plan', () => {
       steps: [{ id: a, do: make, undo: unmake }, ${FAILING}]`);
     await trial.run({ payload: 'secret text' }, [{ at: 'plan', answer: 'approve' }]);
     expect(trial.log.at(-1)).toMatchObject({ call: 'unmake a', input: { id: 'r1', payload: 'secret text' } });
+  });
+});
+
+describe('a second late report of a step', () => {
+  it('is undone although it came while the sweeper was dropping the first', async () => {
+    const store = new HookedStore();
+    const trial = new Trial('steps: [{ id: a, do: make, undo: unmake, retry: { attempts: 2 } }]', { store });
+    const landings = [];
+    const lose = (land) => {
+      landings.push(land);
+      throw new Error('The reply was lost');
+    };
+    const report = async (index) => {
+      const run = await trial.find();
+      const { attempts } = await run.ledger.readStep('a');
+      await endAttempt(run, attempts[index], { outcome: 'done', output: landings[index]() });
+    };
+    trial.faults = { 'make a': [lose] };
+    await trial.run();
+    await report(0);
+    store.onWrite = async (key, write) => {
+      if (!key.startsWith('late/')) return write();
+      store.onWrite = (_, next) => next();
+      await trial.clock.run();
+      await report(1);
+      return write();
+    };
+    const { outcome, round } = await trial.settle();
+    expect([outcome, round, trial.effects]).toEqual(['rolled-back', 3, []]);
+  });
+});
+
+describe('finishing a run by hand', () => {
+  it('commits although the command died between its two writes', async () => {
+    const store = new HookedStore();
+    const trial = new Trial(`steps: [{ id: a, do: make, pivot: true }, ${FAILING}]`, { store });
+    expect((await trial.run({}, [{ at: 'z', answer: 'expire' }])).outcome).toBe('needs-attention');
+    store.onWrite = async (key, write) => {
+      if (key !== 'round/00002/verdict') return write();
+      store.onWrite = (_, next) => next();
+      throw new Error('Killed');
+    };
+    await expect(finish(await trial.find(), OPERATOR)).rejects.toThrow('Killed');
+    expect((await trial.settle()).outcome).toBe('committed');
+  });
+});
+
+describe('the "when" of a step', () => {
+  it('still guards a gated step that is retried after the condition failed', async () => {
+    const trial = new Trial(`
+      steps:
+        - id: a
+          do: send
+          irreversible: Sent
+          when: "{% $number($input.amount) > 0 %}"
+          approval: { when: false }
+          onError: [{ then: escalate }]`);
+    await trial.run({ amount: 'none' });
+    const { waiting } = await trial.act(retry);
+    expect([waiting.map(({ gate }) => gate), trial.calls]).toEqual([['escalation-1'], []]);
+  });
+
+  it('is not asked again when a first call is delivered twice', async () => {
+    const random = vi.spyOn(Math, 'random').mockReturnValue(0);
+    const intercept = async ({ event }, invoke) => {
+      if (event.op !== 'do') return invoke();
+      await invoke();
+      random.mockReturnValue(0.9);
+      return invoke();
+    };
+    const trial = new Trial('steps: [{ id: a, do: make, undo: unmake, when: "{% $random() < 0.5 %}" }]', { intercept });
+    const { steps } = await trial.run().finally(() => random.mockRestore());
+    expect([steps[0].status, trial.effects]).toEqual(['done', ['a']]);
   });
 });
