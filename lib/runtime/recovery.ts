@@ -61,7 +61,6 @@ export async function openNextRound(
   if (!(await run.ledger.write<RoundOpened>({ ...opened, type: 'round', round })).won) return;
   await runIndex(run.ports.store, run.ports.scope).put({ run: id, openedAtMs: (await openingOf(run)).atMs });
   await run.work.remove(WorkKeys.attention(id, round - 1));
-  if (opened.cause === 'finish')
-    await run.ledger.write<Verdict>({ type: 'verdict', round, direction: 'commit', output: null });
+
   await startRecovery(run, round);
 }

@@ -60,7 +60,7 @@ async function roundFor(
   if (round === 1) return { run, round, failure: ORPHANED };
   const opened = await run.ledger.get<RoundOpened>(FactKeys.round(round, 'round'));
   if (!opened) throw new Error(`Round ${round} of run ${run.ref.id} was never opened.`);
-  // Whoever opened the round may have died before writing its verdict, or not have written it yet.
+
   if (opened.cause === 'finish') await contendVerdict(run, { round, direction: 'commit', output: null });
   return { run, round, failure: opened.failure };
 }
