@@ -6,7 +6,7 @@ const { NodejsFunction } = require('aws-cdk-lib/aws-lambda-nodejs');
 const sfn = require('aws-cdk-lib/aws-stepfunctions');
 const { DynamoAttributeValue, DynamoPutItem, LambdaInvoke } = require('aws-cdk-lib/aws-stepfunctions-tasks');
 
-exports.handWrittenStack = (app, { steps, entry, hasLedger }) => {
+exports.handWrittenStack = (app, { steps, entryOf, hasLedger }) => {
   const stack = new Stack(app, 'HandWritten');
   const key = (name) => ({ name, type: AttributeType.STRING });
   const table = hasLedger && new Table(stack, 'Ledger', { partitionKey: key('run'), sortKey: key('fact') });
@@ -21,7 +21,7 @@ exports.handWrittenStack = (app, { steps, entry, hasLedger }) => {
     });
   const tasksOf = (action) => {
     const lambdaFunction = new NodejsFunction(stack, `${action}Function`, {
-      entry,
+      entry: entryOf(action),
       handler: action,
       runtime: Runtime.NODEJS_24_X,
     });

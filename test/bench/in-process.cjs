@@ -34,10 +34,10 @@ const MEASURES = {
 
   async simulate(file) {
     const { simulate } = require('cdk-saga/testing');
-    const { ms, result } = await timed(() => simulate(file, { input: { id: 'a', amount: 1 }, budget: 5000 }));
+    const result = await simulate(file, { input: { id: 'a', amount: 1 }, budget: 5000 });
     if (result.violations.length > 0) throw new Error(JSON.stringify(result.violations[0]));
     const { user, system } = process.cpuUsage();
-    return { scenarios: result.scenarios, ms, cpuMs: (user + system) / 1000 };
+    return { scenarios: result.scenarios, cpuMs: (user + system) / 1000 };
   },
 };
 

@@ -25,6 +25,10 @@ export function writeSaga(project: string, steps: number, actions = steps): stri
     `export const do${at} = async (input: object) => ({ ...input, at: ${at} });\nexport const undo${at} = async () => ${at};`;
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, 'handlers.ts'), lines(actions, handlers));
+  // The hand-written stack's entry files.
+  for (let at = 0; at < actions; at++)
+    for (const name of [`do${at}`, `undo${at}`])
+      writeFileSync(join(folder, `${name}.ts`), `export { ${name} } from './handlers';`);
   writeFileSync(
     join(folder, 'saga.yaml'),
     `saga: bench\nhandlers: ./handlers.ts\nkey: "{% $input.id %}"\nsteps:\n${lines(steps, step)}\n`,

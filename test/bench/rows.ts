@@ -130,9 +130,18 @@ function check(project: string): Row[] {
 function synthesis(project: string): Row[] {
   writeSaga(project, 20);
   const wall = (kind: string) => () => wallMs(() => synth(project, kind, 20));
-  const [ours, bare, ledger] = inTurns(3, wall('saga'), wall('bare'), wall('ledger'));
-  const beside = `by hand: ${seconds(bare)} bare, ${seconds(ledger)} with a ledger`;
-  return [{ what: 'Synth, 20 steps', ours: seconds(ours), beside, goal: 'no slower', isMet: ours <= bare }];
+  const [ours, bare, ledger, shared] = inTurns(3, wall('saga'), wall('bare'), wall('ledger'), wall('one-module'));
+  const row = (what: string, beside: string, most: number): Row => ({
+    what,
+    ours: seconds(ours),
+    beside,
+    goal: 'no slower',
+    isMet: ours <= most,
+  });
+  return [
+    row('Synth, 20 steps', `by hand: ${seconds(bare)} bare, ${seconds(ledger)} with a ledger`, bare),
+    row('The same, where all functions share one entry file', `by hand: ${seconds(shared)} bare`, shared),
+  ];
 }
 
 /** Ten times the steps may take this many times as much, and still count as linear. */
@@ -155,13 +164,9 @@ function compile(project: string): Row[] {
 }
 
 function simulation(project: string): Row[] {
-  const {
-    scenarios,
-    ms: wall,
-    cpuMs,
-  } = JSON.parse(node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]));
-  // Garbage is collected on other cores too, so the longer of the two times is the one that a single core would take.
-  const rate = Math.round((1000 * scenarios) / Math.max(wall, cpuMs));
+  const { scenarios, cpuMs } = JSON.parse(node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]));
+  // CPU time includes the threads that collect garbage, so it is what a single core would take.
+  const rate = Math.round((1000 * scenarios) / cpuMs);
   const ours = `${rate} scenarios a second, over ${scenarios}`;
   return [{ what: 'Simulation, 5 steps', ours, beside: '', goal: 'at least 1000', isMet: rate >= 1000 }];
 }
