@@ -65,7 +65,7 @@ const BUGS = [
   {
     bug: 'nothing waits for an attempt in flight',
     saga: PLAIN,
-    invariant: 'G4',
+    invariant: 'G5',
     awaitLeases: async () => {},
   },
   {
