@@ -17,7 +17,7 @@ import type { Runtime } from './ports';
 import { type Run, runOf } from './run';
 import { expiryOf } from './step-gates';
 import { clearingUndo } from './stored-undo';
-import { forwardFence, isPastPivot } from './verdicts';
+import { contendVerdict, forwardFence, isPastPivot } from './verdicts';
 
 /** Where the machine goes after a step with `onError` failed. A rollback is thrown instead. */
 export interface Handled extends Caught {
@@ -78,6 +78,8 @@ export async function handleFailure(ports: Runtime, caught: Caught): Promise<Han
   if (decision) then = decision.choice === 'retry' || decision.choice === 'skip' ? decision.choice : 'rollback';
   else if (then === 'escalate' || (then === 'rollback' && asksAfterPivot(step) && (await isPastPivot(run))))
     return go('ask');
+  // A person's rollback is of the run, so no rule of an enclosing block may go on without the step.
+  if (decision?.choice === 'rollback') await contendVerdict(run, { round: 1, direction: 'rollback', failure });
   if (then === 'rollback') throw new StepFailed(failure);
 
   // A late report can overtake a decision to retry. What cannot be cleared keeps its key, and the guard judges it.

@@ -13,6 +13,8 @@ import { findRun, type Run } from '../run';
 
 export const WAIT_TIMEOUT = 'Saga.WaitTimeout';
 const OPEN_TIMEOUT_MS = 120_000;
+/** A gate that is waived, or whose signal came early, is open between two writes, and nobody waits at it. */
+const PASSING_GATE_MS = 300;
 
 /** Asks again, ever more slowly, until there is an answer or the time is up. */
 async function poll<T>(ask: () => Promise<T | undefined>, timeoutMs: number): Promise<T | undefined> {
@@ -58,7 +60,10 @@ export async function startRun(
 export async function awaitRest(run: Run, timeoutMs: number, atGates: boolean): Promise<boolean> {
   const isAtRest = async (): Promise<true | undefined> => {
     if (latestRound(await run.ledger.read(FactKeys.rounds)).closing) return true;
-    return (atGates && openGates(await run.ledger.read()).length > 0) || undefined;
+    const [gate] = atGates ? openGates(await run.ledger.read()) : [];
+    if (!gate) return undefined;
+    await pause(PASSING_GATE_MS);
+    return (await run.ledger.get(`${FactKeys.gate(gate)}decision`)) ? undefined : true;
   };
   return (await poll(isAtRest, timeoutMs)) ?? false;
 }
