@@ -1,9 +1,10 @@
 import { describe, expect, it, vi } from 'vitest';
 import { endAttempt } from '../../lib/runtime/attempt';
+import { awaitRest } from '../../lib/runtime/aws/start';
 import { decide } from '../../lib/runtime/decisions';
 import { finish, resolve } from '../../lib/runtime/operations';
 import { HookedStore } from '../support/hooked-store';
-import { pathsOf } from '../support/sagas';
+import { GATED, pathsOf } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';
 
 const HOUR = 3_600_000;
@@ -126,13 +127,13 @@ describe('a second late report of a step', () => {
 });
 
 describe('finishing a run by hand', () => {
-  it('commits although the command died between its two writes', async () => {
+  it('commits although the command died right after it opened the round', async () => {
     const store = new HookedStore();
     const trial = new Trial(`steps: [{ id: a, do: make, pivot: true }, ${FAILING}]`, { store });
     expect((await trial.run({}, [{ at: 'z', answer: 'expire' }])).outcome).toBe('needs-attention');
     store.onWrite = async (key, write) => {
-      if (key !== 'round/00002/verdict') return write();
-      store.onWrite = (_, next) => next();
+      if (key !== 'round/00002/round') return write();
+      await write();
       throw new Error('Killed');
     };
     await expect(finish(await trial.find(), OPERATOR)).rejects.toThrow('Killed');
@@ -166,5 +167,38 @@ describe('the "when" of a step', () => {
     const trial = new Trial('steps: [{ id: a, do: make, undo: unmake, when: "{% $random() < 0.5 %}" }]', { intercept });
     const { steps } = await trial.run().finally(() => random.mockRestore());
     expect([steps[0].status, trial.effects]).toEqual(['done', ['a']]);
+  });
+});
+
+describe('a person who answers an escalation with rollback', () => {
+  it('is not overruled by a block that may be skipped', async () => {
+    const trial = new Trial(`
+      steps:
+        - { id: first, do: make, undo: unmake }
+        - id: extras
+          critical: false
+          steps: [{ id: a, do: make, undo: unmake, onError: [{ then: escalate }] }]`);
+    trial.faults = { 'make a': ['Lost'] };
+    const { outcome, failure } = await trial.run({}, [{ at: 'a', answer: 'rollback' }]);
+    expect([outcome, failure?.step, trial.effects]).toEqual(['rolled-back', 'a', []]);
+  });
+});
+
+describe('waiting for a deployed run', () => {
+  it('does not stop at a gate that is decided right after it was seen, as a waived one is', async () => {
+    const store = new HookedStore();
+    const trial = new Trial(GATED, { store });
+    await trial.run();
+    const run = await trial.find();
+    expect(await awaitRest(run, 0, true)).toBe(true);
+    const query = store.query.bind(store);
+    store.query = async (partition, options) => {
+      const items = await query(partition, options);
+      if (options?.prefix !== '') return items;
+      store.query = query;
+      await run.ledger.write({ ...OPERATOR, type: 'decision', path: 'ship', gate: 'approval-0', choice: 'waived' });
+      return items;
+    };
+    expect(await awaitRest(run, 0, true)).toBe(false);
   });
 });
