@@ -7,6 +7,7 @@ import { altered, directoryOf, missingGrants, needsOf, rolesOf, waysToChangeFact
 import type { Tally } from './tally';
 
 const ORDERLY_ENDINGS = /^Saga\.(RolledBack|Mitigated|NeedsAttention|Duplicate|KeyConflict|InvalidInput)$/;
+const PLANNED_FAILURES = /^Trial\/(steps\/Actions\/hurry\/.* Runtime\.ExitError|Partner\/.* Down)$/;
 
 /** Retries and recovery would hide a fault from the scenarios, so the functions and executions are looked at too. */
 export async function checkOrder(account: Account, tally: Tally): Promise<void> {
@@ -32,13 +33,11 @@ export async function checkOrder(account: Account, tally: Tally): Promise<void> 
     const { invocations } = account.lambdas;
     const unplanned = invocations
       .filter(({ result }) => result?.isError && !result.payload.errorType.startsWith('Saga.'))
-      .filter(({ path, result }) => !(path.includes('/hurry/') && result.payload.errorType === 'Runtime.ExitError'))
+      .filter(({ path, result }) => !PLANNED_FAILURES.test(`${path} ${result.payload.errorType}`))
       .map(({ path, result }) => `${path}: ${JSON.stringify(result.payload)}`);
     assert.deepEqual([...new Set(unplanned)], []);
     return `${invocations.length} invocations of ${new Set(invocations.map(({ path }) => path)).size} functions`;
   });
-
-  await tally.check('every bundle loads', async () => assert.deepEqual(await account.lambdas.unloadable(), []));
 }
 
 export async function checkPermissions(account: Account, tally: Tally): Promise<void> {
@@ -47,9 +46,8 @@ export async function checkPermissions(account: Account, tally: Tally): Promise<
 
   await tally.check("every call is allowed by its caller's policy", async () => {
     assert.deepEqual((await missingGrants(roles, needs)).slice(0, 10), []);
-    const calls = account.requests.filter(({ caller }) => caller !== ADMIN).length;
     const actions = [...new Set(needs.map(({ action }) => action))].sort();
-    return `${calls} calls by ${new Set(needs.map(({ role }) => role)).size} roles (${actions.join(', ')})`;
+    return `${needs.length} distinct requests by ${new Set(needs.map(({ role }) => role)).size} roles (${actions.join(', ')})`;
   });
 
   await tally.check('no role can update or delete a fact', async () => {

@@ -44,6 +44,8 @@ export function rolesOf(account: Account): Roles {
 export function needsOf(account: Account, directory: Directory): Need[] {
   const needs = account.requests
     .filter(({ caller }) => caller !== ADMIN)
+    // A local run asks the model itself, which no grant of a saga is meant to allow.
+    .filter(({ caller, service }) => !(caller === 'Person' && service === 'bedrock'))
     .flatMap((request) => accessFor(request, directory).map((access) => ({ role: request.caller, ...access })));
   return [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
 }

@@ -83,12 +83,17 @@ function tableAccess({ operation, parameters: given }: SignedRequest): Access[] 
 }
 
 /** A cross-region profile needs a grant on itself, and on its model wherever it routes. */
-function modelResources(model: string): string[] {
+function modelAccess(model: string): Access[] {
+  const action = 'bedrock:InvokeModel';
   const routed = /^(?:us|eu|apac|global)\.(.+)$/.exec(model)?.[1];
   const foundation = (region: string): string => `arn:aws:bedrock:${region}::foundation-model/${routed ?? model}`;
-  return routed
-    ? [arn('bedrock', `inference-profile/${model}`), foundation(REGION), foundation('us-west-2')]
-    : [foundation(REGION)];
+  if (!routed) return [{ action, resource: foundation(REGION) }];
+  const profile = arn('bedrock', `inference-profile/${model}`);
+  const context = { 'bedrock:InferenceProfileArn': profile };
+  return [
+    { action, resource: profile },
+    ...[REGION, 'us-west-2'].map((region) => ({ action, resource: foundation(region), context })),
+  ];
 }
 
 function resourcesOf({ service, operation, parameters: given }: SignedRequest, directory: Directory): string[] {
@@ -96,7 +101,6 @@ function resourcesOf({ service, operation, parameters: given }: SignedRequest, d
     return [given.stateMachineArn ?? given.executionArn ?? directory.machineOfToken(given.taskToken)];
   if (service === 'lambda')
     return [given.name.startsWith('arn:') ? given.name : arn('lambda', `function:${given.name}`)];
-  if (service === 'bedrock') return modelResources(given.name);
   if (service === 'cloudformation') return [directory.stackArn(given.StackName)];
   if (service === 'secretsmanager') return [directory.secretArn(given.SecretId)];
   if (service === 's3') return [`arn:aws:s3:::${given.name}`];
@@ -110,6 +114,7 @@ function resourcesOf({ service, operation, parameters: given }: SignedRequest, d
 export function accessFor(request: SignedRequest, directory: Directory): Access[] {
   const { service, operation, parameters } = request;
   if (service === 'dynamodb') return tableAccess(request);
+  if (service === 'bedrock') return modelAccess(parameters.name);
   const context = service === 'ses' ? { 'ses:FromAddress': JSON.parse(parameters.body).FromEmailAddress } : undefined;
   return resourcesOf(request, directory).map((resource) => ({ action: `${service}:${operation}`, resource, context }));
 }

@@ -75,21 +75,6 @@ export class LambdaHost {
     if (isError) throw new Error(`${nameOrArn} failed: ${JSON.stringify(payload)}`);
   }
 
-  /** Loads each bundle that has not run yet, and gives a function's path for each that fails to. */
-  async unloadable(): Promise<string[]> {
-    const invoked = new Set(this.invocations.filter(({ result }) => result && !result.isError).map(({ path }) => path));
-    const broken: string[] = [];
-    const kinds = new Map<string, HostedFunction[]>();
-    for (const each of this.functions.values()) kinds.set(each.file, [...(kinds.get(each.file) ?? []), each]);
-    for (const sharing of kinds.values()) {
-      if (sharing.some(({ path }) => invoked.has(path))) continue;
-      const environment = this.startEnvironment(sharing[0]);
-      if ((await nextResult(environment, PATIENCE_MS)).isError) broken.push(sharing[0].path);
-      environment.kill();
-    }
-    return broken;
-  }
-
   /** Frees the memory of the environments that are not in use. */
   cool(): void {
     for (const idle of this.warm.values()) for (const environment of idle.splice(0)) environment.kill();

@@ -13,7 +13,7 @@ from moto.stepfunctions.parser.asl.component.state.exec.state_task import lambda
 from moto.stepfunctions.parser.asl.eval.callback.callback import CallbackEndpoint
 from moto.stepfunctions.parser.asl.parse.asl_parser import AmazonStateLanguageParser
 from moto.stepfunctions.parser.asl.parse.preprocessor import Preprocessor
-from moto.stepfunctions.parser.backend.execution import Execution
+from moto.stepfunctions.parser.backend.execution import BaseExecutionWorkerCommunication, Execution
 
 
 def invoke_through(gateway_url):
@@ -61,7 +61,14 @@ def stop_at_once():
         stop(execution, stop_date, error, cause)
         execution.exec_status, execution.stop_date = ExecutionStatus.ABORTED, stop_date
 
+    reflect = BaseExecutionWorkerCommunication.terminated
+
+    def stay_stopped(worker):
+        if worker.execution.exec_status != ExecutionStatus.ABORTED:
+            reflect(worker)
+
     Execution.stop = stop_and_say_so
+    BaseExecutionWorkerCommunication.terminated = stay_stopped
 
 
 def skip_unready_executions():
