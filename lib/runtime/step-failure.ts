@@ -1,6 +1,6 @@
 import { Errors, type Failure, StepFailed } from '../contract/errors';
 import type { Caught, RoundRef, UndoTask } from '../contract/events';
-import { asksAfterPivot, authoredUndo, stepOf } from '../contract/lookup';
+import { asksAfterPivot, authoredUndo, stepOf, stepsWithin } from '../contract/lookup';
 import type { ErrorRule, Step } from '../contract/manifest';
 import { pathOf } from '../contract/paths';
 import type { Choice, Leftover } from '../ledger/facts';
@@ -120,12 +120,18 @@ export function needsNewKey(step: Step, state: StepState): boolean {
 }
 
 /** What must be undone before the run goes on without these steps, and what will stay. */
-function cleanUp({ run, failure }: Failed, states: StepStates): { tasks: UndoTask[]; leftovers: Leftover[] } {
+function cleanUp(
+  { run, failure, step: dropped }: Failed,
+  states: StepStates,
+): { tasks: UndoTask[]; leftovers: Leftover[] } {
   const tasks: UndoTask[] = [];
   const leftovers: Leftover[] = [];
   for (const begun of begunSteps(run.manifest, states)) {
     const { step, state } = begun;
     if (resolutionOf(state)?.as === 'undone' || begun.coveredBy) continue;
+    // Its undo would take with it an earlier step that the run still relies on, so the whole run rolls back.
+    const covered = begun.status === 'done' ? step.supersedes : undefined;
+    if (covered && !stepsWithin(run.manifest, dropped).some(({ id }) => id === covered)) throw new StepFailed(failure);
     const undo = clearingUndo(run.manifest, begun);
     if (undo && !isUndone(state, step.settleMs)) tasks.push({ ...undo, take: takeOf(state) });
     // Only a plan can choose this step's undo, so the whole run rolls back.
