@@ -79,7 +79,7 @@ export class World {
       this.servedUndos.add(key);
       const effect = this.byKey.get(undoing.key);
       if (effect && step.effect.kind === 'irreversible') effect.mitigations++;
-      else if (effect) this.remove(effect);
+      else if (effect) this.remove(effect, undoing.status === 'done');
     }
   }
 
@@ -92,10 +92,11 @@ export class World {
     }
   }
 
-  private remove(effect: Effect): void {
+  /** An undo covers the step that its own supersedes only once that is known to be done. */
+  private remove(effect: Effect, isDone = true): void {
     if (effect.removedAt !== undefined) return;
     effect.removedAt = this.tick();
-    const earlier = effect.step.supersedes && findStep(this.manifest, effect.step.supersedes);
+    const earlier = isDone && effect.step.supersedes && findStep(this.manifest, effect.step.supersedes);
     if (!earlier) return;
     const path = pathOf(earlier, parsePath(effect.path).indices);
     for (const each of this.live) if (each.path === path && each.landedAt < effect.landedAt) this.remove(each);

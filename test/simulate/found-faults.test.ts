@@ -5,17 +5,23 @@ import { linesOf, simulated } from './sagas';
 test.each([
   {
     title: '`settle` counts from when a request may have left, and not from the stamp of its begin',
-    step: '{ id: a, do: make, undo: unmake, timeout: 5s, settle: 2s, retry: { attempts: 1 } }',
+    steps: '{ id: a, do: make, undo: unmake, timeout: 5s, settle: 2s, retry: { attempts: 1 } }',
     replay: 'slow@write:a/do/begin + late@a',
     ending: { outcome: 'rolled-back', effects: [] },
   },
   {
     title: 'the undo that cleared a step does not, when it is delivered again, undo the retry',
-    step: '{ id: a, do: make, undo: unmake, idempotent: false, onError: [{ then: escalate }] }',
+    steps: '{ id: a, do: make, undo: unmake, idempotent: false, onError: [{ then: escalate }] }',
     replay: 'error-after@a + retry@escalation:a + straggler@task:Undo a with unmake to clear a',
     ending: { outcome: 'committed', effects: ['a'] },
   },
-])('$title', async ({ step, replay, ending }) => {
-  const simulation = await simulated(`steps: [${step}]`, { replay });
+  {
+    title: 'a run does not go on without a step whose undo would also remove an earlier one',
+    steps: '{ id: a, do: make, undo: unmake }, { id: b, do: make, undo: unmake, supersedes: a, critical: false }',
+    replay: 'oversize@b',
+    ending: { outcome: 'rolled-back', effects: [] },
+  },
+])('$title', async ({ steps, replay, ending }) => {
+  const simulation = await simulated(`steps: [${steps}]`, { replay });
   expect([linesOf(simulation), simulation.results[0]]).toMatchObject([[], ending]);
 });
