@@ -90,7 +90,7 @@ async function undo(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask): Promi
   failIfGivenUp(call, undos, of, path);
   if (undos.at(-1)?.end?.outcome !== 'done') await pauseAfterJob(run, undos.at(-1), Steering.retry);
   awaitTime(run, undos.at(-1)?.end?.notBeforeMs, 'The target asked for more time before the next attempt.');
-  // An undo runs at once and again after `settle`. A mitigation cannot be taken twice, so it only waits.
+  // An undo runs at once and again after `settle`. A mitigation must act once, so it waits, and keeps one key.
   const settling = `${path} is undone once a late request can no longer arrive.`;
   if (passes > 0 || step.effect.kind === 'irreversible')
     awaitTime(run, status.quietAtMs(state, step.settleMs), settling);
@@ -98,7 +98,7 @@ async function undo(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask): Promi
   const done = status.lastCalled(state)?.begin;
   if (!done) return;
   const undoing: Undoing = { key: done.key, status: effect, output: status.recordedOutput(state) };
-  const key = undoKey(done.key, call.action, passes);
+  const key = undoKey(done.key, call.action, step.effect.kind === 'irreversible' ? 0 : passes);
   const scope = new Scope(
     run,
     step,

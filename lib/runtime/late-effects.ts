@@ -3,7 +3,7 @@ import type { Manifest } from '../contract/manifest';
 import { parsePath, pathOf } from '../contract/paths';
 import type { Leftover } from '../ledger/facts';
 import { latestRound, type RunState } from '../ledger/fold';
-import { lateCount } from '../ledger/step-status';
+import { lateCount, presentAttempts, resultOf } from '../ledger/step-status';
 import { liveSteps } from './authored-plan';
 import type { BegunStep } from './begun-steps';
 import { strayEffects } from './leftovers';
@@ -11,6 +11,13 @@ import { strayEffects } from './leftovers';
 function wasLeftBehind(manifest: Manifest, state: RunState, { path, step }: BegunStep): boolean {
   const { indices } = parsePath(path);
   return [step.id, ...step.sealedBy].some((id) => state.steps.get(pathOf(stepOf(manifest, id), indices))?.skipped);
+}
+
+/** A person found the step not done and retried it, on a target that does not merge the two by their key. */
+function hasActedTwice({ step, state }: BegunStep): boolean {
+  return (
+    !step.idempotent && presentAttempts(state).filter((attempt) => resultOf(attempt)?.outcome === 'done').length > 1
+  );
 }
 
 /** Effects that the latest closing does not know of, because they were reported after it. */
@@ -27,5 +34,12 @@ export function lateLeftovers(manifest: Manifest, state: RunState): Leftover[] {
     .filter((begun) => closing.outcome !== 'committed' || wasLeftBehind(manifest, state, begun))
     .map(({ path }) => ({ path, reason, declared: false }));
   const strays = strayEffects(state).filter(({ path }) => known.get(path)?.declared !== false);
-  return [...live, ...strays];
+  const twice = (closing.outcome === 'committed' ? liveSteps(manifest, state) : [])
+    .filter(hasActedTwice)
+    .map(({ path }) => ({
+      path,
+      reason: 'An attempt that was taken for not done took effect, beside its retry.',
+      declared: false,
+    }));
+  return [...live, ...strays, ...twice];
 }

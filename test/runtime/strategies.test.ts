@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { endAttempt } from '../../lib/runtime/attempt';
 import { decide } from '../../lib/runtime/decisions';
 import { cancel, resolve } from '../../lib/runtime/operations';
 import { pathsOf } from '../support/sagas';
@@ -172,6 +173,18 @@ describe('a pivot', () => {
     await trial.run();
     await trial.act((run) => resolve(run, { path: 'b', as: 'not-done' }, OPERATOR));
     expect([(await answer(trial, choice)).outcome, trial.effects]).toEqual([outcome, effects]);
+  });
+
+  it('that was wrongly found not done, and so took effect twice, is listed and told of', async () => {
+    const trial = new Trial(PIVOT);
+    trial.faults = { 'send b': ['after:Down', 'ok'] };
+    await trial.run();
+    await trial.act((run) => resolve(run, { path: 'b', as: 'not-done' }, OPERATOR));
+    await answer(trial, 'retry');
+    const report = await trial.act(async (run) =>
+      endAttempt(run, (await run.ledger.readStep('b')).attempts[0], { outcome: 'done', output: null }),
+    );
+    expect([report.outcome, pathsOf(report), trial.notices.at(-1)]).toEqual(['committed', ['b'], 'leftover']);
   });
 
   it('turns a later failure into an escalation without the choice of rollback, whatever the deadline', async () => {
