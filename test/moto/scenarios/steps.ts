@@ -57,6 +57,25 @@ export const stepScenarios: Scenario[] = [
     effects: [],
   },
   {
+    title: 'an injected fault works on a stack that allows faults',
+    ...trial('steps'),
+    play: (run) => run.start('--fail', 'pay@after'),
+    outcome: 'rolled-back',
+    effects: [],
+  },
+  {
+    title: 'an injected fault is refused by a stack that does not',
+    ...trial('blocks'),
+    isDeployedOnly: true,
+    play: async (run) => {
+      assert.equal((await run.start('--fail', 'last')).exitCode, 2);
+      assert.deepEqual(run.world.calls, []);
+      await run.start();
+    },
+    outcome: 'committed',
+    effects: ['courier', 'inner', 'last'],
+  },
+  {
     title: 'a failed check undoes its own step',
     ...trial('steps'),
     script: { 'make pay': [() => ({ wrong: true })] },
