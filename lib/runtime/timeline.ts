@@ -64,6 +64,7 @@ function momentOf(fact: Fact, state: RunState): Omit<Moment, 'atMs'> | undefined
         fact.failure ? `left behind after ${fact.failure.error}; the run goes on` : 'skipped, as its "when" is false',
       );
     case 'gate':
+      if (state.steps.get(fact.path)?.gates.get(fact.gate)?.decision?.choice === 'waived') return undefined;
       return plain(
         fact.signal
           ? `waits for the signal "${fact.signal}"`
@@ -74,6 +75,7 @@ function momentOf(fact: Fact, state: RunState): Omit<Moment, 'atMs'> | undefined
     case 'decision': {
       const past: Record<string, string> = {
         approve: 'approved',
+        waived: 'approval waived',
         reject: 'rejected',
         retry: 'retried',
         skip: 'skipped',

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
@@ -76,10 +76,18 @@ export const misspelt: Handlers['release'] = (input) => input.di;
 export const wrongOutput: Handlers['charge-3ds'] = () => ({ payment: 5 });`,
   );
   const paths = { 'cdk-saga/runtime': [join(REPOSITORY, 'lib/contract/handler.ts')] };
-  const compilerOptions = { strict: true, noEmit: true, module: 'preserve', types: [], paths };
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: 'preserve',
+    types: ['node'],
+    typeRoots: [join(REPOSITORY, 'node_modules/@types')],
+    skipLibCheck: true,
+    paths,
+  };
   write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['use.ts'] }));
   const tsc = join(REPOSITORY, 'node_modules/typescript/bin/tsc');
-  expect(execFileSync(process.execPath, [tsc, '-p', root], { encoding: 'utf8' })).toBe('');
+  expect(spawnSync(process.execPath, [tsc, '-p', root], { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
 });
 
 test("types are written over earlier ones, and never over a file of the user's", async () => {
