@@ -16,10 +16,12 @@ steps:
           - { id: right2, do: make, undo: unmake }
   - id: lines
     forEach: "{% $input.lines %}"
+    maxItems: 10
     steps:
       - { id: line, do: make, with: { sku: "{% $item %}", at: "{% $index %}" }, undo: unmake, rejects: [Declined] }
   - id: batch
     forEach: "{% $input.batch %}"
+    maxItems: 10
     concurrency: 3
     steps:
       - { id: item, do: make, undo: unmake }
