@@ -150,11 +150,15 @@ export function budgetOf(draft: Draft): Budget {
   const taskBytes = 150 + Math.max(0, ...undoable.map((step) => [...step.loops, step.id].join('[0000].').length));
   const fitting = (events: number): number =>
     Math.max(0, Math.floor(Math.min(events / perUndo, MAX_TASKS_BYTES / taskBytes)));
+  const costs = draft.steps.map((step) => totalEvents(draft, step, cap));
+  const isLooped = ({ loops: [outer] }: Step): boolean => outer !== undefined && stepOf(draft, outer).kind === 'loop';
+  const ofItems = draft.steps.reduce((sum, step, index) => sum + (isLooped(step) ? (costs[index] as number) : 0), 0);
   const undoLimit = {
     inline: fitting(MAX_HISTORY_EVENTS - forward),
+    inlineWithoutItems: fitting(MAX_HISTORY_EVENTS - forward + ofItems),
     recovery: Math.max(1, fitting(MAX_HISTORY_EVENTS - OVERHEAD)),
   };
-  const costs = draft.steps.map((step) => totalEvents(draft, step, cap));
+
   return {
     forwardEvents: forward,
     historyEvents: forward + Math.min(undos, undoLimit.inline) * perUndo,

@@ -233,5 +233,10 @@ export interface Manifest {
   /** Ids of the steps whose output some expression reads. */
   readonly read: readonly string[];
   /** How many undos fit in one execution's history: the saga's own, and a recovery's. */
-  readonly undoLimit: { readonly inline: number; readonly recovery: number };
+  readonly undoLimit: {
+    readonly inline: number;
+    /** As `inline`, which is for full loops, but where every loop was empty. */
+    readonly inlineWithoutItems: number;
+    readonly recovery: number;
+  };
 }

@@ -1,7 +1,7 @@
 import type { Failure } from '../contract/errors';
 import type { PlanEvent, RoundRef, UndoTask } from '../contract/events';
 import { undoCalls } from '../contract/lookup';
-import type { Call } from '../contract/manifest';
+import type { Call, Manifest } from '../contract/manifest';
 import { PLAN_PATH, verificationPath } from '../contract/paths';
 import { undoUnits } from '../contract/undo-units';
 import { FactKeys } from '../ledger/fact-keys';
@@ -118,9 +118,18 @@ export async function planRollback(ports: Runtime, event: PlanEvent, planner?: P
       todo: { undo: tasks.slice(0, limit), verify: more ? [] : verify },
     };
   }
-  if (tasks.length <= run.manifest.undoLimit.inline) return { ...busy, ...bySlot(run, tasks, verify) };
+  if (tasks.length <= inlineLimit(run.manifest, state)) return { ...busy, ...bySlot(run, tasks, verify) };
   await startRecovery(run, round);
   return { ...idle, route: 'recover' };
+}
+
+/** Loops that were short have left room in the execution's history, in proportion to the fullest of them. */
+function inlineLimit({ steps, undoLimit }: Manifest, state: RunState): number {
+  const shares = steps.map((step) => {
+    const items = state.steps.get(step.id)?.entered?.value;
+    return step.kind === 'loop' && Array.isArray(items) ? items.length / step.maxItems : 0;
+  });
+  return undoLimit.inline + (1 - Math.max(...shares)) * (undoLimit.inlineWithoutItems - undoLimit.inline);
 }
 
 function pendingTasks(run: Run, state: RunState, plan: Plan, { round, halt }: RoundRef): UndoTask[] {

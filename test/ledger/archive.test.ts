@@ -24,11 +24,9 @@ function bucket() {
     const Versions = listed.slice(start, start + 2);
     return { Versions, IsTruncated: start + 2 < listed.length, NextVersionIdMarker: Versions.at(-1)?.VersionId };
   });
-  mock
-    .on(GetObjectCommand)
-    .callsFake(async ({ VersionId }) => ({
-      Body: { transformToString: () => versions.find((each) => each.VersionId === VersionId).Body },
-    }));
+  mock.on(GetObjectCommand).callsFake(async ({ VersionId }) => ({
+    Body: { transformToString: () => versions.find((each) => each.VersionId === VersionId).Body },
+  }));
   return { archive: new Archive('b', client), versions };
 }
 

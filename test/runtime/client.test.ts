@@ -54,11 +54,9 @@ function deployed(yaml) {
     .on(sfn.SendTaskFailureCommand)
     .callsFake(thenRun(({ taskToken, error, cause }) => machines.answer(taskToken, { error, cause })));
   api.on(sfn.DescribeExecutionCommand).callsFake(async ({ executionArn }) => dataOf(executionArn));
-  api
-    .on(sfn.GetExecutionHistoryCommand)
-    .callsFake(async ({ executionArn }) => ({
-      events: Array(dataOf(executionArn).transitions).fill({ type: 'TaskStateEntered' }),
-    }));
+  api.on(sfn.GetExecutionHistoryCommand).callsFake(async ({ executionArn }) => ({
+    events: Array(dataOf(executionArn).transitions).fill({ type: 'TaskStateEntered' }),
+  }));
   return { trial, api, address, client: new SagaClient({ address: JSON.stringify(address) }) };
 }
 

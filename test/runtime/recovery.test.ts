@@ -240,6 +240,20 @@ describe('the history limit', () => {
     ]);
   });
 
+  it.each([3, 500])(
+    'leaves a loop of %i items, with no maxItems, to the undo states of its own execution',
+    async (length) => {
+      const trial = new Trial(
+        'steps: [{ id: l, forEach: "{% $input.items %}", steps: [{ id: a, do: make, undo: unmake }] }, { id: z, do: look, readOnly: true, check: false }]',
+      );
+      await trial.run({ items: Array(length).fill(0) });
+      expect([trial.deployment.executions.map(({ data }) => data.error), trial.effects]).toEqual([
+        ['Saga.RolledBack'],
+        [],
+      ]);
+    },
+  );
+
   it('caps polling', async () => {
     const trial = new Trial(
       'steps: [{ id: a, do: make, undo: unmake }, { id: p, do: look, readOnly: true, until: "{% false %}" }]',
