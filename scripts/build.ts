@@ -14,6 +14,9 @@ const IMPORTS_USERS_CODE = join('lib', 'local', 'import-handlers.ts');
 /** Shipped as source: `saga console` bundles it for the browser. */
 const BROWSER_CODE = join('lib', 'console', 'web', sep);
 
+/** esbuild exports through getters, which keep V8 from inlining a call from one module into another. */
+const PLAIN_EXPORTS = "module.exports = Object.defineProperty({ ...module.exports }, '__esModule', { value: true });";
+
 const COMMON = {
   absWorkingDir: ROOT,
   platform: 'node',
@@ -34,7 +37,7 @@ function filesIn(folder: string): string[] {
 async function buildModules(): Promise<void> {
   const files = [...filesIn('lib'), ...filesIn('lambdas')].filter((path) => !/\.d\.ts$|tsconfig\.json$/.test(path));
   const sources = files.filter((path) => /\.tsx?$/.test(path) && !path.startsWith(BROWSER_CODE));
-  const layout = { ...COMMON, outdir: DIST, outbase: ROOT };
+  const layout = { ...COMMON, outdir: DIST, outbase: ROOT, footer: { js: PLAIN_EXPORTS } };
   await build({ ...layout, entryPoints: sources.filter((path) => path !== IMPORTS_USERS_CODE) });
   await build({ ...layout, entryPoints: [IMPORTS_USERS_CODE], supported: {} });
   for (const path of files) if (!sources.includes(path)) cpSync(join(ROOT, path), join(DIST, path));

@@ -1,8 +1,10 @@
-import { createHash } from 'node:crypto';
+import * as crypto from 'node:crypto';
 
 /** 43 URL-safe characters that stand for the parts, which cannot run into each other. */
 export function digest(...parts: readonly (string | number)[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('base64url');
+  const text = JSON.stringify(parts);
+  // The one-call form is twice as quick, and came with Node 20.12.
+  return crypto.hash?.('sha256', text, 'base64url') ?? crypto.createHash('sha256').update(text).digest('base64url');
 }
 
 /** The same on every attempt and in every round. `generation` grows only when an undone step is retried. */

@@ -1,14 +1,10 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import {
-  type AttributeValue,
-  BatchGetItemCommand,
-  DeleteItemCommand,
-  DynamoDBClient,
-  PutItemCommand,
-  QueryCommand,
-} from '@aws-sdk/client-dynamodb';
+import type { AttributeValue, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { type Item, Partitions, type Query, type Store } from './store';
+
+// An `import` of a CommonJS package makes Node scan it for names first, which a cold start would pay for.
+const sdk: typeof import('@aws-sdk/client-dynamodb') = require('@aws-sdk/client-dynamodb');
 
 type Row = Record<string, AttributeValue>;
 
@@ -20,13 +16,13 @@ const BATCH_TRIES = 6;
 export class DynamoStore implements Store {
   constructor(
     private readonly table: string,
-    private readonly client: DynamoDBClient = new DynamoDBClient({}),
+    private readonly client: DynamoDBClient = new sdk.DynamoDBClient({}),
   ) {}
 
   async putIfAbsent(partition: string, key: string, value: object): Promise<boolean> {
     try {
       await this.client.send(
-        new PutItemCommand({
+        new sdk.PutItemCommand({
           TableName: this.table,
           Item: toRow(partition, key, value),
           ConditionExpression: 'attribute_not_exists(pk)',
@@ -40,11 +36,11 @@ export class DynamoStore implements Store {
   }
 
   async put(partition: string, key: string, value: object): Promise<void> {
-    await this.client.send(new PutItemCommand({ TableName: this.table, Item: toRow(partition, key, value) }));
+    await this.client.send(new sdk.PutItemCommand({ TableName: this.table, Item: toRow(partition, key, value) }));
   }
 
   async delete(partition: string, key: string): Promise<void> {
-    await this.client.send(new DeleteItemCommand({ TableName: this.table, Key: rowKey(partition, key) }));
+    await this.client.send(new sdk.DeleteItemCommand({ TableName: this.table, Key: rowKey(partition, key) }));
   }
 
   async get<T>(partition: string, keys: readonly string[]): Promise<(T | undefined)[]> {
@@ -62,7 +58,7 @@ export class DynamoStore implements Store {
     let start: Row | undefined = after === undefined ? undefined : rowKey(partition, after);
     do {
       const page = await this.client.send(
-        new QueryCommand({
+        new sdk.QueryCommand({
           TableName: this.table,
           KeyConditionExpression: prefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
           ExpressionAttributeValues: { ':pk': { S: partition }, ...(prefix && { ':prefix': { S: prefix } }) },
@@ -86,7 +82,7 @@ export class DynamoStore implements Store {
       if (tries === BATCH_TRIES) throw new Error(`DynamoDB left ${left.length} keys of ${this.table} unread.`);
       if (tries > 0) await pause(20 * 2 ** tries);
       const answer = await this.client.send(
-        new BatchGetItemCommand({ RequestItems: { [this.table]: { Keys: left, ConsistentRead: true } } }),
+        new sdk.BatchGetItemCommand({ RequestItems: { [this.table]: { Keys: left, ConsistentRead: true } } }),
       );
       rows.push(...(answer.Responses?.[this.table] ?? []));
       left = answer.UnprocessedKeys?.[this.table]?.Keys ?? [];

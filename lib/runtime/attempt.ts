@@ -1,5 +1,5 @@
 import { Errors, type Failure, messageOf, SagaError, Steering } from '../contract/errors';
-import { byteSize, type Json, type JsonObject, toJson } from '../contract/json';
+import { fitsIn, type Json, type JsonObject, toJson } from '../contract/json';
 import { leaseMs, MAX_VALUE_BYTES } from '../contract/limits';
 import { actionOf, findAction } from '../contract/lookup';
 import type { Call } from '../contract/manifest';
@@ -33,7 +33,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
   const { ports, ledger } = run;
   const { call, earlier } = request;
   const { path, phase, input, key } = request.begin;
-  if (byteSize(input) > MAX_VALUE_BYTES) {
+  if (!fitsIn(MAX_VALUE_BYTES, input)) {
     throw stepFailed(
       path,
       Errors.inputTooLarge,
@@ -64,7 +64,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
     if (ports.now() + call.timeoutMs > leaseEndsAtMs)
       throw new SagaError(Steering.wait, 'Too little of the lease is left.');
   } catch (error) {
-    await ledger.write({ ...id, type: 'end', outcome: 'fenced' });
+    await ledger.write({ type: 'end', ...id, outcome: 'fenced' });
     throw error;
   }
 
@@ -126,7 +126,7 @@ export function resultOfOutput(output: unknown): AttemptResult {
       message: clip(`The output is not JSON: ${messageOf(error)}`),
     };
   }
-  if (byteSize(json) <= MAX_VALUE_BYTES) return { outcome: 'done', output: json };
+  if (fitsIn(MAX_VALUE_BYTES, json)) return { outcome: 'done', output: json };
   const message = `The output is over ${MAX_VALUE_BYTES} bytes. Store the data elsewhere and return a reference.`;
   return { outcome: 'done', error: Errors.outputTooLarge, message };
 }

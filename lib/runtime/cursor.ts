@@ -1,5 +1,5 @@
 import type { Cursor } from '../contract/events';
-import { byteSize, type Json, type JsonObject } from '../contract/json';
+import { byteSize, fitsIn, type Json, type JsonObject } from '../contract/json';
 import { MAX_CARRIED_BYTES } from '../contract/limits';
 import type { RunLedger } from '../ledger/run-ledger';
 
@@ -14,10 +14,10 @@ export const Known = {
 /** Hands a value on to later states, if it is small enough. The oldest outputs make room. */
 export function carry(ledger: RunLedger, at: Cursor, name: string, value: Json): Cursor {
   // What rides in the cursor stays in Step Functions' history, where nobody can erase it.
-  if (byteSize(value) > MAX_CARRIED_BYTES / 2 || !ledger.vault.isPlain(value)) return at;
+  if (!fitsIn(MAX_CARRIED_BYTES / 2, value) || !ledger.vault.isPlain(value)) return at;
   const known: JsonObject = { ...at.known, [name]: value };
+  if (fitsIn(MAX_CARRIED_BYTES, known)) return { ...at, known };
   let excess = byteSize(known) - MAX_CARRIED_BYTES;
-  if (excess <= 0) return { ...at, known };
   for (const older of Object.keys(known).toSorted((a, b) => Number(b.includes(':')) - Number(a.includes(':')))) {
     if (excess <= 0) break;
     excess -= byteSize(known[older]) + older.length;

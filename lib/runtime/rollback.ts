@@ -72,11 +72,11 @@ export async function planRollback(ports: Runtime, event: PlanEvent, planner?: P
   const failure = verdict.failure ?? cause;
   const of = { run: run.ref, round, failure, halt: run.manifest.rollback.onUndoFailure === 'halt' };
   const idle = { of, request: event, todo: {}, concurrency: 1, more: false, result: null };
-  if (verdict.direction === 'commit') return { ...idle, route: 'committed', result: await finishCommit(run, verdict) };
+  if (verdict.direction === 'commit') return { route: 'committed', ...idle, result: await finishCommit(run, verdict) };
 
   const state = await run.ledger.read();
   const current = roundOf(state, round);
-  if (current.closing) return { ...idle, route: 'close' };
+  if (current.closing) return { route: 'close', ...idle };
   await withdrawGates(run, state, (gate) => gate.kind !== 'plan');
   if (!current.plan) {
     await awaitLeases(
@@ -86,7 +86,7 @@ export async function planRollback(ports: Runtime, event: PlanEvent, planner?: P
     const authored = authoredPlan(run.manifest, ports.deployed, state);
     const chosen = planner ? await planner({ run, round, state, failure, authored }) : authored;
     const needsApproval = approvalReason(run.manifest, state, chosen);
-    current.plan = (await run.ledger.write<PlanAdopted>({ ...chosen, type: 'plan', round, needsApproval })).fact;
+    current.plan = (await run.ledger.write<PlanAdopted>({ type: 'plan', ...chosen, round, needsApproval })).fact;
     run.log('plan', {
       step: failure.step ?? undefined,
       round,
@@ -96,8 +96,8 @@ export async function planRollback(ports: Runtime, event: PlanEvent, planner?: P
   }
   const { plan } = current;
   const isDecided = state.steps.get(PLAN_PATH)?.gates.get(gateId('plan', round))?.decision;
-  if (plan.needsApproval && !isDecided) return { ...idle, route: 'ask' };
-  if (planObstacle(state, current)) return { ...idle, route: 'close' };
+  if (plan.needsApproval && !isDecided) return { route: 'ask', ...idle };
+  if (planObstacle(state, current)) return { route: 'close', ...idle };
 
   // Undos in parallel have no order to keep, so one that fails does not stop the others.
   const isParallel = plan.order === 'parallel';
@@ -120,7 +120,7 @@ export async function planRollback(ports: Runtime, event: PlanEvent, planner?: P
   }
   if (tasks.length <= inlineLimit(run.manifest, state)) return { ...busy, ...bySlot(run, tasks, verify) };
   await startRecovery(run, round);
-  return { ...idle, route: 'recover' };
+  return { route: 'recover', ...idle };
 }
 
 /** Loops that were short have left room in the execution's history, in proportion to the fullest of them. */

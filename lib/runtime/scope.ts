@@ -36,11 +36,11 @@ export class Scope {
 
   /** `local` holds what only the caller knows: `$key`, `$output`, `$undoing`, `$failure`. */
   async evaluate(template: Template, local: Bindings = {}): Promise<Json | undefined> {
-    const bindings = { ...local };
+    const bindings: Bindings = {};
     for (const name of template.uses) {
       if (!(name in local)) bindings[name] = await this.variable(name, template);
     }
-    return evaluate(template.value, bindings).catch(({ name, message }: Error) => {
+    return evaluate(template.value, Object.assign(bindings, local)).catch(({ name, message }: Error) => {
       // JSONata quotes values, and a message travels on through the machine.
       throw new SagaError(name, this.run.ledger.vault.hide(message));
     });

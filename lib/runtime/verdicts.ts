@@ -12,9 +12,9 @@ export function deadlineFailure(step: string | null): Failure {
 
 /** Contends for a round's final verdict, and returns the one that stands. */
 export async function contendVerdict(run: Run, verdict: Omit<Verdict, 'type' | 'afterPivot'>): Promise<Fact<Verdict>> {
-  const { fact } = await run.ledger.write<Verdict>({ ...verdict, type: 'verdict' });
+  const { fact } = await run.ledger.write<Verdict>({ type: 'verdict', ...verdict });
   if (fact.direction !== 'forward') return fact;
-  return (await run.ledger.write<Verdict>({ ...verdict, type: 'verdict', afterPivot: true })).fact;
+  return (await run.ledger.write<Verdict>({ type: 'verdict', ...verdict, afterPivot: true })).fact;
 }
 
 /** In one read: the reason why a step may not go forward, if there is one. */

@@ -34,10 +34,15 @@ const MEASURES = {
 
   async simulate(file) {
     const { simulate } = require('cdk-saga/testing');
-    const result = await simulate(file, { input: { id: 'a', amount: 1 }, budget: 5000 });
-    if (result.violations.length > 0) throw new Error(JSON.stringify(result.violations[0]));
-    const { user, system } = process.cpuUsage();
-    return { scenarios: result.scenarios, cpuMs: (user + system) / 1000 };
+    const marks = [];
+    const onScenario = (_result, { scenarios }) => {
+      if (scenarios !== 5000 && scenarios !== 25_000) return;
+      const { user, system } = process.cpuUsage();
+      marks.push({ scenarios, cpuMs: (user + system) / 1000 });
+    };
+    const { violations } = await simulate(file, { input: { id: 'a', amount: 1 }, budget: 25_000, onScenario });
+    if (violations.length > 0) throw new Error(JSON.stringify(violations[0]));
+    return marks;
   },
 };
 

@@ -164,11 +164,15 @@ function compile(project: string): Row[] {
 }
 
 function simulation(project: string): Row[] {
-  const { scenarios, cpuMs } = JSON.parse(node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]));
-  // CPU time includes the threads that collect garbage, so it is what a single core would take.
-  const rate = Math.round((1000 * scenarios) / cpuMs);
-  const ours = `${rate} scenarios a second, over ${scenarios}`;
-  return [{ what: 'Simulation, 5 steps', ours, beside: '', goal: 'at least 1000', isMet: rate >= 1000 }];
+  const marks: { scenarios: number; cpuMs: number }[] = JSON.parse(
+    node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]),
+  );
+  return marks.map(({ scenarios, cpuMs }) => {
+    // CPU time includes the threads that compile and collect garbage, so it is what a single core would take.
+    const rate = Math.round((1000 * scenarios) / cpuMs);
+    const what = `Simulation, 5 steps, ${scenarios.toLocaleString('en')} scenarios`;
+    return { what, ours: `${rate} a second`, beside: '', goal: 'at least 1000', isMet: rate >= 1000 };
+  });
 }
 
 export const MEASURES: Record<string, (project: string) => Row[]> = {

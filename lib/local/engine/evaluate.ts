@@ -1,7 +1,7 @@
 import jsonata, { type Expression } from 'jsonata';
 import { messageOf } from '../../contract/errors';
 import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/expression';
-import { byteSize, isObject, type Json, type JsonObject, toJson } from '../../contract/json';
+import { fitsIn, isObject, type Json, type JsonObject, toJson } from '../../contract/json';
 import type { Context } from './context';
 import { shortcutFor } from './shortcuts';
 import { StatesError } from './states';
@@ -78,18 +78,8 @@ export function evaluate(value: Json, context: Context): Json | Promise<Json> {
   return evaluatorOf(value)(context);
 }
 
-/** No less than the size as JSON, and far quicker to find. */
-function mostBytes(value: Json | undefined): number {
-  if (typeof value === 'string') return 6 * value.length + 2;
-  if (typeof value !== 'object' || value === null) return 25;
-  let bytes = 2;
-  if (Array.isArray(value)) for (const item of value) bytes += mostBytes(item) + 1;
-  else for (const key in value) bytes += 6 * key.length + 4 + mostBytes(value[key]);
-  return bytes;
-}
-
 export function limited(value: Json): Json {
-  if (mostBytes(value) <= MAX_PAYLOAD_BYTES || byteSize(value) <= MAX_PAYLOAD_BYTES) return value;
+  if (fitsIn(MAX_PAYLOAD_BYTES, value)) return value;
   throw new StatesError('States.DataLimitExceeded', `A payload is larger than ${MAX_PAYLOAD_BYTES} bytes.`);
 }
 
