@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { main } from '../lib/cli/main';
-import { Exit } from '../lib/cli/output';
+import { Exit, ignoreClosedPipe } from '../lib/cli/output';
 
 const ORDER = join(__dirname, '../sagas/order');
 
@@ -38,4 +38,5 @@ async function tour(): Promise<void> {
   }
 }
 
+ignoreClosedPipe();
 void tour();

@@ -28,6 +28,13 @@ export function table(rows: readonly (readonly string[])[], indent = ''): string
     .join('\n');
 }
 
+/** A reader that has had enough, as `head` has, is no error. */
+export function ignoreClosedPipe(): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
+
 /** Where a command writes. With `--json`, standard output gets one document and nothing else. */
 export class Output {
   readonly colors: ReturnType<typeof createColors>;

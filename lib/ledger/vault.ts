@@ -26,6 +26,17 @@ interface Contents {
 
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
+const COMPRESS_ABOVE_BYTES = 4096;
+
+/** Encrypted data does not compress, so a large fact is compressed first, to stay within an item. */
+function packed(contents: Contents): Buffer {
+  const bytes = Buffer.from(JSON.stringify(contents));
+  return bytes.length > COMPRESS_ABOVE_BYTES ? gzipSync(bytes) : bytes;
+}
+
+function unpacked(bytes: Buffer): Contents {
+  return JSON.parse((bytes.toString('latin1', 0, 1) === '{' ? bytes : gunzipSync(bytes)).toString());
+}
 
 function patchesFor(masked: unknown, plain: unknown, path: readonly string[] = []): Patch[] {
   if (typeof masked !== 'object' || masked === null) return masked === plain ? [] : [[path, plain]];
@@ -87,7 +98,7 @@ export class Vault {
     const { id, key } = await this.keyForWriting();
     const iv = randomBytes(IV_BYTES);
     const cipher = createCipheriv('aes-256-gcm', Buffer.from(key, 'base64'), iv).setAAD(this.place(factKey));
-    const body = [cipher.update(gzipSync(JSON.stringify({ patches, secrets } satisfies Contents))), cipher.final()];
+    const body = [cipher.update(packed({ patches, secrets })), cipher.final()];
     return {
       ...masked,
       sealed: { keyId: id, data: Buffer.concat([iv, cipher.getAuthTag(), ...body]).toString('base64') },
@@ -105,7 +116,7 @@ export class Vault {
     const decipher = createDecipheriv('aes-256-gcm', Buffer.from(dataKey.key, 'base64'), bytes.subarray(0, IV_BYTES));
     decipher.setAAD(this.place(factKey)).setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
     const plain = Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]);
-    const { patches, secrets }: Contents = JSON.parse(gunzipSync(plain).toString());
+    const { patches, secrets } = unpacked(plain);
     const fact = patched(masked as T, patches);
     for (const secret of [...secrets, ...secretsOfFacts([fact], this.names)]) this.secrets.add(secret);
     return fact;

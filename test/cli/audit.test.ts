@@ -47,6 +47,12 @@ describe('sensitive data', () => {
     expect((await ledger('undo', 'r1', '--json')).message).toContain('has been forgotten');
   });
 
+  it('may be large', async () => {
+    const trial = new Trial('{ sensitive: [scan], steps: [{ id: a, do: make, undo: unmake, check: false }] }');
+    const scan = 'page '.repeat(30_000);
+    expect([(await trial.run({ scan })).outcome, trial.log[1].input.scan === scan]).toEqual(['rolled-back', true]);
+  });
+
   it('that has lost its key is never handed to an undo as if the mask were the value', async () => {
     const trial = new Trial(PRIVATE);
     await trial.run({ card: CARD });
