@@ -31,11 +31,6 @@ export interface Question<T> {
 const TOLD_PROBLEMS = 30;
 const TOLD_PROBLEM_CHARS = 1000;
 
-/** A reply's JSON, bare, fenced or amid prose. */
-export function jsonIn(text: string): unknown {
-  return jsonValuesIn(text)[0];
-}
-
 /** Validates a reply's text. Of several JSON values in it, the longest is the answer, and of equals the last written. */
 export function judgeReply<T>(text: string, validate: Question<T>['validate']): Validation<T> {
   const values = jsonValuesIn(text);

@@ -43,6 +43,12 @@ steps:
     ]);
   });
 
+  it('is refused where sagas include each other', async () => {
+    const { run, writeSaga } = project('steps: [{ id: kid, saga: ./child.yaml }]');
+    writeSaga('child.yaml', 'steps: [{ id: back, saga: ./saga.yaml }]');
+    expect(await run()).toMatchObject({ exit: 2, diagnostics: [{ rule: 'saga-cycle', line: 4 }] });
+  });
+
   it('outlives a handler that exits or spins, and its prints stay out of the JSON', async () => {
     const { run, write } = project(`
 steps:

@@ -51,6 +51,11 @@ describe('the compiled machine', () => {
     },
   );
 
+  it('is refused where an undo reads data that does not exist yet', () => {
+    const yaml = THREE.replace('undo: unmake', 'undo: { do: unmake, with: "{% $steps.c.ref %}" }');
+    expect(() => compiled(yaml)).toThrow('"c" runs later');
+  });
+
   it('keeps state names within 80 characters, and apart', async () => {
     const [one, two] = ['1', '2'].map((end) => 'x'.repeat(63) + end);
     const trial = new Trial(

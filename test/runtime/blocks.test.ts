@@ -52,6 +52,17 @@ describe('blocks', () => {
     expect([failure.step, failure.error, trial.effects]).toEqual(['outer[1].inner[0].cell', 'Down', []]);
   });
 
+  it('undo the items that began when the third of five times out, each by its own key', async () => {
+    const trial = new Trial(
+      'steps: [{ id: l, forEach: [x, x, y, z, z], steps: [{ id: hold, do: make, undo: unmake }] }]',
+    );
+    trial.faults = { 'make l[2].hold': ['after:Saga.Timeout'] };
+    expect([(await trial.run()).outcome, trial.effects]).toEqual(['rolled-back', []]);
+    const undos = trial.log.filter(({ undoing }) => undoing);
+    expect(undos.map(({ step, input }) => `${step} ${input}`)).toEqual(['l[2].hold y', 'l[1].hold x', 'l[0].hold x']);
+    expect(new Set(undos.map(({ undoing }) => undoing.key)).size).toBe(3);
+  });
+
   it('undo all that began in an optional group, and go on', async () => {
     const trial = new Trial(`
       output: "{% $steps.g1 %}"
