@@ -27,7 +27,8 @@ test('the guard holds no CDK, YAML or Bedrock code, and starts with only the Dyn
   expect(all).not.toMatch(/aws-cdk-lib|node_modules\/yaml|client-bedrock/);
   expect(all).toContain('node_modules/jsonata');
   expect(startUp(files)).not.toContain('node_modules/jsonata');
-  expect(new Set(startUp(files).match(/(?<=from")@aws-sdk[^"]*/g))).toEqual(new Set(['@aws-sdk/client-dynamodb']));
+  const clients = startUp(files).match(/(?<=from"|require\d*\(")@aws-sdk[^"]*/g);
+  expect(new Set(clients)).toEqual(new Set(['@aws-sdk/client-dynamodb']));
 });
 
 test('a module is bundled once, and to the same bytes every time', () => {
