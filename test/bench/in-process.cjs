@@ -35,13 +35,15 @@ const MEASURES = {
   async simulate(file) {
     const { simulate } = require('cdk-saga/testing');
     const marks = [];
-    const onScenario = (_result, { scenarios }) => {
-      if (scenarios !== 5000 && scenarios !== 25_000) return;
+    const mark = (scenarios) => {
       const { user, system } = process.cpuUsage();
       marks.push({ scenarios, cpuMs: (user + system) / 1000 });
     };
-    const { violations } = await simulate(file, { input: { id: 'a', amount: 1 }, budget: 25_000, onScenario });
+    const onScenario = (_result, { scenarios }) => scenarios === 5000 && mark(scenarios);
+    const input = { id: 'a', amount: 1 };
+    const { scenarios, violations } = await simulate(file, { input, budget: 'all', onScenario });
     if (violations.length > 0) throw new Error(JSON.stringify(violations[0]));
+    mark(scenarios);
     return marks;
   },
 };

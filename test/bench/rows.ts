@@ -164,15 +164,19 @@ function compile(project: string): Row[] {
 }
 
 function simulation(project: string): Row[] {
-  const marks: { scenarios: number; cpuMs: number }[] = JSON.parse(
-    node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]),
-  );
-  return marks.map(({ scenarios, cpuMs }) => {
-    // CPU time includes the threads that compile and collect garbage, so it is what a single core would take.
+  const [start, all] = JSON.parse(node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]));
+  // CPU time includes the threads that compile and collect garbage, so it is what a single core would take.
+  const row = (what: string, { scenarios, cpuMs }: { scenarios: number; cpuMs: number }): Row => {
     const rate = Math.round((1000 * scenarios) / cpuMs);
-    const what = `Simulation, 5 steps, ${scenarios.toLocaleString('en')} scenarios`;
-    return { what, ours: `${rate} a second`, beside: '', goal: 'at least 1000', isMet: rate >= 1000 };
-  });
+    return {
+      what: `${what} ${scenarios.toLocaleString('en')} scenarios`,
+      ours: `${rate} a second`,
+      beside: '',
+      goal: 'at least 1000',
+      isMet: rate >= 1000,
+    };
+  };
+  return [row('Simulation, 5 steps, all', all), row('The same while V8 warms up, the first', start)];
 }
 
 export const MEASURES: Record<string, (project: string) => Row[]> = {
