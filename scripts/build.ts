@@ -35,12 +35,30 @@ function filesIn(folder: string): string[] {
 
 /** One CommonJS file for each source file, and every other file as it is, so that relative paths hold in both trees. */
 async function buildModules(): Promise<void> {
-  const files = [...filesIn('lib'), ...filesIn('lambdas')].filter((path) => !/\.d\.ts$|tsconfig\.json$/.test(path));
+  const files = filesIn('lib').filter((path) => !/\.d\.ts$|tsconfig\.json$/.test(path));
   const sources = files.filter((path) => /\.tsx?$/.test(path) && !path.startsWith(BROWSER_CODE));
   const layout = { ...COMMON, outdir: DIST, outbase: ROOT, footer: { js: PLAIN_EXPORTS } };
   await build({ ...layout, entryPoints: sources.filter((path) => path !== IMPORTS_USERS_CODE) });
   await build({ ...layout, entryPoints: [IMPORTS_USERS_CODE], supported: {} });
   for (const path of files) if (!sources.includes(path)) cpSync(join(ROOT, path), join(DIST, path));
+}
+
+/** The functions' code as ES modules: from CommonJS, a user's synth could neither drop what is unused nor load it later. */
+async function buildFunctions(): Promise<void> {
+  const outdir = join(DIST, 'esm');
+  const layout = { ...COMMON, format: 'esm', supported: {}, outdir, outbase: ROOT } satisfies BuildOptions;
+  const { metafile } = await build({
+    ...layout,
+    entryPoints: filesIn('lambdas'),
+    bundle: true,
+    packages: 'external',
+    metafile: true,
+    write: false,
+  });
+  // A function's bundle defines `require`.
+  const logOverride = { 'unsupported-require-call': 'silent' } as const;
+  await build({ ...layout, entryPoints: Object.keys(metafile.inputs), logOverride });
+  writeFileSync(join(outdir, 'package.json'), JSON.stringify({ type: 'module' }));
 }
 
 /** Of all that the commands import lazily, only what `saga check` needs goes into the bundle. */
@@ -96,6 +114,7 @@ function buildDeclarations(): void {
 async function buildPackage(): Promise<void> {
   rmSync(DIST, { recursive: true, force: true });
   await buildModules();
+  await buildFunctions();
   await buildCli();
   buildDeclarations();
   writeFileSync(join(DIST, 'schema.json'), JSON.stringify(languageSchema(), null, 2));

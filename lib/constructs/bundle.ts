@@ -35,8 +35,9 @@ function scratchFolder(): string {
   return mkdtempSync(join(scratch, 'bundle-'));
 }
 
+/** A checkout has the entries as source, and the built package as ES modules. */
 function entryPath(name: string): string {
-  return JSON.stringify(join(__dirname, '..', '..', 'lambdas', name));
+  return JSON.stringify(join(__dirname, '..', '..', __filename.endsWith('.ts') ? '.' : 'esm', 'lambdas', name));
 }
 
 /** Bundles a saga's functions with esbuild, each entry and each module once. */

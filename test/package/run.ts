@@ -33,6 +33,9 @@ function expectDeployable(folder: string): void {
   const assets = readdirSync(out).filter((name) => existsSync(join(out, name, 'index.mjs')));
   assert.ok(assets.length >= 4, 'The guard, control, the planner and the sweeper each have a bundle.');
   assert.ok(assets.some((name) => existsSync(join(out, name, 'prompts', 'rollback-plan.md'))));
+  const loadsJsonata = (name: string) =>
+    /node_modules\/jsonata/.test(readFileSync(join(out, name, 'index.mjs'), 'utf8'));
+  assert.deepEqual(assets.filter(loadsJsonata), [], 'JSONata is left out of a cold start.');
   run(folder, process.execPath, join(__dirname, 'load-functions.mjs'), join(out, template));
 }
 
