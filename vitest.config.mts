@@ -12,6 +12,7 @@ export default defineConfig({
   },
   test: {
     include: ['test/**/*.test.ts', 'sagas/**/*.test.ts'],
+    globalSetup: 'test/support/temp-folder.ts',
     maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
