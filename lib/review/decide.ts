@@ -111,7 +111,8 @@ function gitAuthor(path: string): string | undefined {
 export async function signOff(review: Review, request: SignOffRequest, nowMs = Date.now()): Promise<SignOff> {
   const signature = signed(review, request, nowMs);
   const author = request.author?.trim() || gitAuthor(review.file);
-  if (!author) throw misuse(`Git does not say who wrote ${review.file}. Name the author.`);
+  if (!author)
+    throw misuse(`Git does not say who wrote ${review.file}. Name the author, as in --author ana@example.com.`);
   if (isSamePerson(signature.by, author))
     throw refusal(`${signature.by} wrote this saga. A second person must sign it off.`);
   if (decidersOf(review.findings).some((decider) => isSamePerson(signature.by, decider)))
