@@ -21,7 +21,7 @@ export interface Progress {
 export interface SimulateOptions extends SetupOptions {
   /** The most scenarios to run. @default up to 4,000, and fewer the longer a run is */
   readonly budget?: number | 'all';
-  /** Stops early, and says so. @default 12 seconds without a `budget`, and none with one */
+  /** Stops early, and says so. @default 20 seconds without a `budget`, and none with one */
   readonly timeLimitMs?: number;
   /** Decides which scenarios a sample has. @default 1 */
   readonly seed?: number;
