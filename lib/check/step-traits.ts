@@ -18,10 +18,6 @@ export function isIdempotent(spec: Effectful['spec']): boolean {
   return spec.readOnly === true || (spec.idempotent ?? !spec.irreversible);
 }
 
-export function isHighRisk(root: SagaFile): boolean {
-  return root.spec.risk === 'high' || root.spec.risk === 'critical';
-}
-
 /** Escalations go to the root saga's group or webhook, whichever file the step is in. */
 export function hasEscalation({ spec }: SagaFile): boolean {
   return Boolean(spec.escalation?.to || spec.escalation?.webhook);

@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import { misuse } from '../contract/errors';
 import { compareWithArchive } from '../ledger/compare';
 import { maskFact, secretsOfFacts } from '../ledger/fact-masks';
 import type { Fact } from '../ledger/facts';
@@ -6,7 +7,7 @@ import { type Backend, locateRun } from '../runtime/backend';
 import { forget } from '../runtime/operations';
 import type { Run } from '../runtime/run';
 import { inTimeOrder, timelineOf } from '../runtime/timeline';
-import { actorOn, openBackend, usage } from './backends';
+import { actorOn, openBackend } from './backends';
 import type { ActOptions, WhereOptions } from './options';
 import { Exit, type Output, plainText, table } from './output';
 import { printRun, renderTimeline } from './print-run';
@@ -49,7 +50,7 @@ async function verify(backend: Backend, run: Run, output: Output): Promise<void>
   const stored = await run.ledger.readStored();
   const archived = await backend.archived?.(run);
   if (!archived)
-    throw usage('There is no archive to verify against. It takes --stack, and a saga deployed with "archive: true".');
+    throw misuse('There is no archive to verify against. It takes --stack, and a saga deployed with "archive: true".');
   const discrepancies = compareWithArchive(stored, archived);
   const meanings = {
     changed: 'differs from the archived fact',

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { keepMail } from '../approvals/local-mail';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import type { Actor } from '../ledger/facts';
 import type { Answers } from '../local/answers';
 import { Workspace } from '../local/workspace';
@@ -11,10 +11,6 @@ import { parseDuration } from '../spec/duration';
 import { modelSourceIn, plannerConverse } from './model-source';
 import type { ActOptions, DriveOptions } from './options';
 import type { Output } from './output';
-
-export function usage(message: string): SagaError {
-  return new SagaError('Saga.Usage', message);
-}
 
 export function answersIn(options: DriveOptions): Answers {
   return (['approve', 'reject', 'expire'] as const).flatMap((answer) =>
@@ -38,8 +34,9 @@ export function openWorkspace(options: DriveOptions, output: Output): Workspace 
 export async function openStack(stack: string, options: DriveOptions): Promise<StackBackend> {
   const waitMs = parseDuration(options.wait ?? '5m');
   if (waitMs === undefined)
-    throw usage(`--wait takes a duration such as 30s or 5m, and got ${JSON.stringify(options.wait)}.`);
-  if (options.fail) throw usage('On a stack, faults are given when the run starts: saga run --stack NAME --fail STEP.');
+    throw misuse(`--wait takes a duration such as 30s or 5m, and got ${JSON.stringify(options.wait)}.`);
+  if (options.fail)
+    throw misuse('On a stack, faults are given when the run starts: saga run --stack NAME --fail STEP.');
   const { StackBackend } = await import('../runtime/aws/stack-backend.js');
   return new StackBackend(stack, waitMs);
 }

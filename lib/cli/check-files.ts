@@ -1,10 +1,7 @@
 import { compileSaga, tryCompile } from '../compile/compile';
+import { counted } from '../contract/counted';
 import { formatDiagnostic, hasErrors } from '../spec/diagnostic';
 import { Exit, type Output } from './output';
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function checkFiles(files: readonly string[], output: Output): void {
   const diagnostics = files.flatMap((file) => tryCompile(file).diagnostics);

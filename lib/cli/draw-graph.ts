@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
 import { compileSaga } from '../compile/compile';
-import { messageOf, SagaError } from '../contract/errors';
+import { messageOf, misuse, SagaError } from '../contract/errors';
 import type { Manifest } from '../contract/manifest';
 import { type DiagramOptions, toMermaid, toSvg } from '../graph';
 import type { WhereOptions } from './options';
@@ -21,7 +21,7 @@ async function subjectOf(
   const manifest = file === undefined ? undefined : compileSaga(file).manifest;
   if (options.run === undefined) {
     if (manifest) return { manifest };
-    throw new SagaError('Saga.Usage', "Name the saga's file, or a run with --run: saga graph saga.yaml.");
+    throw misuse("Name the saga's file, or a run with --run: saga graph saga.yaml.");
   }
   const { openBackend } = await import('./backends.js');
   const { locateRun } = await import('../runtime/backend.js');
@@ -35,7 +35,7 @@ export async function drawGraph(file: string | undefined, options: GraphOptions,
   const { out } = options;
   const extension = extname(out ?? '').toLowerCase();
   if (['.png', '.jpg', '.jpeg', '.pdf'].includes(extension))
-    throw new SagaError('Saga.Usage', `A graph is SVG or Mermaid, not ${extension}. Name a .svg, .mmd or .md file.`);
+    throw misuse(`A graph is SVG or Mermaid, not ${extension}. Name a .svg, .mmd or .md file.`);
   const format = options.format ?? (extension === '.svg' ? 'svg' : 'mermaid');
   const { manifest, ...standing } = await subjectOf(file, options, output);
   const graph = (format === 'svg' ? toSvg : toMermaid)(manifest, standing);

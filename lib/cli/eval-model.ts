@@ -1,3 +1,4 @@
+import { misuse } from '../contract/errors';
 import { own } from '../contract/json';
 import { PLAN_PATH } from '../contract/paths';
 import { loadScenarios, type Scenario, shippedScenarioFiles } from '../eval/scenarios';
@@ -5,7 +6,6 @@ import { type Score, score, totalsOf } from '../eval/score';
 import { bedrockConverse, type Converse } from '../model/converse';
 import { converseByScript } from '../model/scripted';
 import { suggest } from '../spec/diagnostic';
-import { usage } from './backends';
 import { readScript } from './model-source';
 import { Exit, type Output, plainText, table } from './output';
 
@@ -24,7 +24,7 @@ const MOST_UNANSWERED = 3;
 function chosen(scenarios: readonly Scenario[], only: readonly string[] | undefined): readonly Scenario[] {
   const known = [...new Set(scenarios.flatMap(({ kind, name }) => [kind, name]))];
   const stray = only?.find((each) => !known.includes(each));
-  if (stray !== undefined) throw usage(`No scenario has the name or kind "${stray}". ${suggest(stray, known)}`);
+  if (stray !== undefined) throw misuse(`No scenario has the name or kind "${stray}". ${suggest(stray, known)}`);
   return only ? scenarios.filter(({ kind, name }) => only.includes(kind) || only.includes(name)) : scenarios;
 }
 
@@ -55,7 +55,7 @@ async function scoreAll(scenarios: readonly Scenario[], options: EvalOptions, ou
       `${scores.length}/${scenarios.length} ${plainText(scenario.name)}: ${scored.isRight ? 'right' : 'not right'}`,
     );
     if (scores.length === MOST_UNANSWERED && scores.every(({ validity }) => validity === 'unanswered')) {
-      throw usage(
+      throw misuse(
         `The first ${MOST_UNANSWERED} scenarios got no reply, so nothing was measured. ${scored.problems[0]}`,
       );
     }
@@ -88,9 +88,9 @@ function render(scores: readonly Score[], kinds: readonly string[]): string[] {
 export async function evalModel(files: readonly string[], options: EvalOptions, output: Output): Promise<void> {
   const pass = Number(options.pass?.replace(/%$/, '') ?? 100);
   if (!(pass >= 0 && pass <= 100))
-    throw usage(`--pass takes a percentage from 0 to 100, and got ${JSON.stringify(options.pass)}.`);
+    throw misuse(`--pass takes a percentage from 0 to 100, and got ${JSON.stringify(options.pass)}.`);
   if (!options.list && !options.bedrock && options.script === undefined) {
-    throw usage(
+    throw misuse(
       'There is no model to measure. Add --bedrock --model ID, or --script FILE; --list shows the scenarios.',
     );
   }
@@ -98,7 +98,7 @@ export async function evalModel(files: readonly string[], options: EvalOptions, 
   if (options.list) return list(scenarios, output);
   const hasOwnModels = files.length > 0 && scenarios.every(({ briefing }) => briefing.manifest.planner);
   if (options.bedrock && options.model === undefined && !hasOwnModels)
-    throw usage('Name the model to measure with --model.');
+    throw misuse('Name the model to measure with --model.');
 
   const scores = await scoreAll(scenarios, options, output);
   const totals = totalsOf(scores);

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { SagaError } from '../contract/errors';
+import { misuse, SagaError } from '../contract/errors';
 import { isObject } from '../contract/json';
 import { packagePath } from '../contract/package-path';
 import { parseJsonText } from '../spec/json-text';
@@ -34,7 +34,7 @@ export class Project {
 
   constructor(readonly folder: string) {
     if (existsSync(folder) && !statSync(folder).isDirectory())
-      throw new SagaError('Saga.Usage', `${folder} is a file. Name the project's folder.`);
+      throw misuse(`${folder} is a file. Name the project's folder.`);
     const path = join(folder, 'package.json');
     this.text = existsSync(path) ? readText(path) : '{\n  "private": true\n}\n';
     const settings = parseJsonText(this.text, path);

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import { Project } from './init-project';
 import { appFiles, sagaFiles, stackName } from './init-templates';
 import { type Output, shellWord } from './output';
@@ -29,8 +29,7 @@ function wiring(name: string): string {
 
 /** Writes only files that are not there, and adds to package.json and .gitignore only what they lack. */
 export function init(folder: string, { name }: { name: string }, output: Output): void {
-  if (!NAME.test(name))
-    throw new SagaError('Saga.Usage', '--name takes up to 64 letters, digits, "_" and "-", and starts with a letter.');
+  if (!NAME.test(name)) throw misuse('--name takes up to 64 letters, digits, "_" and "-", and starts with a letter.');
   const project = new Project(folder);
   const files = { ...sagaFiles(project, name), ...(project.hasApp ? {} : appFiles(name)) };
   const kept = Object.keys(files).filter((path) => existsSync(join(folder, path)));

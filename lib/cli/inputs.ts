@@ -1,4 +1,4 @@
-import { Errors, SagaError } from '../contract/errors';
+import { Errors, misuse, SagaError } from '../contract/errors';
 import { byteSize, type Json, type JsonObject } from '../contract/json';
 import { MAX_RESULT_BYTES } from '../contract/limits';
 import { findStep } from '../contract/lookup';
@@ -8,7 +8,7 @@ import { parseFault } from '../runtime/faults';
 import { suggest } from '../spec/diagnostic';
 import { parseJsonText } from '../spec/json-text';
 import { readText, STANDARD_INPUT } from '../spec/read-text';
-import { answersIn, usage } from './backends';
+import { answersIn } from './backends';
 import type { DriveOptions } from './options';
 
 function readJsonArgument(flag: string, given: string): Json {
@@ -35,9 +35,9 @@ export function varArguments(manifest: Manifest, given: readonly string[] = []):
   return Object.fromEntries(
     given.map((each) => {
       const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(each) ?? [];
-      if (name === undefined) throw usage(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
+      if (name === undefined) throw misuse(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
       if (!Object.hasOwn(manifest.vars, name))
-        throw usage(
+        throw misuse(
           `The saga has no var "${name}". ${suggest(name, Object.keys(manifest.vars), 'Declare it under "vars".')}`,
         );
       const isText = typeof manifest.vars[name] === 'string' || manifest.vars[name] === null;
@@ -56,13 +56,13 @@ export function checkStepFlags(manifest: Manifest, options: DriveOptions): void 
     const { id } = parsePath(path);
     const step = findStep(manifest, id);
     if (!step)
-      throw usage(
+      throw misuse(
         `The saga has no step "${id}". ${suggest(
           id,
           manifest.steps.map((each) => each.id),
         )}`,
       );
     if (faults.includes(path) && step.kind !== 'action')
-      throw usage(`"${id}" calls no action, so it cannot be made to fail. Name a step within it.`);
+      throw misuse(`"${id}" calls no action, so it cannot be made to fail. Name a step within it.`);
   }
 }

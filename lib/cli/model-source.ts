@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { messageOf, SagaError } from '../contract/errors';
+import { messageOf, misuse } from '../contract/errors';
 import { isObject } from '../contract/json';
 import { agentsOf, findStep } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
@@ -16,22 +16,18 @@ export interface ModelOptions {
   readonly script?: string;
 }
 
-function unusable(message: string): SagaError {
-  return new SagaError('Saga.Usage', message);
-}
-
 export function readScript(file: string): Script {
   const text = readText(file);
   let script: unknown;
   try {
     script = parse(text);
   } catch (error) {
-    throw unusable(`${file} is not YAML or JSON: ${messageOf(error)}`);
+    throw misuse(`${file} is not YAML or JSON: ${messageOf(error)}`);
   }
   const isList = (replies: unknown): boolean =>
     Array.isArray(replies) && replies.every((reply) => reply !== null && ['string', 'object'].includes(typeof reply));
   if (isObject(script) && Object.values(script).every(isList)) return script as Script;
-  throw unusable(`${file} must list replies by who gives them, such as "help: [{ tool: credit, input: {} }, Done]".`);
+  throw misuse(`${file} must list replies by who gives them, such as "help: [{ tool: credit, input: {} }, Done]".`);
 }
 
 export function modelSourceIn({ bedrock, script }: ModelOptions): ModelSource | undefined {
@@ -52,10 +48,10 @@ function checkScript(manifest: Manifest, script: Script, file: string): void {
   const stray = ids.find((id) => id !== PLAN_PATH && !asked.some((step) => step === findStep(manifest, id)));
   if (stray !== undefined) {
     const hint = suggest(stray, [PLAN_PATH, ...asked.map(({ id }) => id)]);
-    throw unusable(`${file} has replies for "${stray}", which asks no model. ${hint}`);
+    throw misuse(`${file} has replies for "${stray}", which asks no model. ${hint}`);
   }
   const silent = agentsOf(manifest).find(({ id }) => !ids.includes(id));
-  if (silent) throw unusable(`${file} has no replies for the agent "${silent.id}". List them under "${silent.id}:".`);
+  if (silent) throw misuse(`${file} has no replies for the agent "${silent.id}". List them under "${silent.id}:".`);
 }
 
 /** Refuses, before anything runs, a local run that would reach an agent and have no model. Says where replies come from. */
@@ -63,7 +59,7 @@ export function checkModelFlags(manifest: Manifest, options: ModelOptions, outpu
   const source = modelSourceIn(options);
   const [agent] = agentsOf(manifest);
   if (agent && !source) {
-    throw unusable(
+    throw misuse(
       `The step "${agent.id}" is an agent, and needs a model. Add --bedrock, or --script FILE for scripted replies.`,
     );
   }

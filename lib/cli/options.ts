@@ -67,3 +67,11 @@ export function actOptions(command: Command): Command {
       ).conflicts('stack'),
     );
 }
+
+export function inputOption(): Option {
+  return new Option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})');
+}
+
+export function varOption(): Option {
+  return new Option('--var <name=value>', "override one of the saga's vars").argParser(collect);
+}

@@ -1,4 +1,5 @@
 import { compileSaga } from '../compile/compile';
+import { misuse } from '../contract/errors';
 import { rehearse } from '../eval/rehearse';
 import type { Plan } from '../ledger/facts';
 import { names } from '../local/answers';
@@ -11,7 +12,6 @@ import { approvalReason } from '../runtime/authored-plan';
 import { parseFault } from '../runtime/faults';
 import { maskerFor } from '../runtime/notices';
 import { readText } from '../spec/load';
-import { usage } from './backends';
 import { checkStepFlags, jsonArgument, varArguments } from './inputs';
 import { readScript } from './model-source';
 import { Exit, type Output, plainText } from './output';
@@ -33,7 +33,7 @@ async function briefingFor(file: string, options: PlanOptions, output: Output): 
   const saga = compileSaga(file);
   checkStepFlags(saga.manifest, options);
   const faults = options.fail.map(parseFault);
-  if (faults.every(({ phase }) => phase === 'undo')) throw usage('A preview runs no undo. Fail a step: --fail STEP.');
+  if (faults.every(({ phase }) => phase === 'undo')) throw misuse('A preview runs no undo. Fail a step: --fail STEP.');
   const situation = await rehearse(file, {
     input: jsonArgument('--input', options.input ?? '{}'),
     vars: varArguments(saga.manifest, options.var),
@@ -59,19 +59,19 @@ async function modelPlan(
   if (!options.bedrock) return undefined;
   const { planner } = briefing.manifest;
   const model = options.model ?? planner?.model;
-  if (model === undefined) throw usage('The saga has no planner. Name a model with --model.');
+  if (model === undefined) throw misuse('The saga has no planner. Name a model with --model.');
   const record = async (call: CallRecord): Promise<void> => void calls.push(call);
   return askForPlan(briefing, { ...planner, model, record, converse: bedrockConverse(), isNeeded: true });
 }
 
 function printPrompt({ prompt }: Briefing, output: Output): void {
-  if (!prompt) throw usage('This run is too long to send to a model, even with its data cut.');
+  if (!prompt) throw misuse('This run is too long to send to a model, even with its data cut.');
   // The result ends with a line break of its own.
   output.result({ prompt: prompt.text, promptVersion: prompt.version }, () => prompt.text.replace(/\n$/, ''));
 }
 
 export async function previewPlan(file: string, options: PlanOptions, output: Output): Promise<void> {
-  if (options.model !== undefined && !options.bedrock) throw usage('--model goes with --bedrock.');
+  if (options.model !== undefined && !options.bedrock) throw misuse('--model goes with --bedrock.');
   const briefing = await briefingFor(file, options, output);
   const { manifest, state, authored } = briefing;
   const unasked = reasonNotToAsk(briefing);

@@ -1,11 +1,11 @@
 import { compileSaga } from '../compile/compile';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import { type Estimate, estimate, type RunCost } from '../cost/estimate';
 import { type Output, table } from './output';
 
 function wholeNumber(flag: string, given: string): number {
   if (/^\d{1,6}$/.test(given)) return Number(given);
-  throw new SagaError('Saga.Usage', `${flag} takes a whole number, and got ${JSON.stringify(given)}.`);
+  throw misuse(`${flag} takes a whole number, and got ${JSON.stringify(given)}.`);
 }
 
 function money(dollars: number): string {

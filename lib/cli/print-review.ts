@@ -1,5 +1,5 @@
+import { counted } from '../contract/counted';
 import type { JudgedFinding, Review } from '../review';
-import { counted } from '../review/finding';
 import { type Block, bylineOf, sectionsOf, signOffText, standingOf, type Table } from '../review/output/document';
 import { type Output, plainText, shellWord, table } from './output';
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { checkSaga } from '../check/check';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import { hasErrors, SpecError } from '../spec/diagnostic';
 import { GENERATED_MARK, typesOf } from '../spec/type-source';
 import type { Output } from './output';
@@ -17,7 +17,7 @@ export async function printTypes(path: string, { out }: { out?: string }, output
   if (out === undefined) return output.result({ types }, () => types.trimEnd());
   const present = existsSync(out) ? readFileSync(out, 'utf8') : '';
   if (present !== '' && !present.includes(GENERATED_MARK))
-    throw new SagaError('Saga.Usage', `${out} was not written by "saga types", so it is kept. Name another file.`);
+    throw misuse(`${out} was not written by "saga types", so it is kept. Name another file.`);
   mkdirSync(dirname(out), { recursive: true });
   writeFileSync(out, types);
   output.result({ types, file: out }, () => `Wrote ${out}.`);

@@ -1,8 +1,9 @@
+import { misuse } from '../contract/errors';
 import { type GateWork, runIndex, worklist } from '../ledger/worklist';
 import { locateRun, sagaNameOf, sagasNamed } from '../runtime/backend';
 import { reportOf } from '../runtime/report';
 import { findRun } from '../runtime/run';
-import { openBackend, usage } from './backends';
+import { openBackend } from './backends';
 import type { WhereOptions } from './options';
 import { type Output, plainText, table } from './output';
 import { printRun, renderGate } from './print-run';
@@ -15,7 +16,7 @@ export async function show(id: string, options: WhereOptions, output: Output): P
 export async function runs(options: WhereOptions & { limit: string }, output: Output): Promise<void> {
   const limit = Number(options.limit);
   if (!Number.isInteger(limit) || limit < 1)
-    throw usage(`--limit takes a whole number, and got ${JSON.stringify(options.limit)}.`);
+    throw misuse(`--limit takes a whole number, and got ${JSON.stringify(options.limit)}.`);
   const found = [];
   for (const ports of await sagasNamed(await openBackend(options, output), options.saga)) {
     const gates = ['gate/', 'signal/'].map((prefix) => worklist(ports.store, ports.scope).list({ prefix }));

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { misuse } from '../contract/errors';
 import {
   currentReview,
   type Decision,
@@ -11,7 +12,6 @@ import {
 import { loadDesign } from '../review/design';
 import { findingSchema } from '../review/log';
 import { readText } from '../spec/load';
-import { usage } from './backends';
 import { jsonArgument } from './inputs';
 import { type Output, plainText } from './output';
 
@@ -36,11 +36,11 @@ function findingsIn(report: string, file: string): Finding[] {
   try {
     ({ reviews } = reportSchema.parse(JSON.parse(text)));
   } catch {
-    throw usage(`${report} is not a review's JSON report. Write one with "saga review --out review.json".`);
+    throw misuse(`${report} is not a review's JSON report. Write one with "saga review --out review.json".`);
   }
   const { name } = loadDesign(file);
   const own = reviews.filter(({ saga }) => saga === name);
-  if (own.length === 0) throw usage(`${report} has no review of "${name}". Name the report that has.`);
+  if (own.length === 0) throw misuse(`${report} has no review of "${name}". Name the report that has.`);
   return own.flatMap(({ findings }) => findings);
 }
 

@@ -1,18 +1,17 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { createColors } from 'picocolors';
-import { messageOf, SagaError } from '../contract/errors';
+import { counted } from '../contract/counted';
+import { messageOf, misuse, SagaError } from '../contract/errors';
 import { bedrockConverse } from '../model/converse';
 import { type Reviewed, reviewFile } from '../review';
 import { decisionsPath } from '../review/decisions-file';
-import { counted } from '../review/finding';
 import { readDocuments } from '../review/model/briefing';
 import { toHtml } from '../review/output/html';
 import { toMarkdown } from '../review/output/markdown';
 import { toSarif } from '../review/output/sarif';
 import { TESTS_MARK, toTests } from '../review/output/tests';
 import { readText } from '../spec/load';
-import { usage } from './backends';
 import { jsonArgument } from './inputs';
 import { Exit, type Output, plainText } from './output';
 import { reviewText } from './print-review';
@@ -69,9 +68,9 @@ function reportsWanted(
   return out.map((path) => {
     const byEnding = ENDINGS.find(([ending]) => ending.test(path))?.[1];
     const wanted = out.length === 1 ? (format ?? byEnding) : byEnding;
-    if (!wanted) throw usage(`--out cannot tell the format of ${path}. End it in .md, .json, .sarif or .html.`);
+    if (!wanted) throw misuse(`--out cannot tell the format of ${path}. End it in .md, .json, .sarif or .html.`);
     if (sources.includes(resolve(path)))
-      throw usage(`--out would overwrite ${path}, which the review reads. Name another file.`);
+      throw misuse(`--out would overwrite ${path}, which the review reads. Name another file.`);
     return { path, format: wanted };
   });
 }
@@ -101,9 +100,9 @@ function emitTests(
     }
     const beside = join(dirname(file), `${basename(file, extname(file))}.scenarios.test.ts`);
     const path = where === true ? beside : /\.[cm]?ts$/.test(where) ? where : join(where, `${saga}.scenarios.test.ts`);
-    if (written.has(path)) throw usage(`The tests of two sagas would go to ${path}. Give --emit-tests no path.`);
+    if (written.has(path)) throw misuse(`The tests of two sagas would go to ${path}. Give --emit-tests no path.`);
     if (existsSync(path) && !readText(path).startsWith(TESTS_MARK))
-      throw usage(`${path} exists, and may hold your own work. Remove it, or give --emit-tests another path.`);
+      throw misuse(`${path} exists, and may hold your own work. Remove it, or give --emit-tests another path.`);
     written.add(path);
     write(path, toTests(each, path, inputFile), output);
   }
@@ -113,10 +112,10 @@ export async function reviewFiles(given: readonly string[], flags: ReviewFlags, 
   const { bedrock, model, fresh, budget, scenario, team, state, full = false, emitTests: testsPath } = flags;
   const files = [...new Set(given)];
   if (!bedrock && (model !== undefined || fresh))
-    throw usage('--model and --fresh are for a review with a model. Add --bedrock.');
-  if (scenario?.trim() === '') throw usage('--scenario is empty. Name a failure, such as pay@after.');
+    throw misuse('--model and --fresh are for a review with a model. Add --bedrock.');
+  if (scenario?.trim() === '') throw misuse('--scenario is empty. Name a failure, such as pay@after.');
   if (typeof testsPath === 'string' && /\.(ya?ml|json|[cm]?js)$/.test(testsPath))
-    throw usage(`--emit-tests takes a .ts file or a folder, and got ${testsPath}. Name the sagas ahead of it.`);
+    throw misuse(`--emit-tests takes a .ts file or a folder, and got ${testsPath}. Name the sagas ahead of it.`);
   const reports = reportsWanted(files, flags);
   for (const file of files) readText(file);
   const options = {

@@ -1,5 +1,5 @@
+import { counted } from '../contract/counted';
 import { type History, type PastReview, type Recurrence, reviewHistory } from '../review';
-import { counted } from '../review/finding';
 import { type Output, plainText } from './output';
 
 function reviewLines(past: PastReview, { green, red, dim }: Output['colors']): string[] {

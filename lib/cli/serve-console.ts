@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { startConsole } from '../console/server';
+import { misuse } from '../contract/errors';
 import { sagasNamed } from '../runtime/backend';
-import { actorOn, openBackend, usage } from './backends';
+import { actorOn, openBackend } from './backends';
 import type { ActOptions } from './options';
 import { type Output, plainText } from './output';
 
@@ -14,7 +15,7 @@ export interface ConsoleOptions extends ActOptions {
 function portIn(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw usage(`--port takes a number from 0 to 65535, and got ${JSON.stringify(text)}.`);
+  throw misuse(`--port takes a number from 0 to 65535, and got ${JSON.stringify(text)}.`);
 }
 
 /** The link is printed too, so a failure here needs no word. */
@@ -43,7 +44,7 @@ export async function serveConsole(files: readonly string[], options: ConsoleOpt
   const { stack, saga, state = '.saga' } = options;
   const port = portIn(options.port);
   const missing = files.find((file) => !statSync(file, { throwIfNoEntry: false })?.isFile());
-  if (missing !== undefined) throw usage(`There is no file ${missing}. Name a saga's file, or none.`);
+  if (missing !== undefined) throw misuse(`There is no file ${missing}. Name a saga's file, or none.`);
   // The page follows a run by itself, so an act need not wait for it.
   const backend = await openBackend({ ...options, wait: '1s' }, output);
   await sagasNamed(backend, saga);

@@ -1,5 +1,5 @@
 import { compileSaga } from '../compile/compile';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import { type Progress, simulate } from '../simulate/simulate';
 import { formatDiagnostic } from '../spec/diagnostic';
 import { jsonArgument, varArguments } from './inputs';
@@ -26,7 +26,7 @@ const LOG_EVERY_MS = 5000;
 
 function countArgument(flag: string, given: string | undefined, alternative = ''): number | undefined {
   if (given === undefined || /^\d{1,15}$/.test(given)) return given === undefined ? undefined : Number(given);
-  throw new SagaError('Saga.Usage', `${flag} takes a whole number${alternative}, and got ${JSON.stringify(given)}.`);
+  throw misuse(`${flag} takes a whole number${alternative}, and got ${JSON.stringify(given)}.`);
 }
 
 function progressOn({ stderr }: Output): { show(progress: Progress): void; clear(): void } {

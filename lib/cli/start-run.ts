@@ -1,4 +1,5 @@
 import { compileSaga } from '../compile/compile';
+import { misuse } from '../contract/errors';
 import type { StartEnvelope } from '../contract/events';
 import { names } from '../local/answers';
 import { type Backend, sagasNamed } from '../runtime/backend';
@@ -7,7 +8,7 @@ import type { Ports } from '../runtime/ports';
 import { reportOf } from '../runtime/report';
 import type { Run } from '../runtime/run';
 import { formatDiagnostic } from '../spec/diagnostic';
-import { actorOn, answersIn, openStack, openWorkspace, usage } from './backends';
+import { actorOn, answersIn, openStack, openWorkspace } from './backends';
 import { checkStepFlags, jsonArgument, varArguments } from './inputs';
 import { checkModelFlags } from './model-source';
 import type { ActOptions } from './options';
@@ -52,17 +53,17 @@ export async function startRun(file: string | undefined, options: RunOptions, ou
   const printing = { where: options, wanted: ['committed'] } as const;
 
   if (options.stack !== undefined) {
-    if (options.var) throw usage("--var is for local runs. A stack's vars are set by its construct.");
+    if (options.var) throw misuse("--var is for local runs. A stack's vars are set by its construct.");
     const stack = await openStack(options.stack, { ...options, fail: undefined });
     const sagas = await sagasNamed(stack, options.saga ?? saga?.manifest.saga);
-    if (sagas.length > 1) throw usage(`The stack has several sagas. Name the saga's file, or choose with --saga.`);
+    if (sagas.length > 1) throw misuse(`The stack has several sagas. Name the saga's file, or choose with --saga.`);
     const request = { ...envelope.$saga, requestedBy: requestedBy ?? (await stack.caller()), faults: options.fail };
     const { run, isDuplicate } = await stack.start(sagas[0] as Ports, { ...envelope, $saga: request });
     await answerOnStack(stack, run, options);
     return printRun(stack, run, output, { ...printing, isDuplicate });
   }
 
-  if (!saga || file === undefined) throw usage(`Name the saga's file: saga run saga.yaml --input '{}'.`);
+  if (!saga || file === undefined) throw misuse(`Name the saga's file: saga run saga.yaml --input '{}'.`);
   checkModelFlags(saga.manifest, options, output);
   const workspace = openWorkspace(options, output);
   const { run, isDuplicate } = await workspace.start(file, saga, envelope, varArguments(saga.manifest, options.var));

@@ -1,10 +1,11 @@
+import { misuse } from '../contract/errors';
 import { sagasNamed } from '../runtime/backend';
 import { undo } from '../runtime/operations';
 import { reportOf } from '../runtime/report';
 import type { Run } from '../runtime/run';
 import { type RangeEntry, undoRange } from '../runtime/undo-range';
 import { parseDuration } from '../spec/duration';
-import { actorOn, openBackend, usage } from './backends';
+import { actorOn, openBackend } from './backends';
 import type { ActOptions } from './options';
 import { Exit, type Output, plainText, table } from './output';
 
@@ -23,7 +24,7 @@ function timeOf(flag: string, text: string): number {
     ? Date.parse(text)
     : Number.NaN;
   if (!Number.isNaN(atMs)) return atMs;
-  throw usage(
+  throw misuse(
     `${flag} cannot be ${JSON.stringify(text)}. Write a time with its zone, such as 2026-03-01T09:00Z, a date in UTC, or how long ago, such as 2h.`,
   );
 }
@@ -36,7 +37,7 @@ function described({ steps, irreversible, refused }: RangeEntry): string {
 }
 
 export async function undoMany(options: RangeOptions, output: Output): Promise<void> {
-  if (options.from === undefined) throw usage('Name a run, or a range of runs with --from and --to.');
+  if (options.from === undefined) throw misuse('Name a run, or a range of runs with --from and --to.');
   const backend = await openBackend(options, output);
   const request = {
     fromMs: timeOf('--from', options.from),

@@ -1,17 +1,17 @@
 import type { Context } from 'hono';
 import type * as z from 'zod';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 
 export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const problems = result.error.issues.map(({ path, message }) => `${path.join('.') || 'the request'}: ${message}`);
-  throw new SagaError('Saga.Usage', `${problems.join('; ')}.`);
+  throw misuse(`${problems.join('; ')}.`);
 }
 
 export async function bodyOf<T>(context: Context, schema: z.ZodType<T>): Promise<T> {
   const body = await context.req.json().catch(() => {
-    throw new SagaError('Saga.Usage', 'The request is not JSON.');
+    throw misuse('The request is not JSON.');
   });
   return parsed(schema, body);
 }

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { SagaError } from '../contract/errors';
+import { misuse, SagaError } from '../contract/errors';
 import { type SvgElement, toDrawing } from '../graph';
 import {
   currentReview,
@@ -65,8 +65,7 @@ export function reviewRoutes({ files, state }: ConsoleSettings): Hono {
 
   /** A review simulates the saga, so it is kept until the saga or the log changes. Decisions are applied each time. */
   async function standingOf(file: string): Promise<Standing> {
-    if (!files.includes(file))
-      throw new SagaError('Saga.Usage', `${file} was not named when the console was started: saga console FILE.`);
+    if (!files.includes(file)) throw misuse(`${file} was not named when the console was started: saga console FILE.`);
     const design = loadDesign(file);
     const stamp = `${design.version} ${readLog(state).entries.length}`;
     let kept = known.get(file);

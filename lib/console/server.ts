@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { messageOf, SagaError } from '../contract/errors';
+import { messageOf, misuse } from '../contract/errors';
 import { consoleApp } from './app';
 import { bundleAssets } from './assets';
 import type { ConsoleSettings } from './settings';
@@ -25,7 +25,7 @@ async function listen(server: Server, port: number | undefined): Promise<void> {
     await once(server.listen(port ?? DEFAULT_PORT, HOST), 'listening');
   } catch (error) {
     if (port === undefined) return listen(server, 0);
-    throw new SagaError('Saga.Usage', `Cannot serve on port ${port}: ${messageOf(error)}. Choose another --port.`);
+    throw misuse(`Cannot serve on port ${port}: ${messageOf(error)}. Choose another --port.`);
   }
 }
 

@@ -79,3 +79,7 @@ export function messageOf(error: unknown): string {
   const message = (error as { message?: unknown } | null | undefined)?.message;
   return typeof message === 'string' ? message : String(error);
 }
+
+export function misuse(message: string): SagaError {
+  return new SagaError('Saga.Usage', message);
+}

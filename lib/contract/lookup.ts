@@ -1,4 +1,4 @@
-import type { Action, ActionStep, AgentStep, Call, Manifest, Step } from './manifest';
+import type { Action, ActionStep, AgentStep, Call, Manifest, Risk, Step } from './manifest';
 
 const indexes = new WeakMap<readonly object[], Map<string, unknown>>();
 
@@ -77,4 +77,8 @@ export function canEscalate(step: Step): boolean {
 /** Whether a failure of the step can lead anywhere but straight to rollback. */
 export function handlesFailure(step: Step): boolean {
   return canEscalate(step) || step.onError.some((rule) => rule.then !== 'rollback' || rule.notify);
+}
+
+export function isHighRisk(risk: Risk | undefined): boolean {
+  return risk === 'high' || risk === 'critical';
 }

@@ -1,4 +1,4 @@
-import { Errors, SagaError } from '../contract/errors';
+import { Errors, misuse, SagaError } from '../contract/errors';
 import { Functions } from '../contract/events';
 import { firstFailure, type RunState } from '../ledger/fold';
 import { settleWithAnswers } from '../local/answers';
@@ -65,8 +65,7 @@ export async function rehearse(spec: SpecInput, { faults, ...options }: Rehearsa
   const failure = state && firstFailure(state);
   if (!state || !failure) {
     const steps = faults.map(({ step }) => `"${step}"`).join(' and ');
-    throw new SagaError(
-      'Saga.Usage',
+    throw misuse(
       `A failure of ${steps} leads to no rollback: the step is not reached, is skipped, or is past the pivot. Fail another step, or change the input.`,
     );
   }

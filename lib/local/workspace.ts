@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { type CompiledSaga, compileSaga } from '../compile/compile';
 import { recoveryMachine, sagaMachine } from '../compile/machines';
-import { Errors, messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, misuse, SagaError } from '../contract/errors';
 import type { StartEnvelope } from '../contract/events';
 import { type JsonObject, toJson } from '../contract/json';
 import type { Notice } from '../ledger/worklist';
@@ -183,7 +183,7 @@ export class Workspace implements Backend {
     // A stand-in's undo of a real effect would succeed, and leave the effect.
     if (!realTargets !== !initial.realTargets) {
       const began = initial.realTargets ? 'with' : 'without';
-      throw new SagaError('Saga.Usage', `This run began ${began} --real-targets, and can only go on ${began} it.`);
+      throw misuse(`This run began ${began} --real-targets, and can only go on ${began} it.`);
     }
     const calls = await openLocalCalls(saga.manifest, directory, { realTargets, vars: initial.vars, warn });
     let release: (() => Promise<void>) | undefined;

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { basename, dirname } from 'node:path';
 import * as z from 'zod';
-import { SagaError } from '../contract/errors';
+import { misuse, SagaError } from '../contract/errors';
 import { suggest } from '../spec/diagnostic';
 import { changeDecisions, type Decision, type SignOff } from './decisions-file';
 import { loadDesign } from './design';
@@ -24,10 +24,6 @@ export interface DecisionRequest extends Signed {
 export interface SignOffRequest extends Signed {
   /** @default who last changed the saga's file, according to git */
   readonly author?: string;
-}
-
-function misuse(message: string): SagaError {
-  return new SagaError('Saga.Usage', message);
 }
 
 function refusal(message: string): SagaError {

@@ -54,7 +54,3 @@ export function isLive({ silenced, priority }: Finding): boolean {
 export function highestRisk(...risks: readonly Risk[]): Risk {
   return RISKS.findLast((risk) => risks.includes(risk)) ?? 'low';
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

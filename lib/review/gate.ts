@@ -1,6 +1,8 @@
+import { counted } from '../contract/counted';
+import { isHighRisk } from '../contract/lookup';
 import type { Risk } from '../contract/manifest';
 import type { Decision, Decisions, SignOff } from './decisions-file';
-import { counted, type Finding, isLive, isSerious, SEVERITY_OF } from './finding';
+import { type Finding, isLive, isSerious, SEVERITY_OF } from './finding';
 
 /** `lapsed`: decided, but the steps concerned have changed since. */
 export type Status = 'open' | 'lapsed' | 'overdue' | 'silenced' | Decision['decision'];
@@ -91,10 +93,9 @@ export function applyGate(
   nowMs: number,
 ): Gate {
   const findings = found.map((finding) => judge(finding, decisions, dayOf(nowMs)));
-  const signOff: SignOffStanding =
-    risk === 'high' || risk === 'critical'
-      ? signOffStanding(version, signOffs, decidersOf(findings))
-      : { status: 'not-needed' };
+  const signOff: SignOffStanding = isHighRisk(risk)
+    ? signOffStanding(version, signOffs, decidersOf(findings))
+    : { status: 'not-needed' };
   const blocking = findings.filter(({ blocks }) => blocks);
   const groups: [JudgedFinding[], string, string][] = [
     [blocking.filter(({ isError }) => isError), 'error', 'to mend before the saga compiles'],

@@ -1,4 +1,4 @@
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import type { Json } from '../contract/json';
 import type { Manifest, Risk } from '../contract/manifest';
 import { type Evidence, gatherEvidence, type SimulationSummary } from './computed/evidence';
@@ -192,9 +192,8 @@ export async function reviewFile(path: string, options: ReviewOptions = {}): Pro
   const { state = DEFAULT_STATE, nowMs = Date.now() } = options;
   const design = loadDesign(path);
   if (design.kind === 'prose' && !options.bedrock)
-    throw new SagaError('Saga.Usage', `${path} is prose, which only a model can review. Add --bedrock.`);
-  if (design.kind === 'prose' && !design.text?.trim())
-    throw new SagaError('Saga.Usage', `${path} is empty. Describe the design in it.`);
+    throw misuse(`${path} is prose, which only a model can review. Add --bedrock.`);
+  if (design.kind === 'prose' && !design.text?.trim()) throw misuse(`${path} is empty. Describe the design in it.`);
   const reviewed = await examine(design, options);
   const { saga, kind, version, team, risk, inputHash, model, passed, findings } = reviewed.review;
   const tasks = model?.tasks ?? [];

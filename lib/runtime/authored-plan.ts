@@ -1,5 +1,5 @@
 import { undoObstacle } from '../contract/changes';
-import { authoredUndo } from '../contract/lookup';
+import { authoredUndo, isHighRisk } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
 import type { Plan, PlanEntry } from '../ledger/facts';
 import type { RunState } from '../ledger/fold';
@@ -51,7 +51,7 @@ export function authoredPlan(manifest: Manifest, deployed: Manifest, state: RunS
 /** Why a person must see the plan before it runs, if one must. */
 export function approvalReason(manifest: Manifest, state: RunState, plan: Plan): string | undefined {
   if (plan.halted || plan.entries.length === 0) return undefined;
-  if (plan.source === 'model' && (manifest.risk === 'high' || manifest.risk === 'critical')) {
+  if (plan.source === 'model' && isHighRisk(manifest.risk)) {
     return `A model wrote this plan, and the saga's risk is ${manifest.risk}.`;
   }
   const accepted = new Set(

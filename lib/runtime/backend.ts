@@ -1,4 +1,4 @@
-import { SagaError } from '../contract/errors';
+import { misuse, SagaError } from '../contract/errors';
 import type { Ports } from './ports';
 import { findRun, type Run, UNKNOWN_RUN } from './run';
 
@@ -32,10 +32,7 @@ export async function sagasNamed(backend: Backend, saga: string | undefined): Pr
   const all = await backend.sagas();
   const named = all.filter((ports) => saga === undefined || sagaNameOf(ports) === saga);
   if (saga === undefined || named.length > 0) return named;
-  throw new SagaError(
-    'Saga.Usage',
-    `There is no saga "${saga}" here. There are: ${all.map(sagaNameOf).join(', ') || 'none'}.`,
-  );
+  throw misuse(`There is no saga "${saga}" here. There are: ${all.map(sagaNameOf).join(', ') || 'none'}.`);
 }
 
 /** Finds a run by its id among the backend's sagas. */
@@ -53,8 +50,7 @@ export async function locateRun(backend: Backend, id: string, saga?: string): Pr
       UNKNOWN_RUN,
       `There is no run ${JSON.stringify(id)}. "saga runs" lists them; check --state or --stack.`,
     );
-  throw new SagaError(
-    'Saga.Usage',
+  throw misuse(
     `${runs.map((run) => run.manifest.saga).join(' and ')} each have a run ${JSON.stringify(id)}. Choose with --saga.`,
   );
 }

@@ -1,6 +1,6 @@
 import { SFNClient } from '@aws-sdk/client-sfn';
 import { Env, type SagaAddress } from '../contract/deployment';
-import { SagaError } from '../contract/errors';
+import { misuse, SagaError } from '../contract/errors';
 import { toJson } from '../contract/json';
 import type { Actor, Choice } from '../ledger/facts';
 import { type Clients, clientPorts } from './aws/ports';
@@ -44,11 +44,7 @@ export class SagaClient {
   private readonly sfn: SFNClient;
 
   constructor({ address = process.env[Env.address], dynamodb, sfn = new SFNClient({}) }: SagaClientOptions = {}) {
-    if (!address)
-      throw new SagaError(
-        'Saga.Usage',
-        `SagaClient needs an address. Pass the construct's "address", or set ${Env.address}.`,
-      );
+    if (!address) throw misuse(`SagaClient needs an address. Pass the construct's "address", or set ${Env.address}.`);
     this.address = typeof address === 'string' ? JSON.parse(address) : address;
     this.sfn = sfn;
     this.ports = clientPorts(this.address, { dynamodb, sfn });

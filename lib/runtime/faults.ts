@@ -1,4 +1,4 @@
-import { SagaError } from '../contract/errors';
+import { misuse, SagaError } from '../contract/errors';
 import { parsePath } from '../contract/paths';
 import type { CallAction } from './ports';
 
@@ -16,11 +16,7 @@ export const FAULT_SYNTAX = 'STEP[:undo][@after][=ErrorName]';
 
 export function parseFault(text: string): Fault {
   const [, step, undo, after, error = 'InjectedFault'] = /^([^:@=]+)(:undo)?(@after)?(?:=(.+))?$/.exec(text) ?? [];
-  if (!step)
-    throw new SagaError(
-      'Saga.Usage',
-      `${JSON.stringify(text)} is not a fault. Write ${FAULT_SYNTAX}, such as pay=CardDeclined.`,
-    );
+  if (!step) throw misuse(`${JSON.stringify(text)} is not a fault. Write ${FAULT_SYNTAX}, such as pay=CardDeclined.`);
   return { step, phase: undo ? 'undo' : 'do', when: after ? 'after' : 'before', error };
 }
 

@@ -1,17 +1,13 @@
 import type { UndoTask } from '../contract/events';
-import { authoredUndo } from '../contract/lookup';
+import { authoredUndo, isHighRisk } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
 import type { Plan } from '../ledger/facts';
 import type { BegunStep } from './begun-steps';
 
-export function isHighRisk({ risk }: Pick<Manifest, 'risk'>): boolean {
-  return risk === 'high' || risk === 'critical';
-}
-
 /** What undoes a step while the run goes on. A model's choice at high risk needs a person, and so a rollback's gate. */
 export function clearingUndo(manifest: Manifest, { path, step, state }: BegunStep): UndoTask | undefined {
   const { action: chosen, payload } = state.undoPlan ?? {};
-  if (step.effect.kind === 'irreversible' || (chosen && isHighRisk(manifest))) return undefined;
+  if (step.effect.kind === 'irreversible' || (chosen && isHighRisk(manifest.risk))) return undefined;
   const action = chosen ?? authoredUndo(step)?.action;
   return action === undefined
     ? undefined

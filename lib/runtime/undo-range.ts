@@ -1,4 +1,4 @@
-import { messageOf, SagaError } from '../contract/errors';
+import { messageOf, misuse, SagaError } from '../contract/errors';
 import { digest } from '../contract/keys';
 import { type RunSummary, runIndex } from '../ledger/worklist';
 import { liveSteps } from './authored-plan';
@@ -64,7 +64,7 @@ export async function undoRange(
   request: RangeRequest,
   undo: (run: Run) => Promise<unknown>,
 ): Promise<RangeUndo> {
-  if (!(request.fromMs < request.toMs)) throw new SagaError('Saga.Usage', 'The range must begin before it ends.');
+  if (!(request.fromMs < request.toMs)) throw misuse('The range must begin before it ends.');
   const found: { run: Run; entry: RangeEntry; openedAtMs: number }[] = [];
   for (const ports of sagas) {
     for (const { run: id, openedAtMs } of await committedIn(ports, request)) {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, SagaError } from '../contract/errors';
+import { messageOf, misuse } from '../contract/errors';
 import { isObject, type Json } from '../contract/json';
 import type { Manifest } from '../contract/manifest';
 import { parsePath } from '../contract/paths';
@@ -22,10 +22,7 @@ function readFixtures(path: string): Fixtures {
   } catch (error) {
     problem = messageOf(error);
   }
-  throw new SagaError(
-    'Saga.Usage',
-    `${path} cannot be used: ${problem}. Write outputs by step, as in {"pay": {"id": "p1"}}.`,
-  );
+  throw misuse(`${path} cannot be used: ${problem}. Write outputs by step, as in {"pay": {"id": "p1"}}.`);
 }
 
 function checkFixtures(manifest: Manifest, fixtures: Fixtures): void {
@@ -35,8 +32,7 @@ function checkFixtures(manifest: Manifest, fixtures: Fixtures): void {
   ];
   const stray = Object.keys(fixtures).find((name) => !known.includes(name) && !known.includes(parsePath(name).id));
   if (stray === undefined) return;
-  throw new SagaError(
-    'Saga.Usage',
+  throw misuse(
     `The fixture ${JSON.stringify(stray)} names no step, action or signal of the saga. ${suggest(stray, known)}`,
   );
 }

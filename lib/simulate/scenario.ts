@@ -1,4 +1,4 @@
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import { suggest } from '../spec/diagnostic';
 
 /** Everything that the simulator can make happen, with the words for a timeline. */
@@ -92,7 +92,7 @@ export function parseScenario(text: string): Scenario {
       const fix = at
         ? suggest(kind, Object.keys(FAULT_KINDS))
         : "Write KIND@PLACE, as in 'reject@pay + error@car:undo'.";
-      throw new SagaError('Saga.Usage', `${JSON.stringify(part)} is not a fault. ${fix}`);
+      throw misuse(`${JSON.stringify(part)} is not a fault. ${fix}`);
     }
   }
   return { faults, order };

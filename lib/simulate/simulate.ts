@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import type { Manifest } from '../contract/manifest';
 import type { SpecInput } from '../spec/load';
 import type { CoverageReport } from './coverage';
@@ -76,7 +76,7 @@ function checkCounts({ budget, seed, orders }: SimulateOptions): void {
   const given = { budget: [budget === 'all' ? undefined : budget, 1], seed: [seed, 0], orders: [orders, 0] } as const;
   for (const [name, [value, least]] of Object.entries(given)) {
     if (value === undefined || (Number.isSafeInteger(value) && value >= least)) continue;
-    throw new SagaError('Saga.Usage', `"${name}" must be a whole number from ${least}, and is ${value}.`);
+    throw misuse(`"${name}" must be a whole number from ${least}, and is ${value}.`);
   }
 }
 

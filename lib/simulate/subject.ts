@@ -1,5 +1,5 @@
 import { type CompiledSaga, tryCompile } from '../compile/compile';
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import type { HandlerContext, UndoContext } from '../contract/handler';
 import type { JsonObject } from '../contract/json';
 import { findAction } from '../contract/lookup';
@@ -38,11 +38,7 @@ export function checkActions(manifest: Manifest, actions: ActionOverrides = {}):
   const names = manifest.actions.map((action) => action.name);
   for (const [name, action] of Object.entries(actions)) {
     if (!findAction(manifest, name))
-      throw new SagaError(
-        'Saga.Usage',
-        `"actions" names "${name}", which the saga does not call. ${suggest(name, names)}`,
-      );
-    if (typeof action !== 'function')
-      throw new SagaError('Saga.Usage', `"actions.${name}" must be a function, such as () => ({ id: 1 }).`);
+      throw misuse(`"actions" names "${name}", which the saga does not call. ${suggest(name, names)}`);
+    if (typeof action !== 'function') throw misuse(`"actions.${name}" must be a function, such as () => ({ id: 1 }).`);
   }
 }

@@ -19,6 +19,10 @@ import { isMergeKey, YamlValue } from './yaml-value';
 
 export type Path = readonly (string | number)[];
 
+export function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce((part, key) => (part as Record<string | number, unknown> | null | undefined)?.[key], root);
+}
+
 /** One slip in the syntax sets off many errors, and only the first few point at it. */
 const MAX_SYNTAX_ERRORS = 5;
 /** Each unquoted expression costs one more parse; this many characters are parsed again at most. */

@@ -5,6 +5,7 @@ import { explain, keysAllowedAt, specific } from './issues';
 import { MAX_DIAGNOSTICS } from './limits';
 import { type SagaSpec, sagaSchema } from './schema';
 import type { Path, Source } from './source';
+import { valueAt } from './source';
 
 export interface Validated {
   /** With every invalid part cut out, so that the rules can still look at the rest. */
@@ -20,10 +21,6 @@ const MAX_PASSES = 12;
 
 export function pointer(path: Path): string {
   return path.join('/');
-}
-
-function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce((part, key) => (part as Container | null | undefined)?.[key], root);
 }
 
 /** Reports every schema issue in one pass. */

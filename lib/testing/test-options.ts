@@ -1,4 +1,4 @@
-import { SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import type { Json, JsonObject } from '../contract/json';
 import { findStep } from '../contract/lookup';
 import type { Manifest } from '../contract/manifest';
@@ -40,10 +40,6 @@ export interface TestSagaOptions {
 }
 
 const ANSWERS: readonly string[] = ['approve', 'reject', 'expire', 'retry', 'skip', 'rollback'];
-
-function misuse(message: string): SagaError {
-  return new SagaError('Saga.Usage', message);
-}
 
 function checkStep(manifest: Manifest, option: string, path: string): void {
   const { id } = parsePath(path);

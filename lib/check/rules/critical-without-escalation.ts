@@ -1,5 +1,6 @@
+import { isHighRisk } from '../../contract/lookup';
 import type { Rule } from '../rule';
-import { hasEscalation, isHighRisk } from '../step-traits';
+import { hasEscalation } from '../step-traits';
 
 export const criticalWithoutEscalation: Rule = {
   id: 'critical-without-escalation',
@@ -7,7 +8,7 @@ export const criticalWithoutEscalation: Rule = {
   fix: 'Set "escalation.to" or "escalation.webhook".',
   *find(file, root) {
     if (hasEscalation(root) || root.isDamaged([]) || root.isDamaged(['escalation'])) return;
-    if (file === root && isHighRisk(root))
+    if (file === root && isHighRisk(root.spec.risk))
       yield {
         path: ['risk'],
         message: `This saga's risk is ${root.spec.risk}, and it names nobody to tell when a rollback fails.`,

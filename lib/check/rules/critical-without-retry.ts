@@ -1,6 +1,7 @@
+import { isHighRisk } from '../../contract/lookup';
 import { effectfulsOf } from '../../spec/calls';
 import type { Rule } from '../rule';
-import { isHighRisk, isIdempotent, labelOf } from '../step-traits';
+import { isIdempotent, labelOf } from '../step-traits';
 import { limitsOf } from '../worst-case';
 
 export const criticalWithoutRetry: Rule = {
@@ -10,7 +11,7 @@ export const criticalWithoutRetry: Rule = {
   *find(file, root) {
     for (const owner of effectfulsOf(file)) {
       const { spec, path, isTool } = owner;
-      const isCritical = spec.critical ?? (isHighRisk(root) && !isTool);
+      const isCritical = spec.critical ?? (isHighRisk(root.spec.risk) && !isTool);
       if (!isCritical || !isIdempotent(spec) || limitsOf(file, spec).attempts > 1) continue;
       const hasOtherWay = spec.onError?.some(
         ({ retry, then = 'rollback' }) => (retry?.attempts ?? 1) > 1 || then !== 'rollback',

@@ -1,6 +1,6 @@
+import { isHighRisk } from '../../contract/lookup';
 import { analysesIn } from '../../spec/analyse';
 import type { Rule } from '../rule';
-import { isHighRisk } from '../step-traits';
 
 const UNSTABLE = ['uuid', 'random', 'now', 'millis'];
 
@@ -15,7 +15,7 @@ export const noBusinessKey: Rule = {
     if (!key) {
       yield {
         path: ['saga'],
-        severity: isHighRisk(root) ? 'warning' : 'info',
+        severity: isHighRisk(root.spec.risk) ? 'warning' : 'info',
         message: 'This saga has no business key, so a request that is sent twice runs twice.',
       };
     } else if (unstable) {

@@ -1,7 +1,8 @@
 import { expressionIn } from '../../contract/expression';
+import { isHighRisk } from '../../contract/lookup';
 import { effectfulsOf } from '../../spec/calls';
 import type { Rule } from '../rule';
-import { isHighRisk, labelOf } from '../step-traits';
+import { labelOf } from '../step-traits';
 
 export const waivedGate: Rule = {
   id: 'waived-gate',
@@ -14,7 +15,7 @@ export const waivedGate: Rule = {
       yield {
         path: [...owner.path, 'approval', waived ? 'waived' : 'when'],
         onKey: true,
-        severity: isHighRisk(root) || !waived ? 'warning' : 'info',
+        severity: isHighRisk(root.spec.risk) || !waived ? 'warning' : 'info',
         message: `${labelOf(owner)} always runs with nobody's approval (${waived ?? 'no reason is given'}).`,
       };
     }

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { collect, examples, type Register } from '../options';
+import { collect, examples, inputOption, type Register, varOption } from '../options';
 
 export const modelCommands: Register = (program, output) => {
   examples(program.command('boundary'), 'saga boundary saga.yaml')
@@ -12,8 +12,8 @@ export const modelCommands: Register = (program, output) => {
     .description('preview the rollback plan for a failure; no handler runs')
     .argument('<file>')
     .requiredOption('--fail <fault>', 'the step that fails: STEP[@after][=ErrorName]', collect)
-    .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
-    .option('--var <name=value>', "override one of the saga's vars", collect)
+    .addOption(inputOption())
+    .addOption(varOption())
     .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
     .option('--script <file>', "scripted replies for the saga's agents (default: each tool is called once)")
     .addOption(new Option('--print-prompt', 'print the exact prompt, and ask nobody').conflicts(['reply', 'bedrock']))

@@ -1,12 +1,12 @@
-import { collect, driveOptions, examples, type Register } from '../options';
+import { driveOptions, examples, inputOption, type Register, varOption } from '../options';
 
 export const runCommand: Register = (program, output) => {
   const command = program
     .command('run')
     .description('run a saga with its real handlers, locally or on a stack')
     .argument('[file]')
-    .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
-    .option('--var <name=value>', "override one of the saga's vars", collect)
+    .addOption(inputOption())
+    .addOption(varOption())
     .option('--requested-by <name>', 'who asked for the run')
     .option('--correlation-id <id>', 'an id of your own, for the logs')
     .action(async (file, options) => (await import('../start-run.js')).startRun(file, options, output));

@@ -1,12 +1,12 @@
-import { collect, examples, type Register } from '../options';
+import { examples, inputOption, type Register, varOption } from '../options';
 
 export const simulateCommand: Register = (program, output) => {
   const command = program
     .command('simulate')
     .description('try a saga against every fault and pair of faults, and check its guarantees')
     .argument('<file>')
-    .option('--input <json>', 'the input: JSON, @file, or @- for standard input (default: {})')
-    .option('--var <name=value>', "override one of the saga's vars", collect)
+    .addOption(inputOption())
+    .addOption(varOption())
     .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
     .option('--script <file>', "agents' replies, as for saga run (default: each tool is called once)")
     .option('--real-handlers', 'call the handlers, and each undo twice and on an unknown step')

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useContext } from 'preact/hooks';
 import { Link } from 'wouter-preact';
+import { counted } from '../../contract/counted';
 import type { AttentionView, InboxView } from '../inbox-view';
 import { ActButton } from './act-dialog';
 import { GateRow } from './gate';
@@ -8,7 +9,7 @@ import { Icon } from './icon';
 import { Empty, Loaded, Note, PageHead, Panel } from './layout';
 import { OverviewContext, useLive } from './live';
 import { runLink } from './navigation';
-import { Ago, Badge, counted, Plain } from './values';
+import { Ago, Badge, Plain } from './values';
 
 /** The inbox reads every run that it shows, which on a stack is paid for. */
 const STACK_POLL_MS = 5000;

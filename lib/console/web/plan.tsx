@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
+import { counted } from '../../contract/counted';
 import type { PlanLine } from '../plan-lines';
 import type { ModelCallView, PlanView } from '../run-view';
 import { Icon } from './icon';
 import { Note, Panel, useFirst } from './layout';
-import { Badge, counted, Data, Plain, Rows } from './values';
+import { Badge, Data, Plain, Rows } from './values';
 
 export function PlanLines({ lines }: { lines: readonly PlanLine[] }): JSX.Element {
   const [shown, more] = useFirst(lines, 12);

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
+import { counted } from '../../contract/counted';
 import type { FindingSummary, History, PastReview, Recurrence } from '../../review';
 import { Icon } from './icon';
 import { Empty, Loaded, Note, PageHead, Panel, useFirst } from './layout';
 import { useLive } from './live';
 import { PRIORITY_TONES } from './review-page';
-import { Badge, counted, Plain, When } from './values';
+import { Badge, Plain, When } from './values';
 
 const CHARTED_DAYS = 14;
 const CHART = { width: 1000, height: 150, bar: 16, floor: 124, tallest: 104 };

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
+import { counted } from '../../contract/counted';
 import type { Tone } from '../../graph/palette';
 import type { Priority } from '../../review';
 import type { FindingView, ReviewView } from '../review-routes';
@@ -11,7 +12,7 @@ import { Empty, Loaded, Note, PageHead, Panel } from './layout';
 import { type Live, OverviewContext, useLive } from './live';
 import { useQuery, useTitle } from './navigation';
 import { DecisionForm, SignOffForm } from './review-forms';
-import { Badge, counted, Plain, When } from './values';
+import { Badge, Plain, When } from './values';
 
 const POLL_MS = 10_000;
 

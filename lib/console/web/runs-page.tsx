@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import { navigate } from 'wouter-preact/use-browser-location';
+import { counted } from '../../contract/counted';
 import { formatDuration } from '../../contract/durations';
 import type { RunPage, RunRow } from '../run-list';
 import { address } from './api';
@@ -9,7 +10,7 @@ import { Icon } from './icon';
 import { Empty, Loaded, PageHead } from './layout';
 import { OverviewContext, useLive } from './live';
 import { runLink, useQuery } from './navigation';
-import { counted, OUTCOMES, OutcomeBadge, Plain, When } from './values';
+import { OUTCOMES, OutcomeBadge, Plain, When } from './values';
 
 const TYPING_PAUSE_MS = 200;
 /** A search reads many more rows than a page does. */

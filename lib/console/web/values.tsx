@@ -14,10 +14,6 @@ export const OUTCOMES: Record<RunReport['outcome'], { tone: Tone; meaning: strin
   mitigated: { tone: 'warn', meaning: 'Only declared effects remain.' },
 };
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function Badge({ tone, children }: { tone: Tone; children: string }): JSX.Element {
   return <span class={`badge ${tone}`}>{children}</span>;
 }

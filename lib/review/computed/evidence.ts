@@ -1,9 +1,11 @@
+import { counted } from '../../contract/counted';
 import { messageOf, SagaError } from '../../contract/errors';
 import type { Json } from '../../contract/json';
+import { isHighRisk } from '../../contract/lookup';
 import { parsePath } from '../../contract/paths';
 import { type Simulation, simulate } from '../../simulate/simulate';
 import { basisOf, type Design, locationOf } from '../design';
-import { counted, type Finding } from '../finding';
+import type { Finding } from '../finding';
 import { inputsFor, type SampleInput } from './sample-input';
 import { failuresOf, NO_FAULT, type Scenario, withFailingUndo } from './scenarios';
 import { type Trace, trace } from './trace';
@@ -153,7 +155,7 @@ export async function gatherEvidence(design: Design, given: Json | undefined, bu
   const usable = await usableInput(design, inputs, given !== undefined);
   if (typeof usable === 'string') {
     const finding = testingFinding(design, 'not-simulated', 'saga', {
-      priority: design.risk === 'high' || design.risk === 'critical' ? 'HIGH' : 'MEDIUM',
+      priority: isHighRisk(design.risk) ? 'HIGH' : 'MEDIUM',
       steps: [],
       description: `No failure could be simulated. ${usable}`,
       recommendation:

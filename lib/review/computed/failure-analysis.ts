@@ -1,3 +1,4 @@
+import { isHighRisk } from '../../contract/lookup';
 import type { Design } from '../design';
 import { type Finding, highestRisk, isLive, isSerious } from '../finding';
 import { type AnalysisReply, computed, type FailureAnalysis } from '../formats';
@@ -116,7 +117,7 @@ export function failureAnalysisOf(
     risk_summary: {
       overall_risk_level: risk,
       unresolved_risks: computed(live.filter(isSerious).map(({ description }) => ({ description }))),
-      requires_human_review: risk === 'high' || risk === 'critical',
+      requires_human_review: isHighRisk(risk),
     },
   };
 }

@@ -1,7 +1,8 @@
 import { worstRollback } from '../../check/worst-case';
+import { counted } from '../../contract/counted';
 import { formatDuration } from '../../contract/durations';
 import type { Design } from '../design';
-import { type Category, counted, type Finding, isLive, SEVERITY_OF } from '../finding';
+import { type Category, type Finding, isLive, SEVERITY_OF } from '../finding';
 import { computed, type FailureAnalysis, type FlowReview } from '../formats';
 import { callsAction } from '../outline';
 import { rolledBackSteps } from './coverage';

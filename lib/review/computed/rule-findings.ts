@@ -1,6 +1,7 @@
 import { applyRules, type Hit } from '../../check/check';
 import type { Diagnostic } from '../../spec/diagnostic';
 import type { Path } from '../../spec/source';
+import { valueAt } from '../../spec/source';
 import type { SagaFile } from '../../spec/tree';
 import { basisOf, type Design, shortHash } from '../design';
 import type { Category, Finding, Priority } from '../finding';
@@ -38,10 +39,6 @@ function split({ message }: Diagnostic): { cause: string; fix?: string } {
   return cause ? { cause, fix } : { cause: message };
 }
 
-function valueAt(file: SagaFile, path: Path): unknown {
-  return path.reduce<unknown>((part, key) => (part as Record<string, unknown> | undefined)?.[key], file.spec);
-}
-
 function foundByRules(design: Design, root: SagaFile): Found[] {
   const keyOf = (file: SagaFile, path: Path): string => JSON.stringify([file.source.file, ...path]);
   const byPlace = new Map(design.outline.toReversed().map((step) => [keyOf(step.file, step.path), step.id]));
@@ -50,7 +47,7 @@ function foundByRules(design: Design, root: SagaFile): Found[] {
     const { file, path, related, diagnostic } = hit;
     const own = path.map((_key, cut) => byPlace.get(keyOf(file, path.slice(0, path.length - cut)))).find(Boolean);
     const steps = [...new Set([own, ...related.map(({ spec }) => bySpec.get(spec))])].filter((id) => id !== undefined);
-    const basis = basisOf(design, steps, own === undefined ? [valueAt(file, path)] : undefined);
+    const basis = basisOf(design, steps, own === undefined ? [valueAt(file.spec, path)] : undefined);
     return {
       ...hit,
       ...(hit.fix ? {} : split(diagnostic)),

@@ -1,4 +1,4 @@
-import { SagaError } from '../../contract/errors';
+import { misuse } from '../../contract/errors';
 import { FAULT_SYNTAX, parseFault } from '../../runtime/faults';
 import { suggest } from '../../spec/diagnostic';
 import { type Design, stepNamed } from '../design';
@@ -90,17 +90,13 @@ export function askedScenario(design: Design, text: string, hasModel: boolean): 
         .split(',')
         .map((part) => parseFault(part.trim()).step)
         .find((name) => !scenarioIn(design, name)) ?? text;
-    throw new SagaError(
-      'Saga.Usage',
-      `${design.path} has no step "${wrong}" that calls an action. ${suggest(wrong, callers)}`,
-    );
+    throw misuse(`${design.path} has no step "${wrong}" that calls an action. ${suggest(wrong, callers)}`);
   }
   const words = new Set(text.split(/[^\w-]+/));
   const named = callers.filter((id) => words.has(id) && id !== 'a');
   if (named.length === 1) return scenarioIn(design, `${named[0]}@after`);
   if (hasModel) return undefined;
-  throw new SagaError(
-    'Saga.Usage',
+  throw misuse(
     `Only a model can trace a scenario in words. Add --bedrock, or write ${FAULT_SYNTAX}, such as ${callers[0] ?? 'pay'}@after.`,
   );
 }

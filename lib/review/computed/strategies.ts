@@ -1,6 +1,7 @@
-import { isHighRisk, ruleFor } from '../../check/step-traits';
+import { ruleFor } from '../../check/step-traits';
 import { limitsOf } from '../../check/worst-case';
 import { Errors } from '../../contract/errors';
+import { isHighRisk } from '../../contract/lookup';
 import type { Design } from '../design';
 import type { RecoveryReply } from '../formats';
 import { onErrorYaml } from '../on-error';
@@ -99,7 +100,7 @@ export function strategyOf(design: Design, step: OutlineStep, mode: Mode): Strat
   const { attempts } = limitsOf(step.file, step.spec, stated);
   const isRetried = !errors && callsAction(step) && step.isIdempotent && attempts > 1;
   const retry = stated || isRetried ? { ...stated, attempts } : undefined;
-  const isWatched = step.spec.critical === true || (design.file !== undefined && isHighRisk(design.file));
+  const isWatched = step.spec.critical === true || isHighRisk(design.file?.spec.risk);
   const notify = isWatched && then !== 'escalate' && !errors ? design.file?.spec.escalation?.to : undefined;
   const strategy = {
     step_id: step.id,

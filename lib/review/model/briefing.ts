@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { SagaError } from '../../contract/errors';
+import { misuse } from '../../contract/errors';
 import { expressionIn } from '../../contract/expression';
 import { isObject, type Json } from '../../contract/json';
 import { MASK, mask, secretsIn } from '../../contract/mask';
@@ -24,8 +24,7 @@ export function readDocuments(paths: readonly string[]): ContextDocument[] {
   const documents = unique.map((path) => ({ name: isAmbiguous ? path : basename(path), text: readText(path) }));
   const length = documents.reduce((all, { text }) => all + text.length, 0);
   if (length <= MAX_CONTEXT_CHARS) return documents;
-  throw new SagaError(
-    'Saga.Usage',
+  throw misuse(
     `The documents have ${length} characters, and the limit is ${MAX_CONTEXT_CHARS}. Give fewer, or excerpts.`,
   );
 }

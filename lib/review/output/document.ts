@@ -1,5 +1,6 @@
+import { counted } from '../../contract/counted';
 import { recoveryPathOf, type Trace } from '../computed/trace';
-import { counted, type Origin } from '../finding';
+import type { Origin } from '../finding';
 import type { JudgedFinding, SignOffStanding } from '../gate';
 import { snippetsOf } from '../on-error';
 import type { Review } from '../review';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { html, raw } from 'hono/html';
+import { counted } from '../../contract/counted';
 import { toSvg } from '../../graph';
-import { counted } from '../finding';
 import type { JudgedFinding } from '../gate';
 import type { Review, Reviewed } from '../review';
 import { type Block, bylineOf, sectionsOf, signOffText, standingOf } from './document';
