@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } 
 import { join, relative } from 'node:path';
 import { main } from '../lib/cli/main';
 import { Output } from '../lib/cli/output';
-import type { JsonObject } from '../lib/contract/json';
+import type { JsonObject } from '../lib/contract/data/json';
 import { reviewFile } from '../lib/review';
 
 const DAY_MS = 86_400_000;

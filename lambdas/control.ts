@@ -1,6 +1,6 @@
 import { notifyingPorts } from '../lib/approvals/aws/notifying-ports';
 import type { ControlEvent } from '../lib/contract/events';
-import { control } from '../lib/runtime/control';
+import { control } from '../lib/runtime/entry/control';
 
 const ports = notifyingPorts(__dirname);
 

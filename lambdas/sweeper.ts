@@ -1,5 +1,5 @@
 import { notifyingPorts } from '../lib/approvals/aws/notifying-ports';
-import { sweep, worksFor } from '../lib/runtime/sweeper';
+import { sweep, worksFor } from '../lib/runtime/entry/sweeper';
 
 const ports = notifyingPorts(__dirname);
 

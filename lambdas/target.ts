@@ -1,6 +1,6 @@
 import type { ActionEvent } from '../lib/contract/events';
 import { lambdaPorts } from '../lib/runtime/aws/ports';
-import { guard } from '../lib/runtime/guard';
+import { guard } from '../lib/runtime/entry/guard';
 import { targetCalls } from '../lib/targets/call-target';
 import { Sdk } from '../lib/targets/sdk';
 

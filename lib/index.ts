@@ -1,13 +1,13 @@
 export type { Definition } from './compile/asl';
 export { type Compilation, type CompiledSaga, type CompileOptions, compileSaga, tryCompile } from './compile/compile';
-export { ApprovalEndpoint, type ApprovalEndpointProps } from './constructs/approval-endpoint';
+export { ApprovalEndpoint, type ApprovalEndpointProps } from './constructs/approvals/approval-endpoint';
 export type { ArchiveOptions } from './constructs/archive';
-export type { BundleOptions } from './constructs/bundle';
+export type { BundleOptions } from './constructs/functions/bundle';
+export type { HandlerProps } from './constructs/functions/saga-function';
 export { LedgerTable, type LedgerTableProps } from './constructs/ledger-table';
 export type { SagaProps } from './constructs/props';
 export { Saga } from './constructs/saga';
-export type { HandlerProps } from './constructs/saga-function';
 export { SagaStack, type SagaStackProps } from './constructs/saga-stack';
-export type { Manifest } from './contract/manifest';
+export type { Manifest } from './contract/manifest/manifest';
 export { type Diagnostic, formatDiagnostic, SpecError } from './spec/diagnostic';
 export type { SagaSpec } from './spec/schema';

@@ -13,6 +13,8 @@ const LAYERS = [
   'constructs',
   'ledger',
   'runtime',
+  'view',
+  'client',
   'targets',
   'approvals',
   'model',
@@ -36,7 +38,7 @@ const layerOf = (path) => /^(?:lib\/)?([^/]+)/.exec(relative(ROOT, path).replace
 
 const imports = ['lib', 'lambdas']
   .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(ROOT, folder, name)))
-  .filter((file) => /\.tsx?$/.test(file) && layerOf(file) !== 'index.ts')
+  .filter((file) => /\.tsx?$/.test(file) && !/lib\/(runtime\/)?index\.ts$/.test(file))
   .flatMap((file) =>
     [
       ...readFileSync(file, 'utf8').matchAll(/(?:^(?:import|export|\}).* from |[ (](?:import|require)\()'([^']+)'/gm),

@@ -1,21 +1,21 @@
+import { isObject, type Json } from '../contract/data/json';
+import { stepKey } from '../contract/data/keys';
+import { MASK } from '../contract/data/mask';
 import { Errors, messageOf } from '../contract/errors';
-import { isObject, type Json } from '../contract/json';
-import { stepKey } from '../contract/keys';
-import { actionOf, toolsOf } from '../contract/lookup';
-import type { ActionStep } from '../contract/manifest';
-import { MASK } from '../contract/mask';
-import { pathOf } from '../contract/paths';
+import { actionOf, toolsOf } from '../contract/manifest/lookup';
+import type { ActionStep } from '../contract/manifest/manifest';
+import { pathOf } from '../contract/manifest/paths';
 import type { ToolUse } from '../ledger/model-facts';
 import { effectOf } from '../ledger/step-status';
-import { clip } from '../runtime/failures';
-import { schemaProblems } from '../runtime/schemas';
-import { type Conversation, type Place, scopeOfCall } from './conversation';
+import { clip } from '../runtime/core/failures';
+import { schemaProblems } from '../runtime/core/schemas';
+import { type Conversation, type Place, variablesOfCall } from './conversation';
 
 /** What a call would be sent: the tool's `with` over the model's arguments. */
 export function inputOf(place: Place, tool: ActionStep, index: number, args: Json): Promise<Json> {
-  const scope = scopeOfCall(place, tool, index);
-  const key = stepKey(place.run.ports.scope, place.run.ref.id, pathOf(tool, scope.indices), 0);
-  return scope.inputFrom(tool.call.with, { key, args });
+  const variables = variablesOfCall(place, tool, index);
+  const key = stepKey(place.run.ports.scope, place.run.ref.id, pathOf(tool, variables.indices), 0);
+  return variables.inputFrom(tool.call.with, { key, args });
 }
 
 function limitReached(

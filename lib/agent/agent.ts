@@ -1,22 +1,22 @@
 import { AgentErrors, type TurnEvent } from '../contract/agent';
+import { byteSize, type Json } from '../contract/data/json';
 import { Errors, StepFailed } from '../contract/errors';
 import type { Cursor, LoopItem } from '../contract/events';
-import { byteSize, type Json } from '../contract/json';
 import { MAX_VALUE_BYTES } from '../contract/limits';
-import { stepOf } from '../contract/lookup';
-import type { AgentStep } from '../contract/manifest';
-import { pathOf } from '../contract/paths';
+import { stepOf } from '../contract/manifest/lookup';
+import type { AgentStep } from '../contract/manifest/manifest';
+import { pathOf } from '../contract/manifest/paths';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Boundary } from '../ledger/facts';
 import { takeOf } from '../ledger/step-status';
 import type { Converse } from '../model/converse';
-import { standing } from '../runtime/agent-calls';
-import { carry, Known } from '../runtime/cursor';
-import { blaming, stepFailed } from '../runtime/failures';
-import type { Runtime } from '../runtime/ports';
-import { runOf } from '../runtime/run';
-import { Scope } from '../runtime/scope';
-import { forwardFence } from '../runtime/verdicts';
+import { carry, Known } from '../runtime/core/cursor';
+import { blaming, stepFailed } from '../runtime/core/failures';
+import type { Runtime } from '../runtime/core/ports';
+import { runOf } from '../runtime/core/run';
+import { forwardFence } from '../runtime/protocol/verdicts';
+import { standing } from '../runtime/values/agent-calls';
+import { Variables } from '../runtime/values/variables';
 import { type Conversation, type Place, readConversation } from './conversation';
 import { lacksPlan, openGatesAhead, pendingCalls, readyCalls } from './pending-calls';
 import { planUndo } from './plan-undo';
@@ -36,14 +36,14 @@ export async function visitAgent(
 ): Promise<Directions> {
   const run = await runOf(ports, event.at.run);
   const agent = stepOf<AgentStep>(run.manifest, event.step);
-  const scope = new Scope(run, agent, event.at.items, event.at.known);
-  const path = pathOf(agent, scope.indices);
+  const variables = new Variables(run, agent, event.at.items, event.at.known);
+  const path = pathOf(agent, variables.indices);
   const state = await run.ledger.readStep(path);
   const place = { run, agent, path, at: event.at, take: takeOf(state) };
   return blaming(path, async () => {
-    await failIfFenced(place, scope);
+    await failIfFenced(place, variables);
     if (state.left) return finished(place, state.left.value);
-    if (!state.entered && (state.skipped || !(await scope.holds(agent.when)))) {
+    if (!state.entered && (state.skipped || !(await variables.holds(agent.when)))) {
       await run.ledger.write({ type: 'skipped', path });
       return finished(place, null);
     }
@@ -53,19 +53,19 @@ export async function visitAgent(
         AgentErrors.modelFailed,
         'There is no model to ask. Give the run Bedrock or scripted replies.',
       );
-    const { value } = state.entered ?? (await enter(place, scope));
-    return advance(place, scope, value as unknown as Conversation['brief'], converse);
+    const { value } = state.entered ?? (await enter(place, variables));
+    return advance(place, variables, value as unknown as Conversation['brief'], converse);
   });
 }
 
-async function failIfFenced({ run, agent, path, take }: Place, { indices }: Scope): Promise<void> {
+async function failIfFenced({ run, agent, path, take }: Place, { indices }: Variables): Promise<void> {
   const seals = agent.sealedBy.map((id) => FactKeys.seal(pathOf(stepOf(run.manifest, id), indices), 0));
   const forbidden = await forwardFence(run, path, [...seals, FactKeys.seal(path, take)]);
   if (forbidden) throw new StepFailed(forbidden);
 }
 
-async function enter({ run, agent, path }: Place, scope: Scope): Promise<Boundary> {
-  const value = { goal: (await scope.evaluate(agent.goal)) ?? null, input: await scope.inputFrom(agent.with) };
+async function enter({ run, agent, path }: Place, variables: Variables): Promise<Boundary> {
+  const value = { goal: (await variables.evaluate(agent.goal)) ?? null, input: await variables.inputFrom(agent.with) };
   if (value.goal === null)
     throw stepFailed(path, Errors.expressionFailed, `The goal, ${agent.goal.value}, has no value.`);
   if (byteSize(value) > MAX_VALUE_BYTES) {
@@ -81,14 +81,14 @@ async function enter({ run, agent, path }: Place, scope: Scope): Promise<Boundar
 /** One visit puts one question to the model at most, so that the function's timeout need only cover one. */
 async function advance(
   place: Place,
-  scope: Scope,
+  variables: Variables,
   brief: Conversation['brief'],
   converse?: Converse,
 ): Promise<Directions> {
   const conversation = await readConversation(place, brief);
   const last = conversation.modelCalls.at(-1);
   const answer = last?.take === place.take ? last.turn?.answer : undefined;
-  if (answer !== undefined) return leave(conversation, scope, answer);
+  if (answer !== undefined) return leave(conversation, variables, answer);
   const pending = await pendingCalls(conversation);
   const [first] = pending;
   if (first && !lacksPlan(first)) {
@@ -98,13 +98,13 @@ async function advance(
   if (!converse) return { ...place.at, route: 'again', list: [] };
   await (first ? planUndo(conversation, first, converse) : takeTurn(conversation, converse));
   // The model may have taken long, and nobody is to be asked about a run that has since turned back.
-  await failIfFenced(place, scope);
-  return advance(place, scope, brief);
+  await failIfFenced(place, variables);
+  return advance(place, variables, brief);
 }
 
-async function leave(conversation: Conversation, scope: Scope, output: Json): Promise<Directions> {
+async function leave(conversation: Conversation, variables: Variables, output: Json): Promise<Directions> {
   const { run, agent, path, calls } = conversation;
-  if (!(await scope.holds(agent.check, { output, calls: standing(calls) }))) {
+  if (!(await variables.holds(agent.check, { output, calls: standing(calls) }))) {
     throw stepFailed(path, Errors.checkFailed, `The answer and the calls do not satisfy ${agent.check?.value}`);
   }
   await run.ledger.write<Boundary>({ type: 'left', path, value: output });

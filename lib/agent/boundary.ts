@@ -1,5 +1,5 @@
-import { actionOf, agentsOf, toolsOf } from '../contract/lookup';
-import type { ActionStep, Manifest } from '../contract/manifest';
+import { actionOf, agentsOf, toolsOf } from '../contract/manifest/lookup';
+import type { ActionStep, Manifest } from '../contract/manifest/manifest';
 
 /** `no-undo` is a step from the pivot on that states nothing. */
 export type Side = 'read-only' | 'authored-undo' | 'planned-undo' | 'gated' | 'waived' | 'no-undo';

@@ -1,12 +1,12 @@
 import type { Cursor } from '../contract/events';
-import type { ActionStep, AgentStep } from '../contract/manifest';
+import type { ActionStep, AgentStep } from '../contract/manifest/manifest';
 import { FactKeys } from '../ledger/fact-keys';
 import type { ModelCall } from '../ledger/facts';
 import type { Masker } from '../planner/describe';
-import { type AgentCall, callsIn, readModelCalls } from '../runtime/agent-calls';
-import { maskerFor } from '../runtime/notices';
-import type { Run } from '../runtime/run';
-import { Scope } from '../runtime/scope';
+import type { Run } from '../runtime/core/run';
+import { maskerFor } from '../runtime/gates/notices';
+import { type AgentCall, callsIn, readModelCalls } from '../runtime/values/agent-calls';
+import { Variables } from '../runtime/values/variables';
 
 /** One use of an agent step in a run. */
 export interface Place {
@@ -36,8 +36,8 @@ export async function readConversation(place: Place, brief: Conversation['brief'
   return { ...place, brief, modelCalls, calls: callsIn(run.manifest, agent, indices, modelCalls, steps) };
 }
 
-export function scopeOfCall({ run, at }: Place, tool: ActionStep, index: number): Scope {
-  return new Scope(run, tool, [...at.items, { index }], at.known);
+export function variablesOfCall({ run, at }: Place, tool: ActionStep, index: number): Variables {
+  return new Variables(run, tool, [...at.items, { index }], at.known);
 }
 
 /** A sensitive value may have come from any step, so masking reads the whole run. */

@@ -1,9 +1,9 @@
 import { Errors, Steering } from '../contract/errors';
 import type { LoopItem } from '../contract/events';
-import type { AgentCall } from '../runtime/agent-calls';
-import { nextMove } from '../runtime/next-move';
-import { askApproval } from '../runtime/step-gates';
-import { type Conversation, scopeOfCall } from './conversation';
+import { nextMove } from '../runtime/forward/next-move';
+import { askApproval } from '../runtime/forward/step-gates';
+import type { AgentCall } from '../runtime/values/agent-calls';
+import { type Conversation, variablesOfCall } from './conversation';
 
 /** The latest turn's calls from the first that is not over. One that ran is over only if its `check` holds. */
 export async function pendingCalls(conversation: Conversation): Promise<AgentCall[]> {
@@ -11,7 +11,7 @@ export async function pendingCalls(conversation: Conversation): Promise<AgentCal
   const calls = conversation.calls.filter(({ use }) => uses.includes(use));
   for (const [at, { tool, index, state }] of calls.entries()) {
     const isOver =
-      state.skipped || (await nextMove(tool, state, scopeOfCall(conversation, tool, index))).to === 'finish';
+      state.skipped || (await nextMove(tool, state, variablesOfCall(conversation, tool, index))).to === 'finish';
     if (!isOver) return calls.slice(at);
   }
   return [];
@@ -44,9 +44,11 @@ export async function openGatesAhead(conversation: Conversation, pending: readon
   for (const call of pending.slice(1)) {
     const { tool, index, state } = call;
     if (!tool.approval || state.gates.size > 0 || lacksPlan(call) || dependsOnEarlierCalls(call)) continue;
-    await askApproval(conversation.run, tool, scopeOfCall(conversation, tool, index), state).catch((error: Error) => {
-      // The call's own gate state meets the same failure when its turn comes, and blames the call.
-      if (error.name !== Errors.expressionFailed && error.name !== Steering.stepFailed) throw error;
-    });
+    await askApproval(conversation.run, tool, variablesOfCall(conversation, tool, index), state).catch(
+      (error: Error) => {
+        // The call's own gate state meets the same failure when its turn comes, and blames the call.
+        if (error.name !== Errors.expressionFailed && error.name !== Steering.stepFailed) throw error;
+      },
+    );
   }
 }

@@ -1,5 +1,5 @@
-import { isObject } from '../contract/json';
-import { stepKey } from '../contract/keys';
+import { isObject } from '../contract/data/json';
+import { stepKey } from '../contract/data/keys';
 import type { UndoPlan } from '../ledger/model-facts';
 import { ask, type Validation } from '../model/ask';
 import type { Converse } from '../model/converse';
@@ -11,9 +11,9 @@ import type { PayloadFacts } from '../planner/check-payload';
 import { describeEffect, undoActionsOf } from '../planner/describe';
 import { Evidence, writtenInSpec } from '../planner/grounding';
 import { parseReply, undoPlanSchema } from '../planner/plan-schema';
-import { type AgentCall, standing } from '../runtime/agent-calls';
-import { clip } from '../runtime/failures';
-import { openingOf } from '../runtime/run';
+import { clip } from '../runtime/core/failures';
+import { openingOf } from '../runtime/core/run';
+import { type AgentCall, standing } from '../runtime/values/agent-calls';
 import { inputOf } from './admit';
 import { type Conversation, maskerOf } from './conversation';
 

@@ -1,15 +1,15 @@
 import type { ContentBlock, ConverseCommandInput, Message, Tool } from '@aws-sdk/client-bedrock-runtime';
+import { isObject, type JsonObject } from '../contract/data/json';
 import { Errors } from '../contract/errors';
-import { isObject, type JsonObject } from '../contract/json';
-import { actionOf, toolsOf } from '../contract/lookup';
-import type { ActionStep, Manifest } from '../contract/manifest';
+import { actionOf, toolsOf } from '../contract/manifest/lookup';
+import type { ActionStep, Manifest } from '../contract/manifest/manifest';
 import type { ToolUse } from '../ledger/model-facts';
 import { effectOf, recordedOutput } from '../ledger/step-status';
 import { requestSettings } from '../model/converse';
 import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
 import { asData, renderPrompt } from '../model/prompts';
 import type { Masker } from '../planner/describe';
-import { type AgentCall, wasCleared } from '../runtime/agent-calls';
+import { type AgentCall, wasCleared } from '../runtime/values/agent-calls';
 import type { Conversation } from './conversation';
 
 /** The action's schema without the fields that `with` fixes, unless `with` makes them from the model's own. */

@@ -1,11 +1,11 @@
 import { AgentErrors } from '../contract/agent';
+import { digest } from '../contract/data/keys';
 import { SagaError, Steering } from '../contract/errors';
-import { digest } from '../contract/keys';
 import type { ModelCall } from '../ledger/facts';
 import { type Converse, type ConverseReply, within } from '../model/converse';
 import { errorSetback } from '../model/replies';
-import { agentTopic } from '../runtime/agent-calls';
-import { stepFailed } from '../runtime/failures';
+import { stepFailed } from '../runtime/core/failures';
+import { agentTopic } from '../runtime/values/agent-calls';
 import { type Conversation, maskerOf } from './conversation';
 import { readReply } from './read-reply';
 import { requestFor } from './request';

@@ -1,8 +1,8 @@
 import { messageOf } from '../contract/errors';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Actor, Choice, Decision, GateRef } from '../ledger/facts';
-import { ALREADY_DECIDED, decide, REFUSED } from '../runtime/decisions';
-import type { Run } from '../runtime/run';
+import type { Run } from '../runtime/core/run';
+import { ALREADY_DECIDED, decide, REFUSED } from '../runtime/operate/decisions';
 
 export type Answered =
   /** `voted`: counted, and the quorum needs more. `late`: another decision stands. */

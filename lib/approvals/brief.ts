@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../contract/json';
+import { isObject, type Json } from '../contract/data/json';
 import type { Choice } from '../ledger/facts';
 
 export type Row = readonly [label: string, value: string];

@@ -1,16 +1,16 @@
 import { Errors, type Failure } from '../contract/errors';
-import { findAction, stepOf } from '../contract/lookup';
-import type { ActionStep, Manifest, Step } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
+import { findAction, stepOf } from '../contract/manifest/lookup';
+import type { ActionStep, Manifest, Step } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
 import type { Choice, GateOpened, Plan } from '../ledger/facts';
 import { latestRound, type RunState, type StepState } from '../ledger/fold';
 import { effectOf } from '../ledger/step-status';
-import { approvalReason, authoredPlan } from '../runtime/authored-plan';
-import { choicesAt } from '../runtime/decisions';
-import { ruleIndex } from '../runtime/failures';
-import { maskerFor } from '../runtime/notices';
-import type { Runtime } from '../runtime/ports';
-import type { Run } from '../runtime/run';
+import { ruleIndex } from '../runtime/core/failures';
+import type { Runtime } from '../runtime/core/ports';
+import type { Run } from '../runtime/core/run';
+import { maskerFor } from '../runtime/gates/notices';
+import { choicesAt } from '../runtime/operate/decisions';
+import { approvalReason, authoredPlan } from '../runtime/protocol/authored-plan';
 import { type Brief, formatTime, type Option, type Row, rowsOf, type Section } from './brief';
 import { maskedPlan, planItems, planSections } from './plan-words';
 

@@ -1,5 +1,5 @@
 import { type AttentionWork, type GateWork, type Work, worklist } from '../ledger/worklist';
-import type { Ports } from '../runtime/ports';
+import type { Ports } from '../runtime/core/ports';
 
 /** What waits for a person in one saga. An item can outstay its gate by a sweep; the facts decide. */
 export interface Inbox {

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { digest } from '../contract/keys';
+import { digest } from '../contract/data/keys';
 import type { GateOpened, GateRef } from '../ledger/facts';
 import { SideList } from '../ledger/side-list';
-import type { Ports } from '../runtime/ports';
-import type { Run } from '../runtime/run';
+import type { Ports } from '../runtime/core/ports';
+import type { Run } from '../runtime/core/run';
 
 /** The right to answer one gate. Its secret is only ever in the message that carried it. */
 export interface Link extends GateRef {

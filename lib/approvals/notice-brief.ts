@@ -1,8 +1,8 @@
 import { firstFailure, type RunState } from '../ledger/fold';
 import type { Notice } from '../ledger/worklist';
-import { maskerFor } from '../runtime/notices';
-import type { Run } from '../runtime/run';
-import { holdsRun, pivotsOf } from '../runtime/verdicts';
+import type { Run } from '../runtime/core/run';
+import { maskerFor } from '../runtime/gates/notices';
+import { holdsRun, pivotsOf } from '../runtime/protocol/verdicts';
 import { type Brief, rowsOf } from './brief';
 import { hasContent } from './gate-brief';
 

@@ -1,10 +1,10 @@
+import { digest } from '../contract/data/keys';
 import { messageOf } from '../contract/errors';
-import { digest } from '../contract/keys';
 import type { GateOpened } from '../ledger/facts';
 import { SideList } from '../ledger/side-list';
 import type { Notice } from '../ledger/worklist';
-import type { Ports } from '../runtime/ports';
-import { findRun, type Run } from '../runtime/run';
+import type { Ports } from '../runtime/core/ports';
+import { findRun, type Run } from '../runtime/core/run';
 import type { Brief } from './brief';
 import { barToApproving, deployedManifest, gateBrief } from './gate-brief';
 import { issueLink } from './links';

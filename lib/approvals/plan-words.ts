@@ -1,6 +1,6 @@
-import { findStep } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
+import { findStep } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
 import type { Plan, PlanEntry } from '../ledger/facts';
 import type { Section } from './brief';
 

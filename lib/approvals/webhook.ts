@@ -1,4 +1,4 @@
-import { digest } from '../contract/keys';
+import { digest } from '../contract/data/keys';
 import { fitted, oneLine, type Room } from './brief';
 import { sectionLines, showCommand } from './mail';
 import type { Channel, Message } from './notifier';

@@ -1,12 +1,12 @@
 import { html, raw } from 'hono/html';
-import { formatDuration } from '../contract/durations';
-import { isObject } from '../contract/json';
+import { formatDuration } from '../contract/data/durations';
+import { isObject } from '../contract/data/json';
 import type { Choice, GateOpened } from '../ledger/facts';
 import { latestRound, openGates } from '../ledger/fold';
 import type { AttentionWork, GateWork } from '../ledger/worklist';
-import { maskerFor } from '../runtime/notices';
-import type { Ports } from '../runtime/ports';
-import { findRun, UNKNOWN_RUN } from '../runtime/run';
+import type { Ports } from '../runtime/core/ports';
+import { findRun, UNKNOWN_RUN } from '../runtime/core/run';
+import { maskerFor } from '../runtime/gates/notices';
 import { answerGate } from './answer';
 import { fitted, oneLine, type Room } from './brief';
 import { barToApproving, gateBrief } from './gate-brief';

@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../spec/diagnostic';
 import { type Loaded, loadSaga, type SpecInput } from '../spec/load';
-import type { Path } from '../spec/source';
+import type { Path } from '../spec/text/source';
 import { filesOf, type SagaFile, type SpecStep } from '../spec/tree';
 import type { Finding, Rule } from './rule';
 import { RULES } from './rules';

@@ -1,5 +1,5 @@
 import type { Severity } from '../spec/diagnostic';
-import type { Path } from '../spec/source';
+import type { Path } from '../spec/text/source';
 import type { SagaFile, SpecStep } from '../spec/tree';
 
 export interface Finding {

@@ -1,6 +1,6 @@
 import { effectfulsOf } from '../spec/calls';
 import { suggest } from '../spec/diagnostic';
-import type { Path } from '../spec/source';
+import type { Path } from '../spec/text/source';
 import { filesOf, type SagaFile } from '../spec/tree';
 import type { Finding, Rule } from './rule';
 

@@ -1,5 +1,5 @@
-import { expressionIn } from '../contract/expression';
-import { isObject, type Json, own } from '../contract/json';
+import { expressionIn } from '../contract/data/expression';
+import { isObject, type Json, own } from '../contract/data/json';
 import { leaseMs, wholeSeconds } from '../contract/limits';
 import { actionSpec, type Effectful, effectfulsOf, longForm, verifications } from '../spec/calls';
 import { durationMs } from '../spec/duration';

@@ -1,5 +1,5 @@
 import { compileSaga, tryCompile } from '../compile/compile';
-import { counted } from '../contract/counted';
+import { counted } from '../contract/data/counted';
 import { formatDiagnostic, hasErrors } from '../spec/diagnostic';
 import { Exit, type Output } from './output';
 

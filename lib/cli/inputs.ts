@@ -1,15 +1,15 @@
+import { byteSize, type Json, type JsonObject } from '../contract/data/json';
 import { Errors, misuse, SagaError } from '../contract/errors';
-import { byteSize, type Json, type JsonObject } from '../contract/json';
 import { MAX_RESULT_BYTES } from '../contract/limits';
-import { findStep } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
-import { PLAN_PATH, parsePath } from '../contract/paths';
-import { parseFault } from '../runtime/faults';
+import { findStep } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
+import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
+import { parseFault } from '../runtime/core/faults';
 import { suggest } from '../spec/diagnostic';
-import { parseJsonText } from '../spec/json-text';
-import { readText, STANDARD_INPUT } from '../spec/read-text';
-import { answersIn } from './backends';
+import { parseJsonText } from '../spec/text/json-text';
+import { readText, STANDARD_INPUT } from '../spec/text/read-text';
 import type { DriveOptions } from './options';
+import { answersIn } from './runs/backends';
 
 function readJsonArgument(flag: string, given: string): Json {
   if (given === '@-') return parseJsonText(readText(STANDARD_INPUT), 'Standard input', 'Send one JSON value.');

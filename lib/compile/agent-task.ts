@@ -1,8 +1,8 @@
 import { AGENT_FUNCTION, agentFunctionTimeoutMs } from '../contract/agent';
+import type { JsonObject } from '../contract/data/json';
 import { Steering } from '../contract/errors';
-import type { JsonObject } from '../contract/json';
 import { taskTimeoutMs, wholeSeconds } from '../contract/limits';
-import type { AgentStep, Manifest } from '../contract/manifest';
+import type { AgentStep, Manifest } from '../contract/manifest/manifest';
 import type { State } from './asl';
 import { policyRetrier } from './retries';
 import { controlTask } from './tasks';

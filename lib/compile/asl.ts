@@ -1,5 +1,5 @@
-import type { Json } from '../contract/json';
-import { digest } from '../contract/keys';
+import type { Json } from '../contract/data/json';
+import { digest } from '../contract/data/keys';
 
 // The part of the Amazon States Language, with JSONata, that the compiler emits.
 

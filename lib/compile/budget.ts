@@ -1,6 +1,14 @@
-import { actionOf, canEscalate, handlesFailure, stepOf, stepsWithin, toolsOf, undoCalls } from '../contract/lookup';
-import type { ActionStep, AgentStep, Call, Manifest, Step } from '../contract/manifest';
-import { undoUnits } from '../contract/undo-units';
+import {
+  actionOf,
+  canEscalate,
+  handlesFailure,
+  stepOf,
+  stepsWithin,
+  toolsOf,
+  undoCalls,
+} from '../contract/manifest/lookup';
+import type { ActionStep, AgentStep, Call, Manifest, Step } from '../contract/manifest/manifest';
+import { undoUnits } from '../contract/manifest/undo-units';
 import type { Draft } from './lower';
 import { UNSTATED_LIMIT } from './lower-steps';
 import { pollsToOutlast } from './retries';

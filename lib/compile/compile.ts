@@ -1,7 +1,7 @@
 import { checkSaga, inReadingOrder } from '../check/check';
-import { byteSize, toJson } from '../contract/json';
-import { digest } from '../contract/keys';
-import type { Manifest } from '../contract/manifest';
+import { byteSize, toJson } from '../contract/data/json';
+import { digest } from '../contract/data/keys';
+import type { Manifest } from '../contract/manifest/manifest';
 import { type Diagnostic, hasErrors, SpecError } from '../spec/diagnostic';
 import type { SpecInput } from '../spec/load';
 import type { SagaFile } from '../spec/tree';

@@ -1,7 +1,7 @@
+import type { Json } from '../contract/data/json';
 import { Steering } from '../contract/errors';
-import type { Json } from '../contract/json';
-import { canEscalate, handlesFailure, stepOf, stepsWithin, toolsOf } from '../contract/lookup';
-import type { ActionStep, AgentStep, GroupStep, LoopStep, Manifest, Step } from '../contract/manifest';
+import { canEscalate, handlesFailure, stepOf, stepsWithin, toolsOf } from '../contract/manifest/lookup';
+import type { ActionStep, AgentStep, GroupStep, LoopStep, Manifest, Step } from '../contract/manifest/manifest';
 import { turnTask } from './agent-task';
 import {
   type Catcher,

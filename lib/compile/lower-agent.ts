@@ -1,6 +1,6 @@
 import { MAX_TURN_TIMEOUT_MS } from '../contract/agent';
 import { Errors } from '../contract/errors';
-import type { AgentStep, ErrorRule, Guardrail, RetryPolicy, Template, Tool } from '../contract/manifest';
+import type { AgentStep, ErrorRule, Guardrail, RetryPolicy, Template, Tool } from '../contract/manifest/manifest';
 import { longForm } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import type { StepSpec, ToolSpec } from '../spec/schema';

@@ -1,6 +1,6 @@
 import { relative, sep } from 'node:path';
-import { canonicalJson } from '../contract/json';
-import type { Action, Call, Effect, RetryPolicy, Target, Template } from '../contract/manifest';
+import { canonicalJson } from '../contract/data/json';
+import type { Action, Call, Effect, RetryPolicy, Target, Template } from '../contract/manifest/manifest';
 import { actionSpec, type Effectful, handlerOf, longForm } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import { modulePath } from '../spec/modules';

@@ -1,6 +1,14 @@
-import type { Json } from '../contract/json';
-import type { ActionStep, AgentStep, Approval, ErrorRule, RetryPolicy, Step, Template } from '../contract/manifest';
-import { PLAN_PATH } from '../contract/paths';
+import type { Json } from '../contract/data/json';
+import type {
+  ActionStep,
+  AgentStep,
+  Approval,
+  ErrorRule,
+  RetryPolicy,
+  Step,
+  Template,
+} from '../contract/manifest/manifest';
+import { PLAN_PATH } from '../contract/manifest/paths';
 import { analysesIn } from '../spec/analyse';
 import type { Effectful } from '../spec/calls';
 import { durationMs } from '../spec/duration';

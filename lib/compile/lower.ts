@@ -1,4 +1,4 @@
-import type { Manifest } from '../contract/manifest';
+import type { Manifest } from '../contract/manifest/manifest';
 import { longForm, verifications } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import { filesOf, type SagaFile } from '../spec/tree';

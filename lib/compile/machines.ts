@@ -1,7 +1,7 @@
 import { Endings } from '../contract/errors';
-import { undoCalls } from '../contract/lookup';
-import type { ActionStep, Call, Manifest } from '../contract/manifest';
-import { type UndoUnit, undoUnits } from '../contract/undo-units';
+import { undoCalls } from '../contract/manifest/lookup';
+import type { ActionStep, Call, Manifest } from '../contract/manifest/manifest';
+import { type UndoUnit, undoUnits } from '../contract/manifest/undo-units';
 import { catchAll, type Definition, expression, field, INPUT, routeIs, type State, stateName } from './asl';
 import { caughtAt, ForwardFlow } from './forward';
 import { controlTask, gateTask, plannerTask, settlingTask, undoTask } from './tasks';

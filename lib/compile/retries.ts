@@ -1,6 +1,6 @@
 import { Errors, Steering } from '../contract/errors';
 import { wholeSeconds } from '../contract/limits';
-import type { RetryPolicy } from '../contract/manifest';
+import type { RetryPolicy } from '../contract/manifest/manifest';
 import type { Retrier } from './asl';
 
 /** Trying these again would give the same answer. */

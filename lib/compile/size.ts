@@ -1,5 +1,5 @@
-import { agentsOf } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
+import { agentsOf } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
 import type { Diagnostic } from '../spec/diagnostic';
 import { MAX_STEPS } from '../spec/limits';
 import type { SagaFile } from '../spec/tree';

@@ -1,9 +1,9 @@
+import type { JsonObject } from '../contract/data/json';
 import { Steering } from '../contract/errors';
 import { Functions } from '../contract/events';
-import type { JsonObject } from '../contract/json';
 import { CONTROL_TIMEOUT_MS, leaseMs, PLANNER_TIMEOUT_MS, taskTimeoutMs, wholeSeconds } from '../contract/limits';
-import { actionOf } from '../contract/lookup';
-import type { Action, ActionStep, Call, Manifest } from '../contract/manifest';
+import { actionOf } from '../contract/manifest/lookup';
+import type { Action, ActionStep, Call, Manifest } from '../contract/manifest/manifest';
 import { JOB_ANSWERED, MAX_RETRY_AFTER_MS, SEND_JOB_MS } from '../contract/targets';
 import { expression, PAYLOAD, type Retrier, type State } from './asl';
 import { policyRetrier, retriers, waitRetrier } from './retries';

@@ -1,5 +1,5 @@
-import { undoCalls } from '../contract/lookup';
-import type { Call, Manifest, Step } from '../contract/manifest';
+import { undoCalls } from '../contract/manifest/lookup';
+import type { Call, Manifest, Step } from '../contract/manifest/manifest';
 import { catchAll, expression, field, INPUT, type State, stateName } from './asl';
 import { undoTask } from './tasks';
 

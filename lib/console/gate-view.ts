@@ -2,7 +2,7 @@ import { type GateBrief, gateBrief } from '../approvals';
 import { fitted } from '../approvals/brief';
 import type { GateKind, GateRef } from '../ledger/facts';
 import { openGates, type RunState } from '../ledger/fold';
-import type { Run } from '../runtime/run';
+import type { Run } from '../runtime/core/run';
 
 /** A question that waits for a person, in the same words as its mail. */
 export interface GateView extends GateBrief {

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
+import { digest } from '../contract/data/keys';
 import { SagaError } from '../contract/errors';
-import { digest } from '../contract/keys';
 
 export const FORBIDDEN = 'Saga.Forbidden';
 export const UNAUTHORISED = 'Saga.Unauthorised';

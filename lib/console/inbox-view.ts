@@ -2,9 +2,9 @@ import { inboxOf } from '../approvals';
 import type { Failure } from '../contract/errors';
 import type { Leftover } from '../ledger/facts';
 import type { AttentionWork, GateWork } from '../ledger/worklist';
-import type { Ports } from '../runtime/ports';
-import { reportOf } from '../runtime/report';
-import { findRun } from '../runtime/run';
+import type { Ports } from '../runtime/core/ports';
+import { findRun } from '../runtime/core/run';
+import { reportOf } from '../view/report';
 import { type GateView, gateViews } from './gate-view';
 import { type RunView, verbsFor } from './run-view';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Json } from '../contract/json';
+import type { Json } from '../contract/data/json';
 import type { Actor } from '../ledger/facts';
-import { decide } from '../runtime/decisions';
-import { cancel, finish, resolve, resume, undo } from '../runtime/operations';
-import type { Run } from '../runtime/run';
+import type { Run } from '../runtime/core/run';
+import { decide } from '../runtime/operate/decisions';
+import { cancel, finish, resolve, resume, undo } from '../runtime/operate/operations';
 
 const path = z.string().min(1);
 

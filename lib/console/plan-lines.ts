@@ -1,7 +1,7 @@
-import type { Json } from '../contract/json';
-import { findStep } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
+import type { Json } from '../contract/data/json';
+import { findStep } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
 import type { PlanEntry } from '../ledger/facts';
 
 /** One entry of a plan, in words. */

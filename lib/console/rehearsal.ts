@@ -1,6 +1,6 @@
 import type { Item, Query, Store } from '../ledger/store';
-import type { Machines } from '../runtime/ports';
-import { findRun, type Run } from '../runtime/run';
+import type { Machines } from '../runtime/core/ports';
+import { findRun, type Run } from '../runtime/core/run';
 
 /** Reads through to a store, and keeps every write to itself. */
 class ScratchStore implements Store {

@@ -1,8 +1,8 @@
 import { type RunSummary, runIndex, worklist } from '../ledger/worklist';
-import { sagaNameOf } from '../runtime/backend';
-import type { Ports } from '../runtime/ports';
-import { type RunReport, reportOf } from '../runtime/report';
-import { findRun, openingOf, UNKNOWN_RUN } from '../runtime/run';
+import type { Ports } from '../runtime/core/ports';
+import { findRun, openingOf, UNKNOWN_RUN } from '../runtime/core/run';
+import { sagaNameOf } from '../runtime/operate/backend';
+import { type RunReport, reportOf } from '../view/report';
 
 export interface RunRow extends Omit<RunSummary, 'outcome'> {
   readonly saga: string;

@@ -1,17 +1,17 @@
-import type { Json } from '../contract/json';
-import { findStep } from '../contract/lookup';
-import type { Risk } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
+import type { Json } from '../contract/data/json';
+import { findStep } from '../contract/manifest/lookup';
+import type { Risk } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
 import { type SvgElement, toDrawing } from '../graph';
 import type { AttemptResult, ModelCall, Plan } from '../ledger/facts';
 import { type Attempt, latestRound, type RunState } from '../ledger/fold';
 import type { ToolUse } from '../ledger/model-facts';
 import { resultOf, wasCalled } from '../ledger/step-status';
-import { maskerFor } from '../runtime/notices';
-import { type RunReport, reportOf } from '../runtime/report';
-import type { Run } from '../runtime/run';
-import { type Moment, timelineOf } from '../runtime/timeline';
-import { holdsRun, pivotsOf } from '../runtime/verdicts';
+import type { Run } from '../runtime/core/run';
+import { maskerFor } from '../runtime/gates/notices';
+import { holdsRun, pivotsOf } from '../runtime/protocol/verdicts';
+import { type RunReport, reportOf } from '../view/report';
+import { type Moment, timelineOf } from '../view/timeline';
 import { type GateView, gateViews } from './gate-view';
 import { type PlanLine, planLine } from './plan-lines';
 

@@ -1,4 +1,4 @@
-import type { Backend } from '../runtime/backend';
+import type { Backend } from '../runtime/operate/backend';
 
 export interface ConsoleSettings {
   readonly backend: Backend;

@@ -4,7 +4,7 @@ import { ManagedPolicy, Policy } from 'aws-cdk-lib/aws-iam';
 import { Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import type { IConstruct } from 'constructs';
-import { Approvals } from './approvals';
+import { Approvals } from './approvals/approvals';
 import { LedgerArchive } from './archive';
 
 interface Wildcard {

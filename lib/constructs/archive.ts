@@ -10,7 +10,7 @@ import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket, ObjectLockRe
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { Env } from '../contract/deployment';
-import { sagaFunction } from './saga-function';
+import { sagaFunction } from './functions/saga-function';
 
 export interface ArchiveOptions {
   /** How long, and how firmly, a copy is locked. @default governance mode, for seven years */

@@ -3,12 +3,12 @@ import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import type { Json } from '../contract/json';
-import type { ApprovalProps } from './approvals';
+import type { Json } from '../contract/data/json';
+import type { ApprovalProps } from './approvals/approvals';
 import type { ArchiveOptions } from './archive';
-import type { BundleOptions } from './bundle';
-import type { MonitoringProps } from './monitoring';
-import type { HandlerProps } from './saga-function';
+import type { BundleOptions } from './functions/bundle';
+import type { HandlerProps } from './functions/saga-function';
+import type { MonitoringProps } from './monitoring/monitoring';
 
 export interface SagaProps extends ApprovalProps, MonitoringProps {
   /** The saga's file, or the value that its YAML would have. */

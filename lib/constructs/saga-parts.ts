@@ -6,10 +6,10 @@ import type { ILogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { Env } from '../contract/deployment';
-import type { Manifest } from '../contract/manifest';
-import type { Bundler } from './bundle';
+import type { Manifest } from '../contract/manifest/manifest';
+import type { Bundler } from './functions/bundle';
+import { sagaFunction } from './functions/saga-function';
 import { grantLedger } from './ledger-table';
-import { sagaFunction } from './saga-function';
 
 /** What a saga hands to the constructs that it is made of. */
 export interface SagaParts {

@@ -1,6 +1,6 @@
 import type { Cursor } from './events';
-import { agentsOf } from './lookup';
-import type { Manifest } from './manifest';
+import { agentsOf } from './manifest/lookup';
+import type { Manifest } from './manifest/manifest';
 
 /** The placeholder of the function that holds every agent's conversation. */
 export const AGENT_FUNCTION = 'saga:agent';

@@ -1,5 +1,5 @@
+import type { Json, JsonObject } from './data/json';
 import type { Failure } from './errors';
-import type { Json, JsonObject } from './json';
 
 export interface RunRef {
   readonly id: string;

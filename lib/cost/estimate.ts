@@ -1,4 +1,4 @@
-import type { Manifest } from '../contract/manifest';
+import type { Manifest } from '../contract/manifest/manifest';
 import { measure, type Usage } from './measure';
 import { stepToFail, typicalSaga } from './typical';
 

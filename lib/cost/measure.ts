@@ -1,17 +1,17 @@
 import { SagaError } from '../contract/errors';
-import { stepOf } from '../contract/lookup';
-import type { AgentStep, Manifest } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
+import { stepOf } from '../contract/manifest/lookup';
+import type { AgentStep, Manifest } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
 import { saveManifest } from '../ledger/manifests';
 import { MemoryStore } from '../ledger/memory-store';
 import { settleWithAnswers } from '../local/answers';
 import { type Deployed, LocalDeployment } from '../local/deployment';
 import type { Converse } from '../model/converse';
 import { replyOf } from '../model/scripted';
-import { signal } from '../runtime/operations';
-import type { CallAction } from '../runtime/ports';
-import { reportOf } from '../runtime/report';
-import { findRun } from '../runtime/run';
+import type { CallAction } from '../runtime/core/ports';
+import { findRun } from '../runtime/core/run';
+import { signal } from '../runtime/operate/operations';
+import { reportOf } from '../view/report';
 import { MeteredStore } from './metered-store';
 
 /** What one run uses. */

@@ -1,4 +1,4 @@
-import { byteSize } from '../contract/json';
+import { byteSize } from '../contract/data/json';
 import type { Item, Query, Store } from '../ledger/store';
 
 const WRITE_UNIT_BYTES = 1024;

@@ -1,6 +1,6 @@
 import { recoveryMachine, sagaMachine } from '../compile/machines';
-import type { Json } from '../contract/json';
-import type { ActionStep, Manifest, Step, Template } from '../contract/manifest';
+import type { Json } from '../contract/data/json';
+import type { ActionStep, Manifest, Step, Template } from '../contract/manifest/manifest';
 import type { Deployed } from '../local/deployment';
 
 /** By the key that holds it, what an expression is taken to give. Any other gives an empty object. */

@@ -5,14 +5,14 @@ import { settleWithAnswers } from '../local/answers';
 import { LocalDeployment } from '../local/deployment';
 import { VirtualClock } from '../local/engine/clock';
 import type { Situation } from '../planner/briefing';
-import { authoredPlan } from '../runtime/authored-plan';
-import { causeMessage } from '../runtime/failures';
-import { type Fault, withFaults } from '../runtime/faults';
-import { runIdFor } from '../runtime/open';
-import { signal } from '../runtime/operations';
-import { findRun } from '../runtime/run';
-import { standInModel } from '../simulate/model';
+import { causeMessage } from '../runtime/core/failures';
+import { type Fault, withFaults } from '../runtime/core/faults';
+import { findRun } from '../runtime/core/run';
+import { runIdFor } from '../runtime/forward/open';
+import { signal } from '../runtime/operate/operations';
+import { authoredPlan } from '../runtime/protocol/authored-plan';
 import { openSetup, type SetupOptions } from '../simulate/setup';
+import { standInModel } from '../simulate/stand-ins/model';
 import type { SpecInput } from '../spec/load';
 
 export interface Rehearsal extends Pick<SetupOptions, 'input' | 'vars' | 'fixtures' | 'script' | 'directory'> {

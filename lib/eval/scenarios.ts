@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import { messageOf, SagaError } from '../contract/errors';
 import { type Briefing, briefingOf } from '../planner/briefing';
-import { parseFault } from '../runtime/faults';
+import { parseFault } from '../runtime/core/faults';
 import { readText } from '../spec/load';
 import { rehearse } from './rehearse';
 

@@ -1,9 +1,9 @@
-import { canonicalJson, isObject } from '../contract/json';
+import { canonicalJson, isObject } from '../contract/data/json';
 import type { PlanEntry } from '../ledger/facts';
 import type { CallRecord } from '../model/ask';
 import type { Converse } from '../model/converse';
 import { askForPlan } from '../planner/planner';
-import { maskerFor } from '../runtime/notices';
+import { maskerFor } from '../runtime/gates/notices';
 import type { Expected, Scenario } from './scenarios';
 
 export interface Score {

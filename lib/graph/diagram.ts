@@ -1,6 +1,6 @@
-import { formatDuration } from '../contract/durations';
-import { stepOf, stepsWithin, undoCalls } from '../contract/lookup';
-import type { ActionStep, ErrorRule, Manifest, Step } from '../contract/manifest';
+import { formatDuration } from '../contract/data/durations';
+import { stepOf, stepsWithin, undoCalls } from '../contract/manifest/lookup';
+import type { ActionStep, ErrorRule, Manifest, Step } from '../contract/manifest/manifest';
 import type { Leftover } from '../ledger/facts';
 import type { Tone } from './palette';
 import { type PathStatus, type Standing, standingsOf } from './standings';

@@ -1,4 +1,4 @@
-import type { Manifest } from '../contract/manifest';
+import type { Manifest } from '../contract/manifest/manifest';
 import { type DiagramOptions, diagramOf } from './diagram';
 import { flowchartOf } from './mermaid';
 import { cssVariables, fixedColours } from './palette';

@@ -1,6 +1,6 @@
-import { parsePath } from '../contract/paths';
+import { parsePath } from '../contract/manifest/paths';
 import type { Leftover } from '../ledger/facts';
-import type { StepReport, StepStatus } from '../runtime/report';
+import type { StepReport, StepStatus } from '../view/report';
 import type { Tone } from './palette';
 
 export type PathStatus = Pick<StepReport, 'path' | 'status'> & Partial<Pick<StepReport, 'attempts'>>;

@@ -1,4 +1,4 @@
-import { canonicalJson } from '../contract/json';
+import { canonicalJson } from '../contract/data/json';
 import type { Item } from './store';
 
 export interface Discrepancy {

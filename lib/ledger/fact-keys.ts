@@ -1,4 +1,4 @@
-import { digest } from '../contract/keys';
+import { digest } from '../contract/data/keys';
 import type { FactBody, GateRef } from './facts';
 import { padded } from './store';
 

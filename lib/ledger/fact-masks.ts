@@ -1,4 +1,4 @@
-import { mask, secretsIn } from '../contract/mask';
+import { mask, secretsIn } from '../contract/data/mask';
 
 /** The fields by which facts are folded. Any other may hold users' data. */
 const STRUCTURE = new Set([

@@ -1,5 +1,5 @@
+import type { Json, JsonObject } from '../contract/data/json';
 import type { Failure } from '../contract/errors';
-import type { Json, JsonObject } from '../contract/json';
 import type { ModelRequest, PlanDifference, Turn, UndoPlan } from './model-facts';
 
 export const FORMAT_VERSION = 1;

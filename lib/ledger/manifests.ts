@@ -1,5 +1,5 @@
 import { Errors, SagaError } from '../contract/errors';
-import type { Manifest } from '../contract/manifest';
+import type { Manifest } from '../contract/manifest/manifest';
 import { Partitions, type Store } from './store';
 
 /** The manifests known to be in each store. They never change, so a warm function reads each once. */

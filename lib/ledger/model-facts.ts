@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../contract/json';
+import type { Json, JsonObject } from '../contract/data/json';
 
 /** One call that the model asked for. It has a `call` or a `refusal`. */
 export interface ToolUse {

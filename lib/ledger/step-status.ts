@@ -1,4 +1,4 @@
-import type { Json } from '../contract/json';
+import type { Json } from '../contract/data/json';
 import type { AttemptResult } from './facts';
 import type { Attempt, StepState } from './fold';
 

@@ -1,4 +1,4 @@
-import { digest } from '../contract/keys';
+import { digest } from '../contract/data/keys';
 
 export interface Item<T> {
   readonly key: string;

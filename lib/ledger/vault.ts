@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { digest } from '../contract/keys';
-import { EVERY_FIELD, mask } from '../contract/mask';
+import { digest } from '../contract/data/keys';
+import { EVERY_FIELD, mask } from '../contract/data/mask';
 import { maskFact, secretsOfFacts } from './fact-masks';
 import { Partitions, runInKey, type Store } from './store';
 

@@ -1,8 +1,8 @@
-import { parsePath } from '../contract/paths';
+import { parsePath } from '../contract/manifest/paths';
 import type { Choice, GateOpened } from '../ledger/facts';
 import { openGates } from '../ledger/fold';
-import { choicesAt, decide } from '../runtime/decisions';
-import type { Run } from '../runtime/run';
+import type { Run } from '../runtime/core/run';
+import { choicesAt, decide } from '../runtime/operate/decisions';
 import type { LocalDeployment } from './deployment';
 
 /** Answers given ahead of time, by a step's id or path, `plan` or `all`. */

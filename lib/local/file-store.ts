@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { digest } from '../contract/keys';
+import { digest } from '../contract/data/keys';
 import { SortedItems } from '../ledger/sorted-items';
 import { type Item, Partitions, type Query, type Store } from '../ledger/store';
 

@@ -2,9 +2,9 @@ import { extname, join, resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { Errors, messageOf, SagaError } from '../contract/errors';
-import type { Manifest, Target } from '../contract/manifest';
-import { withTimeout } from '../runtime/call-handler';
-import type { CallRequest } from '../runtime/ports';
+import type { Manifest, Target } from '../contract/manifest/manifest';
+import { withTimeout } from '../runtime/attempts/call-handler';
+import type { CallRequest } from '../runtime/core/ports';
 import type { WorkerReply, WorkerRequest } from './handler-worker';
 
 type HandlerTarget = Extract<Target, { kind: 'handler' }>;

@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf } from '../contract/errors';
-import type { CallRequest } from '../runtime/ports';
+import type { CallRequest } from '../runtime/core/ports';
 import { importHandler } from './import-handlers';
 
 export interface WorkerRequest {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { JsonObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
-import type { JsonObject } from '../contract/json';
-import type { Action, Manifest, Target } from '../contract/manifest';
-import type { CallAction } from '../runtime/ports';
+import type { Action, Manifest, Target } from '../contract/manifest/manifest';
+import type { CallAction } from '../runtime/core/ports';
 import { targetCalls } from '../targets/call-target';
 import { Sdk } from '../targets/sdk';
 import { secretsManager } from '../targets/secrets';

@@ -1,6 +1,6 @@
 import type { Message } from '@aws-sdk/client-bedrock-runtime';
-import { digest } from '../contract/keys';
-import type { Guardrail } from '../contract/manifest';
+import { digest } from '../contract/data/keys';
+import type { Guardrail } from '../contract/manifest/manifest';
 import type { ModelCall } from '../ledger/facts';
 import { type Converse, type ConverseReply, type Occasion, requestSettings, within } from './converse';
 import { asData, type Prompt } from './prompts';

@@ -4,7 +4,7 @@ import type {
   ConverseCommandOutput,
 } from '@aws-sdk/client-bedrock-runtime';
 import { SagaError } from '../contract/errors';
-import type { Guardrail } from '../contract/manifest';
+import type { Guardrail } from '../contract/manifest/manifest';
 
 export type ConverseReply = Pick<ConverseCommandOutput, 'output' | 'stopReason' | 'usage'>;
 

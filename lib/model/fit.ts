@@ -1,4 +1,4 @@
-import { isObject } from '../contract/json';
+import { isObject } from '../contract/data/json';
 import { asData } from './prompts';
 
 /** About 100,000 tokens of JSON, which leaves a 200,000-token window room for a reply and a repair. */

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { digest } from '../contract/keys';
+import { digest } from '../contract/data/keys';
 import { packagePath } from '../contract/package-path';
 
 export interface Prompt {

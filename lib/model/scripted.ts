@@ -1,7 +1,7 @@
 import type { ContentBlock, ConverseCommandInput, StopReason } from '@aws-sdk/client-bedrock-runtime';
+import { isObject, type Json, type JsonObject, own } from '../contract/data/json';
 import { SagaError } from '../contract/errors';
-import { isObject, type Json, type JsonObject, own } from '../contract/json';
-import { parsePath } from '../contract/paths';
+import { parsePath } from '../contract/manifest/paths';
 import type { Converse, ConverseReply } from './converse';
 
 export interface ScriptedCall {

@@ -1,17 +1,17 @@
-import { undoObstacle } from '../contract/changes';
 import type { Failure } from '../contract/errors';
-import { findStep, undoCalls } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
+import { undoObstacle } from '../contract/manifest/changes';
+import { findStep, undoCalls } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
 import type { Plan } from '../ledger/facts';
 import type { RunState } from '../ledger/fold';
 import { effectOf, lastCalled, presentUndos, recordedOutput, resultOf, wasCalled } from '../ledger/step-status';
 import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
 import { type Prompt, renderPrompt } from '../model/prompts';
-import { liveSteps } from '../runtime/authored-plan';
-import type { BegunStep } from '../runtime/begun-steps';
-import { maskerFor } from '../runtime/notices';
-import { outputOf } from '../runtime/outputs';
+import { maskerFor } from '../runtime/gates/notices';
+import { liveSteps } from '../runtime/protocol/authored-plan';
+import type { BegunStep } from '../runtime/protocol/begun-steps';
+import { outputOf } from '../runtime/values/outputs';
 import { describeEffect, describeSaga, type Masker, undoActionsOf } from './describe';
 import { Evidence, writtenInSpec } from './grounding';
 

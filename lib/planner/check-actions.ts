@@ -1,6 +1,6 @@
-import type { Json } from '../contract/json';
-import { actionOf, undoCalls } from '../contract/lookup';
-import type { ActionStep } from '../contract/manifest';
+import type { Json } from '../contract/data/json';
+import { actionOf, undoCalls } from '../contract/manifest/lookup';
+import type { ActionStep } from '../contract/manifest/manifest';
 import type { Validation } from '../model/ask';
 import { checkPayload, type PayloadFacts } from './check-payload';
 import type { ModelActions } from './plan-schema';

@@ -1,7 +1,7 @@
-import { stepOf } from '../contract/lookup';
-import type { Manifest, Step } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
-import type { BegunStep } from '../runtime/begun-steps';
+import { stepOf } from '../contract/manifest/lookup';
+import type { Manifest, Step } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
+import type { BegunStep } from '../runtime/protocol/begun-steps';
 import type { ModelPlan } from './plan-schema';
 
 /** One block on the way down to a step, and which branch or item of it leads there. */

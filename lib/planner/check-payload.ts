@@ -1,9 +1,9 @@
-import { isObject, type Json } from '../contract/json';
-import { actionOf } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
-import { EVERY_FIELD, MASK, mask, secretsIn } from '../contract/mask';
+import { isObject, type Json } from '../contract/data/json';
+import { EVERY_FIELD, MASK, mask, secretsIn } from '../contract/data/mask';
+import { actionOf } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
 import type { Validation } from '../model/ask';
-import { schemaProblems } from '../runtime/schemas';
+import { schemaProblems } from '../runtime/core/schemas';
 import type { Evidence } from './grounding';
 
 const MAX_PAYLOAD_CHARS = 16_000;

@@ -1,9 +1,9 @@
-import { authoredUndo, undoCalls } from '../contract/lookup';
+import { authoredUndo, undoCalls } from '../contract/manifest/lookup';
 import type { PlanEntry } from '../ledger/facts';
 import { lastCalled, recordedOutput } from '../ledger/step-status';
 import type { Validation } from '../model/ask';
-import type { BegunStep } from '../runtime/begun-steps';
-import { clip } from '../runtime/failures';
+import { clip } from '../runtime/core/failures';
+import type { BegunStep } from '../runtime/protocol/begun-steps';
 import { type Briefing, obstaclesOf, triedUndo } from './briefing';
 import { checkActions, undeclaredIn } from './check-actions';
 import type { PayloadFacts } from './check-payload';

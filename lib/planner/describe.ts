@@ -1,6 +1,6 @@
-import type { Json } from '../contract/json';
-import { undoCalls } from '../contract/lookup';
-import type { Action, ActionStep, Call, Manifest, Step, Template } from '../contract/manifest';
+import type { Json } from '../contract/data/json';
+import { undoCalls } from '../contract/manifest/lookup';
+import type { Action, ActionStep, Call, Manifest, Step, Template } from '../contract/manifest/manifest';
 
 export type Masker = <T>(value: T) => T;
 

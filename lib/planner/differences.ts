@@ -1,5 +1,5 @@
-import { canonicalJson } from '../contract/json';
-import { PLAN_PATH } from '../contract/paths';
+import { canonicalJson } from '../contract/data/json';
+import { PLAN_PATH } from '../contract/manifest/paths';
 import type { Plan, PlanEntry } from '../ledger/facts';
 import type { PlanDifference } from '../ledger/model-facts';
 

@@ -1,6 +1,6 @@
-import { isObject } from '../contract/json';
-import { undoCalls } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
+import { isObject } from '../contract/data/json';
+import { undoCalls } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
 
 type Scalar = string | number;
 

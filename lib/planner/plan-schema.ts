@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isObject } from '../contract/json';
+import { isObject } from '../contract/data/json';
 import type { Validation } from '../model/ask';
 
 const compensationType = z.enum(['automatic', 'manual', 'irreversible']);

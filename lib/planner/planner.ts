@@ -1,16 +1,16 @@
-import { undoCalls } from '../contract/lookup';
-import type { PlannerSettings } from '../contract/manifest';
-import { PLAN_PATH } from '../contract/paths';
+import { undoCalls } from '../contract/manifest/lookup';
+import type { PlannerSettings } from '../contract/manifest/manifest';
+import { PLAN_PATH } from '../contract/manifest/paths';
 import type { Plan } from '../ledger/facts';
 import { ask, type Question, type Validation } from '../model/ask';
 import type { Converse } from '../model/converse';
 import { recordedIn } from '../model/recorded';
-import { liveSteps } from '../runtime/authored-plan';
-import type { BegunStep } from '../runtime/begun-steps';
-import { clip } from '../runtime/failures';
-import { tell } from '../runtime/notices';
-import type { Planner } from '../runtime/rollback';
-import { holdsRun, pivotsOf } from '../runtime/verdicts';
+import { clip } from '../runtime/core/failures';
+import { tell } from '../runtime/gates/notices';
+import { liveSteps } from '../runtime/protocol/authored-plan';
+import type { BegunStep } from '../runtime/protocol/begun-steps';
+import { holdsRun, pivotsOf } from '../runtime/protocol/verdicts';
+import type { Planner } from '../runtime/rollback/plan';
 import { type Briefing, briefingOf, type Situation, triedUndo } from './briefing';
 import { validatePlan } from './validate-plan';
 

@@ -1,9 +1,9 @@
-import { PLAN_PATH, parsePath } from '../contract/paths';
+import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
 import type { Plan, PlanEntry } from '../ledger/facts';
 import type { PlanDifference } from '../ledger/model-facts';
 import type { Validation } from '../model/ask';
-import type { BegunStep } from '../runtime/begun-steps';
-import { clip } from '../runtime/failures';
+import { clip } from '../runtime/core/failures';
+import type { BegunStep } from '../runtime/protocol/begun-steps';
 import type { Briefing } from './briefing';
 import { orderProblems } from './check-order';
 import { checkStep } from './check-step';

@@ -1,9 +1,9 @@
 import { extname } from 'node:path';
 import { type CompiledSaga, tryCompile } from '../compile/compile';
-import { canonicalJson, isObject } from '../contract/json';
-import { digest } from '../contract/keys';
-import type { Risk } from '../contract/manifest';
-import { parsePath } from '../contract/paths';
+import { canonicalJson, isObject } from '../contract/data/json';
+import { digest } from '../contract/data/keys';
+import type { Risk } from '../contract/manifest/manifest';
+import { parsePath } from '../contract/manifest/paths';
 import { actionSpec } from '../spec/calls';
 import type { Diagnostic } from '../spec/diagnostic';
 import { readText } from '../spec/load';

@@ -1,4 +1,4 @@
-import type { Risk } from '../contract/manifest';
+import type { Risk } from '../contract/manifest/manifest';
 
 export const PRIORITIES = ['CRITICAL', 'HIGH', 'MEDIUM', 'LOW'] as const;
 export const CATEGORIES = ['COMPENSATION', 'ORDERING', 'IDEMPOTENCY', 'MONITORING', 'TESTING'] as const;

@@ -1,6 +1,6 @@
-import { counted } from '../contract/counted';
-import { isHighRisk } from '../contract/lookup';
-import type { Risk } from '../contract/manifest';
+import { counted } from '../contract/data/counted';
+import { isHighRisk } from '../contract/manifest/lookup';
+import type { Risk } from '../contract/manifest/manifest';
 import type { Decision, Decisions, SignOff } from './decisions-file';
 import { type Finding, isLive, isSerious, SEVERITY_OF } from './finding';
 

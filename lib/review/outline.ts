@@ -1,7 +1,7 @@
 import { isGated, isIdempotent, rejectsOf } from '../check/step-traits';
-import { PLAN_PATH } from '../contract/paths';
+import { PLAN_PATH } from '../contract/manifest/paths';
 import { type Effectful, longForm } from '../spec/calls';
-import type { Path } from '../spec/source';
+import type { Path } from '../spec/text/source';
 import type { SagaFile, SpecStep, StepKind } from '../spec/tree';
 
 /** `undeclared`: the step says nothing of its effect, as is allowed after a pivot. `none`: it has no effect of its own. */

@@ -1,6 +1,6 @@
+import type { Json } from '../contract/data/json';
 import { misuse } from '../contract/errors';
-import type { Json } from '../contract/json';
-import type { Manifest, Risk } from '../contract/manifest';
+import type { Manifest, Risk } from '../contract/manifest/manifest';
 import { type Evidence, gatherEvidence, type SimulationSummary } from './computed/evidence';
 import { failureAnalysisOf } from './computed/failure-analysis';
 import { flowReviewOf } from './computed/flow-review';

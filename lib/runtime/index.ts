@@ -1,7 +1,13 @@
+export {
+  type ActOptions,
+  SagaClient,
+  type SagaClientOptions,
+  type StartOptions,
+  type WaitOptions,
+} from '../client/client';
 export type { SagaAddress } from '../contract/deployment';
 export { Errors, type Failure, SagaError } from '../contract/errors';
 export type { Handler, HandlerContext, UndoContext, UndoHandler, Undoing } from '../contract/handler';
 export type { Leftover, Outcome } from '../ledger/facts';
-export { type ActOptions, SagaClient, type SagaClientOptions, type StartOptions, type WaitOptions } from './client';
-export type { Job } from './jobs';
-export type { GateReport, RunReport, StepReport, StepStatus } from './report';
+export type { GateReport, RunReport, StepReport, StepStatus } from '../view/report';
+export type { Job } from './operate/jobs';

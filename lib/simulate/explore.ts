@@ -1,6 +1,6 @@
-import type { Opportunity } from './injector';
+import type { Opportunity } from './faults/injector';
+import type { Scenario, SimulatedFault } from './faults/scenario';
 import { seededRandom, shuffled, shuffledRange } from './random';
-import type { Scenario, SimulatedFault } from './scenario';
 
 export interface Share {
   readonly run: number;

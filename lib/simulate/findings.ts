@@ -1,9 +1,9 @@
 import type { Failure } from '../contract/errors';
 import type { Leftover } from '../ledger/facts';
-import type { RunReport } from '../runtime/report';
+import type { RunReport } from '../view/report';
+import { formatScenario, type Scenario, type SimulatedFault } from './faults/scenario';
 import { rollbackTimes } from './invariants/rto';
 import type { Played } from './run-scenario';
-import { formatScenario, type Scenario, type SimulatedFault } from './scenario';
 import { hiderFor, type TimelineEntry, timelineOf } from './timeline';
 import type { Breach, Invariant } from './trace';
 

@@ -1,15 +1,15 @@
 import { messageOf } from '../contract/errors';
 import { latestRound, type RunState } from '../ledger/fold';
 import { worklist } from '../ledger/worklist';
-import { resume, undo } from '../runtime/operations';
-import { type RunReport, reportOf } from '../runtime/report';
-import type { Opportunity } from './injector';
+import { resume, undo } from '../runtime/operate/operations';
+import { type RunReport, reportOf } from '../view/report';
+import type { Opportunity } from './faults/injector';
+import type { FaultKind, Scenario } from './faults/scenario';
 import { breachesIn } from './invariants';
 import { type Observed, observe } from './invariants/observed';
-import { OPERATOR } from './people';
 import { EXECUTION_NAME, Play } from './play';
-import type { FaultKind, Scenario } from './scenario';
 import type { Setup } from './stage';
+import { OPERATOR } from './stand-ins/people';
 import type { Breach } from './trace';
 
 export interface Played {

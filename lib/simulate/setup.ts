@@ -1,19 +1,19 @@
-import { expressionIn } from '../contract/expression';
+import { expressionIn } from '../contract/data/expression';
+import { type JsonObject, own, toJson } from '../contract/data/json';
 import type { Handler } from '../contract/handler';
-import { type JsonObject, own, toJson } from '../contract/json';
-import type { Manifest } from '../contract/manifest';
+import type { Manifest } from '../contract/manifest/manifest';
 import { HandlerSandbox } from '../local/handler-sandbox';
 import type { Script } from '../model/scripted';
-import { callHandler } from '../runtime/call-handler';
-import { evaluate } from '../runtime/expressions';
-import { runIdFor } from '../runtime/open';
-import type { CallAction } from '../runtime/ports';
+import { callHandler } from '../runtime/attempts/call-handler';
+import { evaluate } from '../runtime/core/expressions';
+import type { CallAction } from '../runtime/core/ports';
+import { runIdFor } from '../runtime/forward/open';
 import type { SpecInput } from '../spec/load';
 import { Coverage } from './coverage';
-import { type Fixtures, fixturesFor } from './fixtures';
 import { EXECUTION_NAME } from './play';
 import type { Setup } from './stage';
-import { Stubs } from './stubs';
+import { type Fixtures, fixturesFor } from './stand-ins/fixtures';
+import { Stubs } from './stand-ins/stubs';
 import { type ActionOverrides, checkActions, loadSubject } from './subject';
 
 export interface SetupOptions {

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { misuse } from '../contract/errors';
-import type { Manifest } from '../contract/manifest';
+import type { Manifest } from '../contract/manifest/manifest';
 import type { SpecInput } from '../spec/load';
 import type { CoverageReport } from './coverage';
 import { Explorer, type Sampling } from './explore';
+import { parseScenario, type Scenario } from './faults/scenario';
 import { Findings, resultOf, type ScenarioResult, type Violation } from './findings';
 import { type Played, runScenario } from './run-scenario';
-import { parseScenario, type Scenario } from './scenario';
 import { openSetup, type SetupOptions } from './setup';
 import type { Setup } from './stage';
 import { type TimelineEntry, timelineOf } from './timeline';

@@ -1,9 +1,9 @@
 import { type CompiledSaga, tryCompile } from '../compile/compile';
+import type { JsonObject } from '../contract/data/json';
 import { misuse } from '../contract/errors';
 import type { HandlerContext, UndoContext } from '../contract/handler';
-import type { JsonObject } from '../contract/json';
-import { findAction } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
+import { findAction } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
 import { SpecError, suggest } from '../spec/diagnostic';
 import type { SpecInput } from '../spec/load';
 import { filesOf } from '../spec/tree';

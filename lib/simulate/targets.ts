@@ -2,12 +2,12 @@ import { Errors, messageOf } from '../contract/errors';
 import type { Undoing } from '../contract/handler';
 import { MAX_VALUE_BYTES } from '../contract/limits';
 import type { Execution } from '../local/engine/execution';
-import { JOB_SENT } from '../runtime/job-leases';
-import { completeJob, failJob } from '../runtime/jobs';
-import type { CallRequest } from '../runtime/ports';
-import { faultOfCall } from './call-faults';
+import { JOB_SENT } from '../runtime/attempts/job-leases';
+import type { CallRequest } from '../runtime/core/ports';
+import { completeJob, failJob } from '../runtime/operate/jobs';
+import { faultOfCall } from './faults/call-faults';
 import type { Stage } from './stage';
-import { missing } from './stubs';
+import { missing } from './stand-ins/stubs';
 import type { CallEvent } from './trace';
 import { actionStepAt, callOf, phaseOf, verdictOn } from './world';
 

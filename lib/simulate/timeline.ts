@@ -1,8 +1,8 @@
 import type { Fact } from '../ledger/facts';
-import { maskerFor } from '../runtime/notices';
+import { maskerFor } from '../runtime/gates/notices';
+import { FAULT_KINDS, formatFault } from './faults/scenario';
 import type { Observed } from './invariants/observed';
 import { START_MS } from './play';
-import { FAULT_KINDS, formatFault } from './scenario';
 import type { Traced } from './trace';
 
 export interface TimelineEntry {

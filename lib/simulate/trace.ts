@@ -1,8 +1,8 @@
 import type { Fact } from '../ledger/facts';
 import type { Notice } from '../ledger/worklist';
 import type { Occasion } from '../model/converse';
-import type { CallRequest } from '../runtime/ports';
-import type { FaultKind, SimulatedFault } from './scenario';
+import type { CallRequest } from '../runtime/core/ports';
+import type { FaultKind, SimulatedFault } from './faults/scenario';
 import type { CallPhase } from './world';
 
 export interface Moment {

@@ -1,5 +1,5 @@
-import { formatDuration } from '../contract/durations';
-import { parsePath } from '../contract/paths';
+import { formatDuration } from '../contract/data/durations';
+import { parsePath } from '../contract/manifest/paths';
 import type { ScenarioResult } from './findings';
 import type { Setup } from './stage';
 

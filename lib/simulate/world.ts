@@ -1,7 +1,7 @@
-import { findStep, undoCalls } from '../contract/lookup';
-import type { ActionStep, Call, Manifest } from '../contract/manifest';
-import { parsePath, pathOf } from '../contract/paths';
-import type { CallRequest } from '../runtime/ports';
+import { findStep, undoCalls } from '../contract/manifest/lookup';
+import type { ActionStep, Call, Manifest } from '../contract/manifest/manifest';
+import { parsePath, pathOf } from '../contract/manifest/paths';
+import type { CallRequest } from '../runtime/core/ports';
 
 export type CallPhase = 'do' | 'undo' | 'mitigate' | 'verify';
 

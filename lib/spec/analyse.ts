@@ -1,7 +1,7 @@
+import { expressionIn } from '../contract/data/expression';
+import { isObject, type Json } from '../contract/data/json';
 import { messageOf } from '../contract/errors';
-import { expressionIn } from '../contract/expression';
-import { isObject, type Json } from '../contract/json';
-import type { Path } from './source';
+import type { Path } from './text/source';
 
 /** What an expression reads. */
 export interface Analysis {

@@ -1,6 +1,6 @@
-import { own } from '../contract/json';
+import { own } from '../contract/data/json';
 import type { ActionSpec, CallSpec, SagaSpec, StepSpec, ToolSpec } from './schema';
-import type { Path } from './source';
+import type { Path } from './text/source';
 import type { SagaFile, SpecStep } from './tree';
 
 export const TARGET_KEYS = ['handler', 'lambda', 'aws', 'http', 'queue'] as const;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { isObject } from '../contract/json';
+import { isObject } from '../contract/data/json';
 import { suggest } from './diagnostic';
 import { sagaSchema } from './schema';
-import type { Path } from './source';
+import type { Path } from './text/source';
 
 type Issue = z.core.$ZodIssue;
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { JsonObject } from '../contract/json';
+import type { JsonObject } from '../contract/data/json';
 import { sagaSchema } from './schema';
 
 /** The language as JSON Schema, in the draft that editors understand. */

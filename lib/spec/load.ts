@@ -4,9 +4,9 @@ import { stringify } from 'yaml';
 import { messageOf, SagaError } from '../contract/errors';
 import type { Diagnostic } from './diagnostic';
 import { MAX_STEPS } from './limits';
-import { readText, UNREADABLE_FILE } from './read-text';
-import { misreadScalars } from './scalars';
-import { Source } from './source';
+import { readText, UNREADABLE_FILE } from './text/read-text';
+import { misreadScalars } from './text/scalars';
+import { Source } from './text/source';
 import { buildTree, type SagaFile } from './tree';
 import { pointer, validate } from './validate';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { expressionIn } from '../contract/expression';
-import type { Json, JsonObject } from '../contract/json';
+import { expressionIn } from '../contract/data/expression';
+import type { Json, JsonObject } from '../contract/data/json';
 import { MAX_DURATION_MS, parseDuration } from './duration';
 
 const DURATION_FIX = 'Write a number and a unit, such as 500ms, 30s, 5m, 2h or 3d.';

@@ -1,6 +1,6 @@
-import type { Json } from '../contract/json';
+import type { Json } from '../contract/data/json';
 import { type Effectful, effectfulsOf, longForm, verifications } from './calls';
-import type { Path } from './source';
+import type { Path } from './text/source';
 import { loopsAround, type SagaFile, type SpecStep } from './tree';
 
 /** A place that may hold expressions, and the variables that exist there. */

@@ -1,5 +1,5 @@
 import type { SagaSpec, StepSpec } from './schema';
-import type { Path, Source } from './source';
+import type { Path, Source } from './text/source';
 
 export type StepKind = 'action' | 'group' | 'parallel' | 'loop' | 'child' | 'wait' | 'signal' | 'agent';
 

@@ -1,6 +1,6 @@
 import { compile, type JSONSchema } from 'json-schema-to-typescript';
+import type { JsonObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
-import type { JsonObject } from '../contract/json';
 import { type ActionUse, actionSpec, actionUses, handlerOf, longForm } from './calls';
 import { loopsAround, type SagaFile } from './tree';
 

@@ -1,11 +1,11 @@
 import type * as z from 'zod';
-import { isObject } from '../contract/json';
+import { isObject } from '../contract/data/json';
 import { type Diagnostic, suggest } from './diagnostic';
 import { explain, keysAllowedAt, specific } from './issues';
 import { MAX_DIAGNOSTICS } from './limits';
 import { type SagaSpec, sagaSchema } from './schema';
-import type { Path, Source } from './source';
-import { valueAt } from './source';
+import type { Path, Source } from './text/source';
+import { valueAt } from './text/source';
 
 export interface Validated {
   /** With every invalid part cut out, so that the rules can still look at the rest. */

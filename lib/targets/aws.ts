@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
-import { byteSize, isObject, type Json } from '../contract/json';
+import { byteSize, isObject, type Json } from '../contract/data/json';
 import { MAX_VALUE_BYTES } from '../contract/limits';
-import type { Target } from '../contract/manifest';
+import type { Target } from '../contract/manifest/manifest';
 import { InvalidRequest, sdkService } from '../contract/targets';
-import { withTimeout } from '../runtime/call-handler';
-import type { CallRequest } from '../runtime/ports';
+import { withTimeout } from '../runtime/attempts/call-handler';
+import type { CallRequest } from '../runtime/core/ports';
 import { bytesAsJson, readBounded } from './bytes';
 import { throwIfFunctionFailed } from './lambda';
 import type { Sdk, SdkCommand } from './sdk';

@@ -1,5 +1,5 @@
 import { Errors, SagaError } from '../contract/errors';
-import type { CallAction } from '../runtime/ports';
+import type { CallAction } from '../runtime/core/ports';
 import { callAws } from './aws';
 import { callHttp } from './http';
 import { callLambda } from './lambda';

@@ -1,11 +1,11 @@
 import jsonata from 'jsonata';
-import { expressionIn } from '../contract/expression';
-import { isObject, type Json, own } from '../contract/json';
-import type { Target } from '../contract/manifest';
+import { expressionIn } from '../contract/data/expression';
+import { isObject, type Json, own } from '../contract/data/json';
+import type { Target } from '../contract/manifest/manifest';
+import { fixesHost, HOST_FIX, PLACE, urlPieces } from '../contract/manifest/url-pieces';
 import { InvalidRequest } from '../contract/targets';
-import { fixesHost, HOST_FIX, PLACE, urlPieces } from '../contract/url-pieces';
-import type { Bindings } from '../runtime/expressions';
-import type { CallRequest } from '../runtime/ports';
+import type { Bindings } from '../runtime/core/expressions';
+import type { CallRequest } from '../runtime/core/ports';
 import { evaluateSetting } from './settings';
 
 export type HttpTarget = Extract<Target, { kind: 'http' }>;

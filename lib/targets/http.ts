@@ -1,7 +1,7 @@
 import { messageOf, SagaError } from '../contract/errors';
 import { InvalidRequest, MAX_RETRY_AFTER_MS } from '../contract/targets';
-import { withTimeout } from '../runtime/call-handler';
-import type { CallRequest } from '../runtime/ports';
+import { withTimeout } from '../runtime/attempts/call-handler';
+import type { CallRequest } from '../runtime/core/ports';
 import { bytesAsJson, parseBytes, readBounded } from './bytes';
 import { type HttpRequest, type HttpTarget, httpRequest, setHeader } from './http-request';
 import { type Credentials, type Secrets, withoutCredentials } from './secrets';

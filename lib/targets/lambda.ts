@@ -1,8 +1,8 @@
+import { isObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
-import { isObject } from '../contract/json';
-import type { Target } from '../contract/manifest';
-import { withTimeout } from '../runtime/call-handler';
-import type { CallRequest } from '../runtime/ports';
+import type { Target } from '../contract/manifest/manifest';
+import { withTimeout } from '../runtime/attempts/call-handler';
+import type { CallRequest } from '../runtime/core/ports';
 import { parseBytes } from './bytes';
 import { regionOf, type Sdk } from './sdk';
 import { boundName } from './settings';

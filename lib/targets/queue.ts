@@ -1,11 +1,11 @@
+import { digest } from '../contract/data/keys';
 import { messageOf, SagaError } from '../contract/errors';
-import { digest } from '../contract/keys';
-import type { Target } from '../contract/manifest';
+import type { Target } from '../contract/manifest/manifest';
 import { InvalidRequest, SEND_JOB_MS } from '../contract/targets';
-import { withTimeout } from '../runtime/call-handler';
-import { JOB_SENT } from '../runtime/job-leases';
-import type { Job } from '../runtime/jobs';
-import type { CallRequest } from '../runtime/ports';
+import { withTimeout } from '../runtime/attempts/call-handler';
+import { JOB_SENT } from '../runtime/attempts/job-leases';
+import type { CallRequest } from '../runtime/core/ports';
+import type { Job } from '../runtime/operate/jobs';
 import type { Sdk } from './sdk';
 import { boundName } from './settings';
 

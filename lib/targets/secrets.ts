@@ -1,5 +1,5 @@
+import { isObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
-import { isObject } from '../contract/json';
 import { InvalidRequest } from '../contract/targets';
 import { regionOf, type Sdk } from './sdk';
 

@@ -1,8 +1,8 @@
+import { expressionIn } from '../contract/data/expression';
+import { type Json, type JsonObject, own } from '../contract/data/json';
 import { messageOf } from '../contract/errors';
-import { expressionIn } from '../contract/expression';
-import { type Json, type JsonObject, own } from '../contract/json';
 import { bindingVar, InvalidRequest } from '../contract/targets';
-import { type Bindings, evaluate } from '../runtime/expressions';
+import { type Bindings, evaluate } from '../runtime/core/expressions';
 
 /** A target's setting is evaluated before anything is sent, so its failure proves that nothing happened. */
 export async function evaluateSetting(written: string, bindings: Bindings): Promise<Json | undefined> {

@@ -1,4 +1,4 @@
-import { type Json, toJson } from '../contract/json';
+import { type Json, toJson } from '../contract/data/json';
 
 /** The parts of a CDK stack that are used here, so that this module loads without aws-cdk-lib. */
 interface StackLike {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { own } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
 import type { Handler } from '../contract/handler';
-import { own } from '../contract/json';
 import { importHandler } from '../local/import-handlers';
 import type { Subject } from '../simulate/subject';
 import type { TestSagaOptions } from './test-options';

@@ -1,13 +1,13 @@
+import type { Json, JsonObject } from '../contract/data/json';
 import { misuse } from '../contract/errors';
-import type { Json, JsonObject } from '../contract/json';
-import { findStep } from '../contract/lookup';
-import type { Manifest } from '../contract/manifest';
-import { PLAN_PATH, parsePath } from '../contract/paths';
+import { findStep } from '../contract/manifest/lookup';
+import type { Manifest } from '../contract/manifest/manifest';
+import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
 import type { Answers } from '../local/answers';
 import type { Converse } from '../model/converse';
 import { type ScriptedReply, scriptedConverse } from '../model/scripted';
-import { type Fault, parseFault } from '../runtime/faults';
-import type { Fixtures } from '../simulate/fixtures';
+import { type Fault, parseFault } from '../runtime/core/faults';
+import type { Fixtures } from '../simulate/stand-ins/fixtures';
 import type { ActionOverrides } from '../simulate/subject';
 import { suggest } from '../spec/diagnostic';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { testSaga } from 'cdk-saga/testing';
 import { beforeEach, expect, it } from 'vitest';
-import { readScript } from '../../lib/cli/model-source';
+import { readScript } from '../../lib/cli/model/model-source';
 import { converseByScript } from '../../lib/model/scripted';
 import { memory } from '../shared/records';
 import * as actions from './handlers';

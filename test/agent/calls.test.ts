@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { decide } from '../../lib/runtime/decisions';
-import { cancel, undo } from '../../lib/runtime/operations';
+import { decide } from '../../lib/runtime/operate/decisions';
+import { cancel, undo } from '../../lib/runtime/operate/operations';
 import { call, desk, MAKE } from './desk';
 
 const answer = (t, path, choice) => t.act((run, who) => decide(run, { path, choice }, who));

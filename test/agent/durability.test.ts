@@ -3,7 +3,7 @@ import { tryCompile } from '../../lib/compile/compile';
 import { AGENT_FUNCTION } from '../../lib/contract/agent';
 import { StatesError } from '../../lib/local/engine/states';
 import { replyOf } from '../../lib/model/scripted';
-import { decide } from '../../lib/runtime/decisions';
+import { decide } from '../../lib/runtime/operate/decisions';
 import { compiled } from '../support/trial';
 import { agentSaga, call, desk, flawsIn, MAKE, SEND } from './desk';
 

@@ -7,9 +7,9 @@ import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { ApprovalEndpoint, Saga } from '../../lib';
 import { changedFacts } from '../../lib/approvals/aws/changed-facts';
-import { longestRoundMs } from '../../lib/constructs/alarm-rules';
-import { Bundler } from '../../lib/constructs/bundle';
-import { quorumProblems } from '../../lib/constructs/quorums';
+import { quorumProblems } from '../../lib/constructs/approvals/quorums';
+import { Bundler } from '../../lib/constructs/functions/bundle';
+import { longestRoundMs } from '../../lib/constructs/monitoring/alarm-rules';
 import { ADA, BO, CY, Desk, GROUPS, gated, HOUR, OPS, sagaOf } from './desk';
 
 const UNGATED = 'steps: [{ id: hold, do: make, undo: unmake }]';

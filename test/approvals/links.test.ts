@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { MemoryStore } from '../../lib/ledger/memory-store';
-import { cancel } from '../../lib/runtime/operations';
+import { cancel } from '../../lib/runtime/operate/operations';
 import { HookedStore } from '../support/hooked-store';
 import { ADA, BO, buttonsOf, CY, Desk, ESCALATING, GROUPS, gated, HOUR, OPS, PLAN_GATED, sagaOf } from './desk';
 

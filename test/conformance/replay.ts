@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { Json } from '../../lib/contract/json';
+import type { Json } from '../../lib/contract/data/json';
 import { VirtualClock } from '../../lib/local/engine/clock';
 import { Execution, type TaskCall } from '../../lib/local/engine/execution';
 import { type Flow, StatesError } from '../../lib/local/engine/states';

@@ -3,8 +3,8 @@ import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { runIndex } from '../../lib/ledger/worklist';
 import { reviewFile } from '../../lib/review';
-import { locateRun } from '../../lib/runtime/backend';
-import { reportOf } from '../../lib/runtime/report';
+import { locateRun } from '../../lib/runtime/operate/backend';
+import { reportOf } from '../../lib/view/report';
 import { launchChromium } from './chromium';
 import { type Shop, serveShop, withBlocker } from './served';
 

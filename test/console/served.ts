@@ -5,7 +5,7 @@ import { keepMail } from '../../lib/approvals';
 import { compileSaga } from '../../lib/compile/compile';
 import { startConsole } from '../../lib/console/server';
 import { Workspace } from '../../lib/local/workspace';
-import { parseFault } from '../../lib/runtime/faults';
+import { parseFault } from '../../lib/runtime/core/faults';
 
 const SHOP = `
 saga: shop

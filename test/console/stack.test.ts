@@ -3,10 +3,10 @@ import { SendTaskSuccessCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { mockClient } from 'aws-sdk-client-mock';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { StackBackend } from '../../lib/client/stack-backend';
 import { startConsole } from '../../lib/console/server';
 import { ADDRESS_OUTPUT } from '../../lib/contract/deployment';
 import { DynamoStore } from '../../lib/ledger/dynamo-store';
-import { StackBackend } from '../../lib/runtime/aws/stack-backend';
 import { startDynalite } from '../support/dynalite';
 import { Trial } from '../support/trial';
 

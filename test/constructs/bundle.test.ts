@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compileSaga } from '../../lib/compile/compile';
-import { Bundler } from '../../lib/constructs/bundle';
+import { Bundler } from '../../lib/constructs/functions/bundle';
 import { scratchFolder } from '../spec/folder';
 
 const { root, write } = scratchFolder();

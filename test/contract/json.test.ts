@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { byteSize, fitsIn, toJson } from '../../lib/contract/json';
+import { byteSize, fitsIn, toJson } from '../../lib/contract/data/json';
 
 const odd = {
   withDate: true,

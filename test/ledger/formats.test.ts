@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { MemoryStore } from '../../lib/ledger/memory-store';
-import { resume } from '../../lib/runtime/operations';
+import { resume } from '../../lib/runtime/operate/operations';
 import { pathsOf, THREE } from '../support/sagas';
 import { Trial } from '../support/trial';
 

@@ -4,7 +4,7 @@ import { Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { grantModel } from '../../lib/constructs/bedrock-grant';
+import { grantModel } from '../../lib/constructs/functions/bedrock-grant';
 import { ask } from '../../lib/model/ask';
 import { bedrockConverse } from '../../lib/model/converse';
 

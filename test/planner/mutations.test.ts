@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { rehearse } from '../../lib/eval/rehearse';
 import { briefingOf } from '../../lib/planner/briefing';
 import { validatePlan } from '../../lib/planner/validate-plan';
-import { parseFault } from '../../lib/runtime/faults';
+import { parseFault } from '../../lib/runtime/core/faults';
 import { entry, planOf } from './plans';
 
 const irreversible = { do: 'send', irreversible: 'It was read' };

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { Functions } from '../../lib/contract/events';
 import { StatesError } from '../../lib/local/engine/states';
 import { replyOf, scriptedConverse } from '../../lib/model/scripted';
-import { resume } from '../../lib/runtime/operations';
+import { resume } from '../../lib/runtime/operate/operations';
 import { compiled, Trial } from '../support/trial';
 import { entry, planOf } from './plans';
 

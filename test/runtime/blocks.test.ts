@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { signal } from '../../lib/runtime/operations';
+import { signal } from '../../lib/runtime/operate/operations';
 import { OPERATOR, Trial } from '../support/trial';
 
 const NESTED = `

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { DynamoStore } from '../../lib/ledger/dynamo-store';
 import { VirtualClock } from '../../lib/local/engine/clock';
 import { SagaClient } from '../../lib/runtime';
-import { sweep } from '../../lib/runtime/sweeper';
+import { sweep } from '../../lib/runtime/entry/sweeper';
 import { saga } from '../support/cli';
 import { startDynalite } from '../support/dynalite';
 import { GATED, THREE } from '../support/sagas';

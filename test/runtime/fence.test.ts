@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { StatesError } from '../../lib/local/engine/states';
-import { cancel } from '../../lib/runtime/operations';
+import { cancel } from '../../lib/runtime/operate/operations';
 import { HookedStore } from '../support/hooked-store';
 import { THREE } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { decide } from '../../lib/runtime/decisions';
-import { guard } from '../../lib/runtime/guard';
+import { guard } from '../../lib/runtime/entry/guard';
+import { decide } from '../../lib/runtime/operate/decisions';
 import { GATED } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';
 

@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from 'vitest';
-import { endAttempt } from '../../lib/runtime/attempt';
-import { awaitRest } from '../../lib/runtime/aws/start';
-import { decide } from '../../lib/runtime/decisions';
-import { finish, resolve } from '../../lib/runtime/operations';
+import { awaitRest } from '../../lib/client/start';
+import { endAttempt } from '../../lib/runtime/attempts/attempt';
+import { decide } from '../../lib/runtime/operate/decisions';
+import { finish, resolve } from '../../lib/runtime/operate/operations';
 import { HookedStore } from '../support/hooked-store';
 import { GATED, pathsOf } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { worklist } from '../../lib/ledger/worklist';
-import { cancel, finish, resolve, resume, undo } from '../../lib/runtime/operations';
-import { startRecovery } from '../../lib/runtime/recovery';
+import { cancel, finish, resolve, resume, undo } from '../../lib/runtime/operate/operations';
+import { startRecovery } from '../../lib/runtime/rounds/recovery';
 import { HookedStore } from '../support/hooked-store';
 import { GATED, pathsOf, THREE } from '../support/sagas';
 import { compiled, OPERATOR, Trial } from '../support/trial';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { timelineOf } from '../../lib/runtime/timeline';
+import { timelineOf } from '../../lib/view/timeline';
 import { pathsOf, THREE } from '../support/sagas';
 import { Trial } from '../support/trial';
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { endAttempt } from '../../lib/runtime/attempt';
-import { decide } from '../../lib/runtime/decisions';
-import { cancel, resolve } from '../../lib/runtime/operations';
+import { endAttempt } from '../../lib/runtime/attempts/attempt';
+import { decide } from '../../lib/runtime/operate/decisions';
+import { cancel, resolve } from '../../lib/runtime/operate/operations';
 import { pathsOf } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';
 

@@ -16,17 +16,17 @@ const { planted, withBugs } = vi.hoisted(() => {
 });
 
 vi.mock('../../lib/compile/machines', withBugs(['sagaMachine']));
-vi.mock('../../lib/contract/keys', withBugs(['undoKey']));
-vi.mock('../../lib/contract/paths', withBugs(['comparePositions']));
+vi.mock('../../lib/contract/data/keys', withBugs(['undoKey']));
+vi.mock('../../lib/contract/manifest/paths', withBugs(['comparePositions']));
 vi.mock('../../lib/ledger/step-status', withBugs(['effectOf']));
 vi.mock('../../lib/planner/validate-plan', withBugs(['validatePlan']));
-vi.mock('../../lib/runtime/attempt', withBugs(['makeAttempt', 'awaitLeases']));
-vi.mock('../../lib/runtime/finish-round', withBugs(['tellIfSlow', 'finishRound']));
-vi.mock('../../lib/runtime/gates', withBugs(['waitAtGate']));
-vi.mock('../../lib/runtime/next-move', withBugs(['nextMove']));
-vi.mock('../../lib/runtime/sweeper', withBugs(['sweep']));
-vi.mock('../../lib/runtime/run', withBugs(['isOverdue']));
-vi.mock('../../lib/runtime/verdicts', withBugs(['holdsRun']));
+vi.mock('../../lib/runtime/attempts/attempt', withBugs(['makeAttempt', 'awaitLeases']));
+vi.mock('../../lib/runtime/rounds/finish-round', withBugs(['tellIfSlow', 'finishRound']));
+vi.mock('../../lib/runtime/gates/gates', withBugs(['waitAtGate']));
+vi.mock('../../lib/runtime/forward/next-move', withBugs(['nextMove']));
+vi.mock('../../lib/runtime/entry/sweeper', withBugs(['sweep']));
+vi.mock('../../lib/runtime/core/run', withBugs(['isOverdue']));
+vi.mock('../../lib/runtime/protocol/verdicts', withBugs(['holdsRun']));
 
 afterEach(() => planted.clear());
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { schemaProblems } from '../../lib/runtime/schemas';
-import { sampleOf } from '../../lib/simulate/sample';
+import { schemaProblems } from '../../lib/runtime/core/schemas';
+import { sampleOf } from '../../lib/simulate/stand-ins/sample';
 
 test.each([
   { type: 'number', exclusiveMinimum: 0, exclusiveMaximum: 1 },

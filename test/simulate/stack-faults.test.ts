@@ -2,7 +2,7 @@ import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { Saga } from 'cdk-saga';
 import { expect, test } from 'vitest';
-import { resume } from '../../lib/runtime/operations';
+import { resume } from '../../lib/runtime/operate/operations';
 import { Trial } from '../support/trial';
 import { SUPPORT, specOf } from './sagas';
 

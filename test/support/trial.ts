@@ -4,8 +4,8 @@ import { compileSaga } from '../../lib/compile/compile';
 import { settleWithAnswers } from '../../lib/local/answers';
 import { LocalDeployment } from '../../lib/local/deployment';
 import { VirtualClock } from '../../lib/local/engine/clock';
-import { reportOf } from '../../lib/runtime/report';
-import { findRun } from '../../lib/runtime/run';
+import { findRun } from '../../lib/runtime/core/run';
+import { reportOf } from '../../lib/view/report';
 
 export const OPERATOR = { by: 'ops@example.com', via: 'test', reason: 'A test' };
 

@@ -4,7 +4,7 @@ import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { Bundler } from '../../lib/constructs/bundle';
+import { Bundler } from '../../lib/constructs/functions/bundle';
 import { DynamoStore } from '../../lib/ledger/dynamo-store';
 import { VirtualClock } from '../../lib/local/engine/clock';
 import { SagaClient } from '../../lib/runtime';

@@ -6,8 +6,8 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { beforeAll, expect, test } from 'vitest';
 import { Saga } from '../../lib';
-import { iamActionsFor } from '../../lib/constructs/aws-permissions';
-import { namesAtSynth } from '../../lib/constructs/target-settings';
+import { iamActionsFor } from '../../lib/constructs/functions/aws-permissions';
+import { namesAtSynth } from '../../lib/constructs/functions/target-settings';
 
 const specOf = (actions) => ({
   saga: 'targets',

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { converseByScript } from '../../lib/model/scripted';
-import { completeJob, declineJob, failJob, heartbeatJob } from '../../lib/runtime/jobs';
-import { cancel, undo } from '../../lib/runtime/operations';
+import { completeJob, declineJob, failJob, heartbeatJob } from '../../lib/runtime/operate/jobs';
+import { cancel, undo } from '../../lib/runtime/operate/operations';
 import { OPERATOR } from '../support/trial';
 import { serveAws, statuses, trialOf } from './loopback';
 

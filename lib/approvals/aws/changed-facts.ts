@@ -1,6 +1,6 @@
 import { METRICS_NAMESPACE } from '../../contract/deployment';
 import { Partitions } from '../../ledger/store';
-import type { MetricName } from '../../runtime/ports';
+import type { MetricName } from '../../runtime/core/ports';
 
 /** What is read of a DynamoDB stream's batch. */
 export interface StreamBatch {

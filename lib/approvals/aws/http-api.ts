@@ -1,4 +1,4 @@
-import type { Ports } from '../../runtime/ports';
+import type { Ports } from '../../runtime/core/ports';
 import { handleLink, type LinkBackend } from '../link-handler';
 
 /** What is read of an HTTP API's payload, version 2.0. */

@@ -1,8 +1,8 @@
 import { Env } from '../../contract/deployment';
-import type { Manifest } from '../../contract/manifest';
+import type { Manifest } from '../../contract/manifest/manifest';
 import { NoticeEnv } from '../../contract/notice-settings';
 import { lambdaPorts, requiredEnv } from '../../runtime/aws/ports';
-import type { Runtime } from '../../runtime/ports';
+import type { Runtime } from '../../runtime/core/ports';
 import { type NotifierSettings, notify } from '../notifier';
 import { webhook } from '../webhook';
 import { secretReader, sesMail, snsTopic } from './channels';

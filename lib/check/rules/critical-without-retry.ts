@@ -1,4 +1,4 @@
-import { isHighRisk } from '../../contract/lookup';
+import { isHighRisk } from '../../contract/manifest/lookup';
 import { effectfulsOf } from '../../spec/calls';
 import type { Rule } from '../rule';
 import { isIdempotent, labelOf } from '../step-traits';

@@ -1,4 +1,4 @@
-import { PLAN_PATH } from '../../contract/paths';
+import { PLAN_PATH } from '../../contract/manifest/paths';
 import type { Rule } from '../rule';
 
 export const duplicateId: Rule = {

@@ -1,5 +1,5 @@
-import { expressionIn } from '../../contract/expression';
-import { isObject } from '../../contract/json';
+import { expressionIn } from '../../contract/data/expression';
+import { isObject } from '../../contract/data/json';
 import { actionSpec } from '../../spec/calls';
 import type { ToolSpec } from '../../spec/schema';
 import type { SagaFile } from '../../spec/tree';

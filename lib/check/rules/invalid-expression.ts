@@ -1,4 +1,4 @@
-import { expressionIn } from '../../contract/expression';
+import { expressionIn } from '../../contract/data/expression';
 import { analyse, textsIn } from '../../spec/analyse';
 import { sitesOf } from '../../spec/sites';
 import type { Rule } from '../rule';

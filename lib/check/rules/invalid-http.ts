@@ -1,6 +1,6 @@
 import jsonata from 'jsonata';
-import { expressionIn } from '../../contract/expression';
-import { fixesHost, HOST_FIX, PLACE, urlPieces } from '../../contract/url-pieces';
+import { expressionIn } from '../../contract/data/expression';
+import { fixesHost, HOST_FIX, PLACE, urlPieces } from '../../contract/manifest/url-pieces';
 import { analyse, analysesIn } from '../../spec/analyse';
 import type { Rule } from '../rule';
 

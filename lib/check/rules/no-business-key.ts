@@ -1,4 +1,4 @@
-import { isHighRisk } from '../../contract/lookup';
+import { isHighRisk } from '../../contract/manifest/lookup';
 import { analysesIn } from '../../spec/analyse';
 import type { Rule } from '../rule';
 

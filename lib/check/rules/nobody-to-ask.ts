@@ -1,4 +1,4 @@
-import { own } from '../../contract/json';
+import { own } from '../../contract/data/json';
 import { effectfulsOf } from '../../spec/calls';
 import type { Rule } from '../rule';
 import { hasEscalation, isGated } from '../step-traits';

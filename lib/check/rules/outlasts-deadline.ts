@@ -1,7 +1,7 @@
-import { formatDuration } from '../../contract/durations';
+import { formatDuration } from '../../contract/data/durations';
 import { type Effectful, effectfulsOf } from '../../spec/calls';
 import { durationMs } from '../../spec/duration';
-import type { Path } from '../../spec/source';
+import type { Path } from '../../spec/text/source';
 import type { SagaFile, SpecStep } from '../../spec/tree';
 import type { Rule } from '../rule';
 import { followsPivot, isGated, isIdempotent } from '../step-traits';

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../contract/durations';
+import { formatDuration } from '../../contract/data/durations';
 import { durationMs } from '../../spec/duration';
 import type { Rule } from '../rule';
 import { worstRollback } from '../worst-case';

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../contract/durations';
+import { formatDuration } from '../../contract/data/durations';
 import { MAX_ACTION_TIMEOUT_MS } from '../../contract/limits';
 import { actionSpec, actionUses, longForm } from '../../spec/calls';
 import { durationMs } from '../../spec/duration';

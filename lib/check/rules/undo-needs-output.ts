@@ -1,4 +1,4 @@
-import { expressionIn } from '../../contract/expression';
+import { expressionIn } from '../../contract/data/expression';
 import { analyse, textsIn } from '../../spec/analyse';
 import { effectfulsOf, longForm } from '../../spec/calls';
 import type { Rule } from '../rule';

@@ -1,4 +1,4 @@
-import { own } from '../../contract/json';
+import { own } from '../../contract/data/json';
 import { actionSpec, actionUses, handlerOf, TARGET_KEYS } from '../../spec/calls';
 import { suggest } from '../../spec/diagnostic';
 import { inspectModule } from '../../spec/modules';

@@ -1,4 +1,4 @@
-import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/expression';
+import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/data/expression';
 import { analyse, textsIn } from '../../spec/analyse';
 import { suggest } from '../../spec/diagnostic';
 import { type Site, sitesOf } from '../../spec/sites';

@@ -1,8 +1,8 @@
-import { expressionIn } from '../../contract/expression';
-import { isObject, type Json } from '../../contract/json';
+import { expressionIn } from '../../contract/data/expression';
+import { isObject, type Json } from '../../contract/data/json';
 import { textsIn } from '../../spec/analyse';
 import { sitesOf } from '../../spec/sites';
-import type { Path } from '../../spec/source';
+import type { Path } from '../../spec/text/source';
 import type { SagaFile } from '../../spec/tree';
 import type { Rule } from '../rule';
 

@@ -1,5 +1,5 @@
-import { expressionIn } from '../../contract/expression';
-import { isHighRisk } from '../../contract/lookup';
+import { expressionIn } from '../../contract/data/expression';
+import { isHighRisk } from '../../contract/manifest/lookup';
 import { effectfulsOf } from '../../spec/calls';
 import type { Rule } from '../rule';
 import { labelOf } from '../step-traits';

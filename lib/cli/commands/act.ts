@@ -16,7 +16,7 @@ const OPERATIONS = {
 } as const;
 
 export const actCommands: Register = (program, output) => {
-  const acting = () => import('../act-on-run.js');
+  const acting = () => import('../runs/act-on-run.js');
   for (const choice of Object.keys(ANSWERS) as (keyof typeof ANSWERS)[]) {
     examples(actOptions(program.command(choice)), `saga ${choice} order-17 ship --reason "Checked with the warehouse"`)
       .description(ANSWERS[choice])
@@ -44,7 +44,7 @@ export const actCommands: Register = (program, output) => {
     .addOption(new Option('--dry-run', 'only list the runs of the range, as is the default').conflicts('confirm'))
     .option('--confirm <code>', "undo the range's runs, with the code from the dry run")
     .action(async (run, options, command) => {
-      if (run === undefined) return (await import('../undo-many.js')).undoMany(options, output);
+      if (run === undefined) return (await import('../runs/undo-many.js')).undoMany(options, output);
       if (options.from ?? options.to ?? options.confirm ?? options.dryRun)
         command.error('name a run or a range, not both');
       return (await acting()).operate('undo', run, options, output);
@@ -53,7 +53,7 @@ export const actCommands: Register = (program, output) => {
   examples(actOptions(program.command('forget')), 'saga forget order-17 --reason "Erasure request 88"')
     .description("erase a closed run's sensitive data")
     .argument('<run>')
-    .action(async (run, options) => (await import('../audit-run.js')).forgetRun(run, options, output));
+    .action(async (run, options) => (await import('../runs/audit-run.js')).forgetRun(run, options, output));
 
   examples(actOptions(program.command('resolve')), 'saga resolve order-17 pay --as undone --reason "Refunded by hand"')
     .description('record what you found a step really did')

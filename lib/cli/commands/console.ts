@@ -16,6 +16,6 @@ export const consoleCommand: Register = (program, output) => {
     .addOption(local('--bedrock', 'call Bedrock where the saga uses a model'))
     .addOption(local('--script <file>', 'use scripted replies in place of a model').conflicts('bedrock'))
     .addOption(local('--real-targets', 'go on with runs that began with --real-targets'))
-    .action(async (files, options) => (await import('../serve-console.js')).serveConsole(files, options, output));
+    .action(async (files, options) => (await import('../runs/serve-console.js')).serveConsole(files, options, output));
   examples(command, 'saga console', 'saga console --stack Orders', 'saga console sagas/*/saga.yaml');
 };

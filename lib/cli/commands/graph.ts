@@ -9,7 +9,7 @@ export const graphCommand: Register = (program, output) => {
     .addOption(new Option('--format <format>', 'default: mermaid, or svg for a .svg file').choices(['mermaid', 'svg']))
     .option('-o, --out <file>', 'write to a file; a .md file gets a code fence')
     .option('--run <id>', 'draw a run, coloured by the status of its steps')
-    .action(async (file, options) => (await import('../draw-graph.js')).drawGraph(file, options, output));
+    .action(async (file, options) => (await import('../project/draw-graph.js')).drawGraph(file, options, output));
   examples(
     whereOptions(command),
     'saga graph saga.yaml',

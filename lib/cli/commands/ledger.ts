@@ -5,12 +5,12 @@ export const ledgerCommands: Register = (program, output) => {
   examples(whereOptions(program.command('runs')), 'saga runs --stack Orders --limit 10')
     .description('list runs, newest first')
     .option('--limit <count>', 'how many', '50')
-    .action(async (options) => (await import('../read-ledger.js')).runs(options, output));
+    .action(async (options) => (await import('../runs/read-ledger.js')).runs(options, output));
 
   examples(whereOptions(program.command('show')), 'saga show order-17')
     .description("print a run's outcome, steps and leftovers")
     .argument('<run>')
-    .action(async (run, options) => (await import('../read-ledger.js')).show(run, options, output));
+    .action(async (run, options) => (await import('../runs/read-ledger.js')).show(run, options, output));
 
   examples(
     whereOptions(program.command('audit')),
@@ -23,9 +23,9 @@ export const ledgerCommands: Register = (program, output) => {
       new Option('--format <format>', 'how to print them').choices(['timeline', 'jsonl', 'csv']).default('timeline'),
     )
     .option('--verify', 'compare the facts with the Object Lock archive')
-    .action(async (run, options) => (await import('../audit-run.js')).audit(run, options, output));
+    .action(async (run, options) => (await import('../runs/audit-run.js')).audit(run, options, output));
 
   examples(whereOptions(program.command('approvals')), 'saga approvals --stack Orders')
     .description('list the gates that wait for a person')
-    .action(async (options) => (await import('../read-ledger.js')).approvals(options, output));
+    .action(async (options) => (await import('../runs/read-ledger.js')).approvals(options, output));
 };

@@ -5,7 +5,7 @@ export const modelCommands: Register = (program, output) => {
   examples(program.command('boundary'), 'saga boundary saga.yaml')
     .description('list what can be undone and what cannot, for every step and tool')
     .argument('<file>')
-    .action(async (file) => (await import('../print-boundary.js')).printBoundary(file, output));
+    .action(async (file) => (await import('../model/print-boundary.js')).printBoundary(file, output));
 
   const plan = program
     .command('plan')
@@ -20,7 +20,7 @@ export const modelCommands: Register = (program, output) => {
     .addOption(new Option('--reply <file>', 'validate a reply that was got elsewhere').conflicts('bedrock'))
     .option('--bedrock', 'ask Bedrock for the plan')
     .option('--model <id>', "with --bedrock, a model in place of the planner's")
-    .action(async (file, options) => (await import('../preview-plan.js')).previewPlan(file, options, output));
+    .action(async (file, options) => (await import('../model/preview-plan.js')).previewPlan(file, options, output));
   examples(
     plan,
     'saga plan saga.yaml --input @input.json --fail ship=AddressUnknown',
@@ -41,7 +41,7 @@ export const modelCommands: Register = (program, output) => {
     .addOption(
       new Option('--list', 'list the scenarios; with --json, their prompts too').conflicts(['bedrock', 'script']),
     )
-    .action(async (files, options) => (await import('../eval-model.js')).evalModel(files, options, output));
+    .action(async (files, options) => (await import('../model/eval-model.js')).evalModel(files, options, output));
   examples(
     evaluate,
     'saga eval --list',

@@ -5,7 +5,7 @@ export const initCommand: Register = (program, output) => {
     .description('add a saga with its handlers and its test, and a CDK app if there is none')
     .argument('[folder]', "the project's folder", '.')
     .option('--name <name>', "the saga's name", 'order')
-    .action(async (folder, options) => (await import('../init.js')).init(folder, options, output));
+    .action(async (folder, options) => (await import('../project/init.js')).init(folder, options, output));
 };
 
 export const editingCommands: Register = (program, output) => {
@@ -20,12 +20,12 @@ export const editingCommands: Register = (program, output) => {
     .description("print TypeScript types for a saga's input and actions, from their schemas")
     .argument('<file>')
     .option('--out <file>', 'write them to this file')
-    .action(async (file, options) => (await import('../print-types.js')).printTypes(file, options, output));
+    .action(async (file, options) => (await import('../project/print-types.js')).printTypes(file, options, output));
 
   examples(program.command('cost'), 'saga cost saga.yaml', 'saga cost saga.yaml --items 20 --action-ms 400')
     .description('estimate the transitions, requests and dollars of a million runs')
     .argument('<file>')
     .option('--items <count>', 'the items of each forEach', '3')
     .option('--action-ms <ms>', 'how long an action takes', '100')
-    .action(async (file, options) => (await import('../print-cost.js')).printCost(file, options, output));
+    .action(async (file, options) => (await import('../project/print-cost.js')).printCost(file, options, output));
 };

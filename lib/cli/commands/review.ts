@@ -46,7 +46,7 @@ export const reviewCommands: Register = (program, output) => {
     )
     .option('--team <name>', "for the log (default: from the saga's context or escalation)")
     .option('--state <dir>', STATE)
-    .action(async (files, options) => (await import('../review-files.js')).reviewFiles(files, options, output));
+    .action(async (files, options) => (await import('../review/review-files.js')).reviewFiles(files, options, output));
   examples(
     review,
     'saga review sagas/*/saga.yaml',
@@ -61,7 +61,7 @@ export const reviewCommands: Register = (program, output) => {
     .option('--override', 'the finding is wrong')
     .addOption(new Option('--due <date>', 'a follow-up, by YYYY-MM-DD').conflicts('override'))
     .action(async (file, ids, _options, command) =>
-      (await import('../review-decisions.js')).acknowledge(file, ids, command.optsWithGlobals(), output),
+      (await import('../review/review-decisions.js')).acknowledge(file, ids, command.optsWithGlobals(), output),
     );
   examples(
     deciding(ack),
@@ -74,7 +74,7 @@ export const reviewCommands: Register = (program, output) => {
     .argument('<file>')
     .option('--author <name>', 'who wrote it (default: its last author in git)')
     .action(async (file, _options, command) =>
-      (await import('../review-decisions.js')).signOffFile(file, command.optsWithGlobals(), output),
+      (await import('../review/review-decisions.js')).signOffFile(file, command.optsWithGlobals(), output),
     );
   examples(deciding(signOff), 'saga review sign-off saga.yaml --by ben@example.com --reason "Read with the runbook"');
 
@@ -83,7 +83,7 @@ export const reviewCommands: Register = (program, output) => {
     .argument('[saga...]', 'names or files (default: all)')
     .option('--team <name>', "only this team's reviews")
     .action(async (sagas, _options, command) =>
-      (await import('../review-history.js')).showHistory(sagas, command.optsWithGlobals(), output),
+      (await import('../review/review-history.js')).showHistory(sagas, command.optsWithGlobals(), output),
     );
   examples(history, 'saga review history', 'saga review history order');
 };

@@ -9,7 +9,7 @@ export const runCommand: Register = (program, output) => {
     .addOption(varOption())
     .option('--requested-by <name>', 'who asked for the run')
     .option('--correlation-id <id>', 'an id of your own, for the logs')
-    .action(async (file, options) => (await import('../start-run.js')).startRun(file, options, output));
+    .action(async (file, options) => (await import('../runs/start-run.js')).startRun(file, options, output));
   examples(
     driveOptions(command),
     'saga run saga.yaml --input @input.json --approve all',

@@ -15,7 +15,7 @@ export const simulateCommand: Register = (program, output) => {
     .option('--orders <count>', 'how many other orders of branches and items to try (default: 3)')
     .option('--bail', 'stop at the first violation')
     .option('--replay <scenario>', 'run one scenario, and print its timeline')
-    .action(async (file, options) => (await import('../simulate-file.js')).simulateFile(file, options, output));
+    .action(async (file, options) => (await import('../review/simulate-file.js')).simulateFile(file, options, output));
   examples(
     command,
     'saga simulate saga.yaml --input @input.json',

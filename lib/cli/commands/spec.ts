@@ -11,7 +11,7 @@ export const specCommands: Register = (program, output) => {
     .description('say which changes to a saga endanger its open runs')
     .argument('<old>')
     .argument('<new>')
-    .action(async (before, after) => (await import('../diff-files.js')).diffFiles(before, after, output));
+    .action(async (before, after) => (await import('../project/diff-files.js')).diffFiles(before, after, output));
 
   examples(program.command('compile'), 'saga compile saga.yaml > machine.asl.json')
     .description("print a saga's state machine")

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { counted } from '../../contract/counted';
+import { counted } from '../../contract/data/counted';
 import type { PlanLine } from '../plan-lines';
 import type { ModelCallView, PlanView } from '../run-view';
 import { Icon } from './icon';

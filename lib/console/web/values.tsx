@@ -1,9 +1,9 @@
 import { Fragment, type JSX } from 'preact';
 import { oneLine, type Row, rowsOf } from '../../approvals/brief';
-import { formatDuration } from '../../contract/durations';
-import type { Json } from '../../contract/json';
+import { formatDuration } from '../../contract/data/durations';
+import type { Json } from '../../contract/data/json';
 import type { Tone } from '../../graph/palette';
-import type { RunReport } from '../../runtime/report';
+import type { RunReport } from '../../view/report';
 
 export const OUTCOMES: Record<RunReport['outcome'], { tone: Tone; meaning: string }> = {
   'needs-attention': { tone: 'bad', meaning: 'Effects may remain, and a person must act.' },

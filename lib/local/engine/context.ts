@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../contract/json';
+import type { Json, JsonObject } from '../../contract/data/json';
 import type { Snapshot, Thread } from './snapshot';
 
 /** What `$states` has at some moments only. */

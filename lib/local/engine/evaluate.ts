@@ -1,7 +1,7 @@
 import jsonata, { type Expression } from 'jsonata';
+import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/data/expression';
+import { fitsIn, isObject, type Json, type JsonObject, toJson } from '../../contract/data/json';
 import { messageOf } from '../../contract/errors';
-import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/expression';
-import { fitsIn, isObject, type Json, type JsonObject, toJson } from '../../contract/json';
 import type { Context } from './context';
 import { shortcutFor } from './shortcuts';
 import { StatesError } from './states';

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../contract/json';
+import type { Json, JsonObject } from '../../contract/data/json';
 import type { Context } from './context';
 import { evaluate, evaluateCount, evaluateTimestamp, evaluationError, limited } from './evaluate';
 import { type Handover, type State, StatesError } from './states';

@@ -1,4 +1,4 @@
-import { isObject, type Json, own } from '../../contract/json';
+import { isObject, type Json, own } from '../../contract/data/json';
 import type { Context } from './context';
 
 /** Gives what JSONata would, without it; or nothing, and then JSONata decides. */

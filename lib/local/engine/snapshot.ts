@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../contract/json';
+import type { Json, JsonObject } from '../../contract/data/json';
 import type { Flow } from './states';
 
 /** What a thread is doing within its state. */

@@ -1,4 +1,4 @@
-import type { Json } from '../../contract/json';
+import type { Json } from '../../contract/data/json';
 
 /** A failure within an execution, which Retry and Catch match by name. */
 export class StatesError {

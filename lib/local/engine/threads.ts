@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../contract/json';
+import type { Json, JsonObject } from '../../contract/data/json';
 import type { VirtualClock } from './clock';
 import type { Phase, Snapshot, Thread } from './snapshot';
 

@@ -1,8 +1,8 @@
-import { counted } from '../../contract/counted';
+import { counted } from '../../contract/data/counted';
+import type { Json } from '../../contract/data/json';
 import { messageOf, SagaError } from '../../contract/errors';
-import type { Json } from '../../contract/json';
-import { isHighRisk } from '../../contract/lookup';
-import { parsePath } from '../../contract/paths';
+import { isHighRisk } from '../../contract/manifest/lookup';
+import { parsePath } from '../../contract/manifest/paths';
 import { type Simulation, simulate } from '../../simulate/simulate';
 import { basisOf, type Design, locationOf } from '../design';
 import type { Finding } from '../finding';

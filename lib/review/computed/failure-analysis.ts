@@ -1,4 +1,4 @@
-import { isHighRisk } from '../../contract/lookup';
+import { isHighRisk } from '../../contract/manifest/lookup';
 import type { Design } from '../design';
 import { type Finding, highestRisk, isLive, isSerious } from '../finding';
 import { type AnalysisReply, computed, type FailureAnalysis } from '../formats';

@@ -1,6 +1,6 @@
 import { worstRollback } from '../../check/worst-case';
-import { counted } from '../../contract/counted';
-import { formatDuration } from '../../contract/durations';
+import { counted } from '../../contract/data/counted';
+import { formatDuration } from '../../contract/data/durations';
 import type { Design } from '../design';
 import { type Category, type Finding, isLive, SEVERITY_OF } from '../finding';
 import { computed, type FailureAnalysis, type FlowReview } from '../formats';

@@ -1,7 +1,7 @@
 import { applyRules, type Hit } from '../../check/check';
 import type { Diagnostic } from '../../spec/diagnostic';
-import type { Path } from '../../spec/source';
-import { valueAt } from '../../spec/source';
+import type { Path } from '../../spec/text/source';
+import { valueAt } from '../../spec/text/source';
 import type { SagaFile } from '../../spec/tree';
 import { basisOf, type Design, shortHash } from '../design';
 import type { Category, Finding, Priority } from '../finding';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { expressionIn } from '../../contract/data/expression';
+import { isObject, type Json, type JsonObject, own } from '../../contract/data/json';
 import { Errors, messageOf, SagaError } from '../../contract/errors';
-import { expressionIn } from '../../contract/expression';
-import { isObject, type Json, type JsonObject, own } from '../../contract/json';
-import { schemaProblems } from '../../runtime/schemas';
-import { sampleOf } from '../../simulate/sample';
+import { schemaProblems } from '../../runtime/core/schemas';
+import { sampleOf } from '../../simulate/stand-ins/sample';
 import { textsIn } from '../../spec/analyse';
 import { readText } from '../../spec/load';
 import { sitesOf } from '../../spec/sites';

@@ -1,5 +1,5 @@
 import { misuse } from '../../contract/errors';
-import { FAULT_SYNTAX, parseFault } from '../../runtime/faults';
+import { FAULT_SYNTAX, parseFault } from '../../runtime/core/faults';
 import { suggest } from '../../spec/diagnostic';
 import { type Design, stepNamed } from '../design';
 import { callsAction, type OutlineStep } from '../outline';

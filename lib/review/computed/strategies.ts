@@ -1,7 +1,7 @@
 import { ruleFor } from '../../check/step-traits';
 import { limitsOf } from '../../check/worst-case';
 import { Errors } from '../../contract/errors';
-import { isHighRisk } from '../../contract/lookup';
+import { isHighRisk } from '../../contract/manifest/lookup';
 import type { Design } from '../design';
 import type { RecoveryReply } from '../formats';
 import { onErrorYaml } from '../on-error';

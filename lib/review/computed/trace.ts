@@ -1,10 +1,10 @@
+import type { Json } from '../../contract/data/json';
 import type { Failure } from '../../contract/errors';
-import type { Json } from '../../contract/json';
-import { parsePath } from '../../contract/paths';
+import { parsePath } from '../../contract/manifest/paths';
 import type { Leftover } from '../../ledger/facts';
-import { type Fault, parseFault } from '../../runtime/faults';
-import type { RunReport } from '../../runtime/report';
+import { type Fault, parseFault } from '../../runtime/core/faults';
 import { type TestCall, type TestResult, testSaga } from '../../testing';
+import type { RunReport } from '../../view/report';
 import { type Design, stepNamed } from '../design';
 import { callsAction, canOverlap } from '../outline';
 import type { Scenario } from './scenarios';

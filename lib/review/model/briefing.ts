@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
+import { expressionIn } from '../../contract/data/expression';
+import { isObject, type Json } from '../../contract/data/json';
+import { MASK, mask, secretsIn } from '../../contract/data/mask';
 import { misuse } from '../../contract/errors';
-import { expressionIn } from '../../contract/expression';
-import { isObject, type Json } from '../../contract/json';
-import { MASK, mask, secretsIn } from '../../contract/mask';
 import { readText } from '../../spec/load';
 import { filesOf } from '../../spec/tree';
 import type { Design } from '../design';

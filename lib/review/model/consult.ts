@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { canonicalJson } from '../../contract/json';
+import { canonicalJson } from '../../contract/data/json';
 import { readJson, writeAtomically } from '../../local/file-store';
 import { ask, type CallRecord, type Validation } from '../../model/ask';
 import type { Converse } from '../../model/converse';

@@ -1,4 +1,4 @@
-import { canonicalJson, isObject } from '../../contract/json';
+import { canonicalJson, isObject } from '../../contract/data/json';
 import { basisOf, type Design, locationOf, shortHash, stepNamed } from '../design';
 import { type Category, type Finding, highestRisk, type Priority } from '../finding';
 import type { FailureAnalysis, FlowReview, RecoveryPlan } from '../formats';

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { isObject } from '../../contract/json';
+import { isObject } from '../../contract/data/json';
 import type { Validation } from '../../model/ask';
 import { sagaSchema } from '../../spec/schema';
 import { type Design, stepNamed } from '../design';

@@ -1,4 +1,4 @@
-import { counted } from '../../contract/counted';
+import { counted } from '../../contract/data/counted';
 import { recoveryPathOf, type Trace } from '../computed/trace';
 import type { Origin } from '../finding';
 import type { JudgedFinding, SignOffStanding } from '../gate';

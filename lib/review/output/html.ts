@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { html, raw } from 'hono/html';
-import { counted } from '../../contract/counted';
+import { counted } from '../../contract/data/counted';
 import { toSvg } from '../../graph';
 import type { JudgedFinding } from '../gate';
 import type { Review, Reviewed } from '../review';

@@ -6,7 +6,7 @@ import {
   S3Client,
 } from '@aws-sdk/client-s3';
 import type { DynamoDBRecord } from 'aws-lambda';
-import { digest } from '../../contract/keys';
+import { digest } from '../../contract/data/keys';
 import { rowValue } from '../../ledger/dynamo-store';
 import { Partitions } from '../../ledger/store';
 

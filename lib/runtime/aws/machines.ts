@@ -1,7 +1,7 @@
 import type { SFNClient } from '@aws-sdk/client-sfn';
 import type { SagaAddress } from '../../contract/deployment';
 import type { RecoveryRequest } from '../../contract/events';
-import type { Machines, TokenAnswer } from '../ports';
+import type { Machines, TokenAnswer } from '../core/ports';
 
 type Sdk = typeof import('@aws-sdk/client-sfn');
 

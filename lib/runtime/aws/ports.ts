@@ -5,7 +5,7 @@ import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SFNClient } from '@aws-sdk/client-sfn';
 import { Env, MANIFEST_FILE, METRICS_NAMESPACE, type SagaAddress } from '../../contract/deployment';
 import { DynamoStore } from '../../ledger/dynamo-store';
-import type { LogEntry, MetricName, Ports, Runtime } from '../ports';
+import type { LogEntry, MetricName, Ports, Runtime } from '../core/ports';
 import { StepFunctions } from './machines';
 
 export interface Clients {

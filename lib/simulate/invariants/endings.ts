@@ -1,4 +1,4 @@
-import { authoredUndo } from '../../contract/lookup';
+import { authoredUndo } from '../../contract/manifest/lookup';
 import type { Closing } from '../../ledger/facts';
 import { actionStepAt } from '../world';
 import type { Observed } from './observed';

@@ -1,5 +1,5 @@
-import { canonicalJson } from '../../contract/json';
-import { PLAN_PATH } from '../../contract/paths';
+import { canonicalJson } from '../../contract/data/json';
+import { PLAN_PATH } from '../../contract/manifest/paths';
 import { actionStepAt } from '../world';
 import type { Observed } from './observed';
 

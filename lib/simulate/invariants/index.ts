@@ -1,4 +1,4 @@
-import { formatFault } from '../scenario';
+import { formatFault } from '../faults/scenario';
 import type { Breach, Invariant } from '../trace';
 import { everyEndingCovered, withinDeadline } from './endings';
 import { gated } from './gated';

@@ -1,7 +1,7 @@
-import { isObject } from '../../contract/json';
-import { undoCalls } from '../../contract/lookup';
-import { PLAN_PATH } from '../../contract/paths';
-import { MODEL_MARK } from '../planner-stand-in';
+import { isObject } from '../../contract/data/json';
+import { undoCalls } from '../../contract/manifest/lookup';
+import { PLAN_PATH } from '../../contract/manifest/paths';
+import { MODEL_MARK } from '../stand-ins/planner';
 import type { Traced } from '../trace';
 import { actionStepAt } from '../world';
 import { approvalsBefore, isPlanApproved } from './gated';

@@ -1,11 +1,11 @@
-import type { Manifest } from '../../contract/manifest';
+import type { Manifest } from '../../contract/manifest/manifest';
 import type { Fact, FactBody } from '../../ledger/facts';
 import type { RunState } from '../../ledger/fold';
 import type { Snapshot } from '../../local/engine/snapshot';
-import type { RunReport } from '../../runtime/report';
+import type { RunReport } from '../../view/report';
+import type { Scenario, SimulatedFault } from '../faults/scenario';
 import type { Play } from '../play';
-import type { Scenario, SimulatedFault } from '../scenario';
-import type { Stubs } from '../stubs';
+import type { Stubs } from '../stand-ins/stubs';
 import type { Traced } from '../trace';
 import type { Effect } from '../world';
 

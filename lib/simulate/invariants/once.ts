@@ -1,5 +1,5 @@
-import { canonicalJson } from '../../contract/json';
-import type { ActionStep } from '../../contract/manifest';
+import { canonicalJson } from '../../contract/data/json';
+import type { ActionStep } from '../../contract/manifest/manifest';
 import type { Traced } from '../trace';
 import { actionStepAt } from '../world';
 import type { Observed } from './observed';

@@ -1,6 +1,6 @@
-import { stepOf } from '../../contract/lookup';
-import type { Manifest, Step } from '../../contract/manifest';
-import { parsePath } from '../../contract/paths';
+import { stepOf } from '../../contract/manifest/lookup';
+import type { Manifest, Step } from '../../contract/manifest/manifest';
+import { parsePath } from '../../contract/manifest/paths';
 import type { Observed } from './observed';
 
 const lineages = new WeakMap<Manifest, Map<string, Step[]>>();

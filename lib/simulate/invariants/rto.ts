@@ -1,5 +1,5 @@
-import { formatDuration } from '../../contract/durations';
-import type { FaultKind } from '../scenario';
+import { formatDuration } from '../../contract/data/durations';
+import type { FaultKind } from '../faults/scenario';
 import type { Observed } from './observed';
 
 /** The ordinary ways for a step to fail. After one of them, only the saga's own settings make its rollback slow. */

@@ -1,8 +1,8 @@
 import { Endings } from '../../contract/errors';
-import { stepOf } from '../../contract/lookup';
-import { parsePath, pathOf } from '../../contract/paths';
+import { stepOf } from '../../contract/manifest/lookup';
+import { parsePath, pathOf } from '../../contract/manifest/paths';
 import type { Leftover, Outcome } from '../../ledger/facts';
-import type { RunReport } from '../../runtime/report';
+import type { RunReport } from '../../view/report';
 import type { Effect } from '../world';
 import { append, type Observed } from './observed';
 

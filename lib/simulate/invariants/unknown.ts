@@ -1,4 +1,4 @@
-import { undoCalls } from '../../contract/lookup';
+import { undoCalls } from '../../contract/manifest/lookup';
 import { actionStepAt } from '../world';
 import type { Observed } from './observed';
 

@@ -1,0 +1,118 @@
+import { compileSaga } from '../../compile/compile';
+import { misuse } from '../../contract/errors';
+import { rehearse } from '../../eval/rehearse';
+import type { Plan } from '../../ledger/facts';
+import { names } from '../../local/answers';
+import { type CallRecord, judgeReply, type Validation } from '../../model/ask';
+import { bedrockConverse } from '../../model/converse';
+import { type Briefing, briefingOf } from '../../planner/briefing';
+import { askForPlan, fallbackPlan, reasonNotToAsk } from '../../planner/planner';
+import { validatePlan } from '../../planner/validate-plan';
+import { parseFault } from '../../runtime/core/faults';
+import { maskerFor } from '../../runtime/gates/notices';
+import { approvalReason } from '../../runtime/protocol/authored-plan';
+import { readText } from '../../spec/load';
+import { checkStepFlags, jsonArgument, varArguments } from '../inputs';
+import { Exit, type Output, plainText } from '../output';
+import { readScript } from './model-source';
+import { modelNotes, planLines } from './print-plan';
+
+export interface PlanOptions {
+  readonly fail: string[];
+  readonly input?: string;
+  readonly var?: string[];
+  readonly fixtures?: string;
+  readonly script?: string;
+  readonly printPrompt?: boolean;
+  readonly reply?: string;
+  readonly bedrock?: boolean;
+  readonly model?: string;
+}
+
+async function briefingFor(file: string, options: PlanOptions, output: Output): Promise<Briefing> {
+  const saga = compileSaga(file);
+  checkStepFlags(saga.manifest, options);
+  const faults = options.fail.map(parseFault);
+  if (faults.every(({ phase }) => phase === 'undo')) throw misuse('A preview runs no undo. Fail a step: --fail STEP.');
+  const situation = await rehearse(file, {
+    input: jsonArgument('--input', options.input ?? '{}'),
+    vars: varArguments(saga.manifest, options.var),
+    fixtures: options.fixtures,
+    script: options.script === undefined ? undefined : readScript(options.script),
+    faults,
+  });
+  const { step, error } = situation.failure;
+  if (!faults.some((fault) => names(fault.step, step ?? ''))) {
+    output.note(
+      `The run fails with ${plainText(error)}${step ? ` at ${step}` : ''}, and not where --fail says. Give it --input, or outputs in --fixtures.`,
+    );
+  }
+  return briefingOf(situation);
+}
+
+async function modelPlan(
+  briefing: Briefing,
+  options: PlanOptions,
+  calls: CallRecord[],
+): Promise<Validation<Plan> | undefined> {
+  if (options.reply !== undefined) return judgeReply(readText(options.reply), (reply) => validatePlan(reply, briefing));
+  if (!options.bedrock) return undefined;
+  const { planner } = briefing.manifest;
+  const model = options.model ?? planner?.model;
+  if (model === undefined) throw misuse('The saga has no planner. Name a model with --model.');
+  const record = async (call: CallRecord): Promise<void> => void calls.push(call);
+  return askForPlan(briefing, { ...planner, model, record, converse: bedrockConverse(), isNeeded: true });
+}
+
+function printPrompt({ prompt }: Briefing, output: Output): void {
+  if (!prompt) throw misuse('This run is too long to send to a model, even with its data cut.');
+  // The result ends with a line break of its own.
+  output.result({ prompt: prompt.text, promptVersion: prompt.version }, () => prompt.text.replace(/\n$/, ''));
+}
+
+export async function previewPlan(file: string, options: PlanOptions, output: Output): Promise<void> {
+  if (options.model !== undefined && !options.bedrock) throw misuse('--model goes with --bedrock.');
+  const briefing = await briefingFor(file, options, output);
+  const { manifest, state, authored } = briefing;
+  const unasked = reasonNotToAsk(briefing);
+  const isModelWanted = options.printPrompt || options.bedrock || options.reply !== undefined;
+  if (unasked && isModelWanted) output.note(`A real run would ask no model here: ${unasked}.`);
+  if (!unasked && !isModelWanted)
+    output.note('Without --bedrock or --reply no model is asked. This is the authored plan.');
+  if (options.printPrompt) return printPrompt(briefing, output);
+
+  const hide = maskerFor(manifest.sensitive, state);
+  const calls: CallRecord[] = [];
+  const result = await modelPlan(briefing, options, calls);
+  const problems = hide(result && 'problems' in result ? result.problems : []);
+  const chosen = !result ? authored : 'value' in result ? result.value : fallbackPlan(briefing, problems);
+  const plan = hide({ ...chosen, needsApproval: approvalReason(manifest, state, chosen) });
+  const failure = { ...briefing.failure, message: hide(briefing.failure.message) };
+  const verdict =
+    problems.length > 0
+      ? [
+          'The model gave no valid plan:',
+          ...problems.map((each) => `  ${plainText(each)}`),
+          'The authored plan would stand.',
+        ]
+      : ["The model's plan is valid."];
+  const lines = [
+    `After ${plainText(failure.error)}${failure.step ? ` at ${failure.step}` : ''}. Outputs are stubs or fixtures, and nothing was run.`,
+    ...(result ? verdict : []),
+    ...planLines(plan),
+    ...modelNotes(plan),
+  ];
+  output.result(
+    {
+      run: briefing.run,
+      failure,
+      valid: result ? problems.length === 0 : null,
+      problems,
+      plan,
+      authored: hide(authored),
+      calls: hide(calls),
+    },
+    () => lines.join('\n'),
+    problems.length > 0 ? Exit.notPassed : Exit.ok,
+  );
+}

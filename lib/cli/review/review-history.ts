@@ -1,0 +1,44 @@
+import { counted } from '../../contract/data/counted';
+import { type History, type PastReview, type Recurrence, reviewHistory } from '../../review';
+import { type Output, plainText } from '../output';
+
+function reviewLines(past: PastReview, { green, red, dim }: Output['colors']): string[] {
+  const { at, saga, version, team, model, decision, findings, blocking, opened, resolved, validationFailures } = past;
+  const failures = validationFailures.length > 0 && counted(validationFailures.length, 'validation failure');
+  const about = [`version ${version}`, team && `team ${team}`, model ?? 'no model', failures]
+    .filter(Boolean)
+    .join(', ');
+  const verdict = decision === 'passed' ? green(decision) : red(decision);
+  return [
+    `${at.slice(0, 16).replace('T', ' ')} UTC  ${plainText(saga)}  ${verdict}  ${counted(findings, 'finding')}, ${blocking} blocking  ${dim(plainText(`(${about})`))}`,
+    ...opened.map(({ priority, id }) => `  ${red('opened  ')} ${priority} ${plainText(id)}`),
+    ...resolved.map(({ priority, id }) => `  ${green('resolved')} ${priority} ${plainText(id)}`),
+  ];
+}
+
+function recurrenceLines({ rule, timesOpened, sagas, isOpen, description }: Recurrence): string[] {
+  return [
+    `  ${rule}: opened ${timesOpened} times in ${sagas.join(', ')}; ${isOpen ? 'still there' : 'resolved for now'}`,
+    `    ${description}`,
+  ].map(plainText);
+}
+
+function historyText({ reviews, recurring }: History, colors: Output['colors']): string {
+  if (reviews.length === 0) return 'No such review is logged. Run "saga review FILE", with the same --state.';
+  const flagged =
+    recurring.length > 0
+      ? ['', colors.bold('Blockers that keep coming back'), ...recurring.flatMap(recurrenceLines)]
+      : [];
+  return [...reviews.flatMap((past) => reviewLines(past, colors)), ...flagged].join('\n');
+}
+
+export function showHistory(
+  sagas: readonly string[],
+  { state, team }: { state?: string; team?: string },
+  output: Output,
+): void {
+  const history = reviewHistory({ state, sagas, team });
+  if (history.unreadableEntries > 0)
+    output.note(`Left out ${counted(history.unreadableEntries, 'line')} of the log that could not be read.`);
+  output.result(history, () => historyText(history, output.colors));
+}

@@ -1,0 +1,84 @@
+import { compileSaga } from '../../compile/compile';
+import { misuse } from '../../contract/errors';
+import { type Progress, simulate } from '../../simulate/simulate';
+import { formatDiagnostic } from '../../spec/diagnostic';
+import { jsonArgument, varArguments } from '../inputs';
+import { readScript } from '../model/model-source';
+import { Exit, type Output, shellWord } from '../output';
+import { formatCount, formatSimulation } from './print-simulation';
+
+export interface SimulateFlags {
+  readonly input?: string;
+  readonly var?: string[];
+  readonly fixtures?: string;
+  readonly script?: string;
+  readonly realHandlers?: boolean;
+  readonly budget?: string;
+  readonly seed?: string;
+  readonly orders?: string;
+  readonly bail?: boolean;
+  readonly replay?: string;
+}
+
+const REDRAW_MS = 100;
+/** In a log each report is a line, so there are fewer. */
+const LOG_EVERY_MS = 5000;
+
+function countArgument(flag: string, given: string | undefined, alternative = ''): number | undefined {
+  if (given === undefined || /^\d{1,15}$/.test(given)) return given === undefined ? undefined : Number(given);
+  throw misuse(`${flag} takes a whole number${alternative}, and got ${JSON.stringify(given)}.`);
+}
+
+function progressOn({ stderr }: Output): { show(progress: Progress): void; clear(): void } {
+  const isTerminal = 'isTTY' in stderr && stderr.isTTY === true && process.env.TERM !== 'dumb';
+  let shownAtMs = Date.now();
+  return {
+    show({ scenarios, budget, violations }) {
+      if (Date.now() - shownAtMs < (isTerminal ? REDRAW_MS : LOG_EVERY_MS)) return;
+      shownAtMs = Date.now();
+      const of = Number.isFinite(budget) ? ` of at most ${formatCount(budget)}` : '';
+      const line = `Simulating: ${formatCount(scenarios)}${of} scenarios, ${violations} violations`;
+      stderr.write(isTerminal ? `\r\x1b[K${line}` : `${line}\n`);
+    },
+    clear: () => void (isTerminal && stderr.write('\r\x1b[K')),
+  };
+}
+
+export async function simulateFile(file: string, flags: SimulateFlags, output: Output): Promise<void> {
+  const saga = compileSaga(file);
+  for (const warning of saga.warnings) output.note(formatDiagnostic(warning));
+  const input = jsonArgument('--input', flags.input ?? '{}');
+  const progress = progressOn(output);
+  const { results: _results, ...simulation } = await simulate(file, {
+    input,
+    vars: varArguments(saga.manifest, flags.var),
+    fixtures: flags.fixtures,
+    script: flags.script === undefined ? undefined : readScript(flags.script),
+    realHandlers: flags.realHandlers,
+    budget: flags.budget === 'all' ? 'all' : countArgument('--budget', flags.budget, ' or "all"'),
+    seed: countArgument('--seed', flags.seed),
+    orders: countArgument('--orders', flags.orders),
+    bail: flags.bail,
+    replay: flags.replay,
+    onScenario: (_result, state) => progress.show(state),
+  }).finally(progress.clear);
+
+  const words = [
+    file,
+    ...(flags.input === undefined ? [] : ['--input', flags.input === '@-' ? JSON.stringify(input) : flags.input]),
+    ...(flags.var ?? []).flatMap((each) => ['--var', each]),
+    ...(flags.fixtures === undefined ? [] : ['--fixtures', flags.fixtures]),
+    ...(flags.script === undefined ? [] : ['--script', flags.script]),
+    ...(flags.realHandlers ? ['--real-handlers'] : []),
+  ].map((word) => (/^(--[a-z-]+|@[\w./-]+)$/.test(word) ? word : shellWord(word)));
+  const violations = simulation.violations.map((violation) => ({
+    ...violation,
+    replay: `saga simulate ${words.join(' ')} --replay ${shellWord(violation.scenario)}`,
+  }));
+  const document = { ...simulation, violations };
+  output.result(
+    document,
+    () => formatSimulation(document, output.colors),
+    violations.length > 0 ? Exit.notPassed : Exit.ok,
+  );
+}

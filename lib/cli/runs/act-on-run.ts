@@ -1,0 +1,78 @@
+import type { Actor, Choice } from '../../ledger/facts';
+import type { Run } from '../../runtime/core/run';
+import { locateRun } from '../../runtime/operate/backend';
+import { decide } from '../../runtime/operate/decisions';
+import * as operations from '../../runtime/operate/operations';
+import type { RunReport } from '../../view/report';
+import { checkStepFlags, jsonArgument } from '../inputs';
+import type { ActOptions } from '../options';
+import type { Output } from '../output';
+import { actorOn, openBackend } from './backends';
+import { printRun } from './print-run';
+import { answerOnStack } from './start-run';
+
+type Outcomes = readonly RunReport['outcome'][];
+
+const TURNED_BACK: Outcomes = ['rolled-back', 'mitigated'];
+
+async function act(
+  id: string,
+  options: ActOptions,
+  output: Output,
+  wanted: Outcomes,
+  action: (run: Run, actor: Actor) => Promise<unknown>,
+): Promise<void> {
+  const backend = await openBackend(options, output);
+  const run = await locateRun(backend, id, options.saga);
+  checkStepFlags(run.manifest, options);
+  const actor = await actorOn(backend, options);
+  await backend.act(run, (acting) => action(acting, actor));
+  await answerOnStack(backend, run, options);
+  await printRun(backend, run, output, { where: options, wanted });
+}
+
+export function answer(id: string, path: string, choice: Choice, options: ActOptions, output: Output): Promise<void> {
+  const wanted: Outcomes = path === 'plan' || choice === 'reject' ? TURNED_BACK : ['committed'];
+  return act(id, options, output, wanted, (run, actor) => decide(run, { path, choice }, actor));
+}
+
+const OPERATIONS = {
+  cancel: { action: operations.cancel, wanted: TURNED_BACK },
+  undo: { action: operations.undo, wanted: TURNED_BACK },
+  resume: { action: operations.resume, wanted: [...TURNED_BACK, 'committed'] },
+  finish: { action: operations.finish, wanted: ['committed'] },
+} as const;
+
+export function operate(verb: keyof typeof OPERATIONS, id: string, options: ActOptions, output: Output): Promise<void> {
+  return act(id, options, output, OPERATIONS[verb].wanted, OPERATIONS[verb].action);
+}
+
+export function resolve(
+  id: string,
+  path: string,
+  options: ActOptions & { as: operations.Finding['as']; output?: string },
+  output: Output,
+): Promise<void> {
+  const finding = {
+    path,
+    as: options.as,
+    output: options.output === undefined ? undefined : jsonArgument('--output', options.output),
+  };
+  return act(id, options, output, [...TURNED_BACK, 'committed'], (run, actor) =>
+    operations.resolve(run, finding, actor),
+  );
+}
+
+export function signal(
+  id: string,
+  name: string,
+  options: ActOptions & { data?: string },
+  output: Output,
+): Promise<void> {
+  const data = jsonArgument('--data', options.data ?? 'null');
+  return act(id, options, output, ['committed'], async (run, actor) => {
+    await operations.checkSignal(run, name);
+    if (!(await operations.signal(run.ports, id, name, data, actor)))
+      output.note('This signal was sent before, and the first one stands.');
+  });
+}

@@ -1,0 +1,66 @@
+import { spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { startConsole } from '../../console/server';
+import { misuse } from '../../contract/errors';
+import { sagasNamed } from '../../runtime/operate/backend';
+import type { ActOptions } from '../options';
+import { type Output, plainText } from '../output';
+import { actorOn, openBackend } from './backends';
+
+export interface ConsoleOptions extends ActOptions {
+  readonly port?: string;
+  readonly open?: boolean;
+}
+
+function portIn(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw misuse(`--port takes a number from 0 to 65535, and got ${JSON.stringify(text)}.`);
+}
+
+/** The link is printed too, so a failure here needs no word. */
+function openBrowser(url: string): void {
+  const hasScreen = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
+  if (!hasScreen || process.env.SSH_CONNECTION) return;
+  const openers: Record<string, string[]> = { darwin: ['open'], win32: ['rundll32', 'url.dll,FileProtocolHandler'] };
+  const [command, ...args] = (openers[process.platform] ?? ['xdg-open']) as [string, ...string[]];
+  spawn(command, [...args, url], { stdio: 'ignore', detached: true })
+    .on('error', () => {})
+    .unref();
+}
+
+/** Only the first signal is caught, so that a second one ends the process at once. */
+function untilStopped(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      process.off('SIGINT', stop).off('SIGTERM', stop);
+      resolve();
+    };
+    process.on('SIGINT', stop).on('SIGTERM', stop);
+  });
+}
+
+export async function serveConsole(files: readonly string[], options: ConsoleOptions, output: Output): Promise<void> {
+  const { stack, saga, state = '.saga' } = options;
+  const port = portIn(options.port);
+  const missing = files.find((file) => !statSync(file, { throwIfNoEntry: false })?.isFile());
+  if (missing !== undefined) throw misuse(`There is no file ${missing}. Name a saga's file, or none.`);
+  // The page follows a run by itself, so an act need not wait for it.
+  const backend = await openBackend({ ...options, wait: '1s' }, output);
+  await sagasNamed(backend, saga);
+  const { by: operator } = await actorOn(backend, options);
+  const running = await startConsole({ backend, stack, state, operator, saga, files }, port);
+  const stopped = untilStopped();
+
+  const subject = plainText(stack === undefined ? `the local runs in ${state}` : `the stack ${stack}`);
+  output.result({ url: running.url, operator }, () =>
+    [
+      `The console for ${subject} is at`,
+      `  ${output.colors.bold(running.url)}`,
+      `Whoever has this link acts as ${plainText(operator)}. Press Ctrl+C to stop.`,
+    ].join('\n'),
+  );
+  if (options.open && output.stdout.isTTY && !output.isJson) openBrowser(running.url);
+  await stopped;
+  await running.close();
+}

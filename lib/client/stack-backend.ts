@@ -1,0 +1,92 @@
+import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { paginateGetExecutionHistory, SFNClient } from '@aws-sdk/client-sfn';
+import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { ADDRESS_OUTPUT, type SagaAddress } from '../contract/deployment';
+import { SagaError } from '../contract/errors';
+import type { StartEnvelope } from '../contract/events';
+import { Partitions } from '../ledger/store';
+import { clientPorts } from '../runtime/aws/ports';
+import type { Ports } from '../runtime/core/ports';
+import { openingOf, type Run } from '../runtime/core/run';
+import type { Backend, Started } from '../runtime/operate/backend';
+import { awaitRest, startRun } from './start';
+
+/** The sagas of a deployed stack, under the caller's own credentials. */
+export class StackBackend implements Backend {
+  private readonly sfn = new SFNClient({});
+  private found: Promise<Map<Ports, SagaAddress>> | undefined;
+
+  /** `waitMs` is how long a command follows a run before it reports it as running. */
+  constructor(
+    private readonly stack: string,
+    private readonly waitMs: number,
+  ) {}
+
+  async sagas(): Promise<Ports[]> {
+    return [...(await this.addresses()).keys()];
+  }
+
+  async start(ports: Ports, envelope: StartEnvelope): Promise<Started> {
+    const { stateMachine } = (await this.addresses()).get(ports) as SagaAddress;
+    const started = await startRun(ports, this.sfn, stateMachine, envelope);
+    await awaitRest(started.run, this.waitMs, true);
+    return started;
+  }
+
+  async act<T>(run: Run, action: (run: Run) => Promise<T>): Promise<T> {
+    const result = await action(run);
+    await awaitRest(run, this.waitMs, true);
+    return result;
+  }
+
+  /** Of the run's own execution; 0 once Step Functions has dropped its history. */
+  async transitions(run: Run): Promise<number> {
+    const request = { executionArn: (await openingOf(run)).execution, includeExecutionData: false, maxResults: 1000 };
+    let count = 0;
+    try {
+      for await (const page of paginateGetExecutionHistory({ client: this.sfn }, request)) {
+        count += page.events?.filter((event) => event.type?.endsWith('StateEntered')).length ?? 0;
+      }
+    } catch (error) {
+      if ((error as Error).name !== 'ExecutionDoesNotExist') throw error;
+    }
+    return count;
+  }
+
+  async archived({ ports, ref }: Run): Promise<Map<string, unknown> | undefined> {
+    const bucket = [...(await this.addresses()).values()].find(({ scope }) => scope === ports.scope)?.archive;
+    if (!bucket) return undefined;
+    const { Archive } = await import('../runtime/aws/archive.js');
+    return new Archive(bucket).read(Partitions.facts(ports.scope, ref.id));
+  }
+
+  /** Who the credentials belong to: the session's name where that is an email address, as with single sign-on. */
+  async caller(): Promise<string> {
+    const { Arn = 'unknown' } = await new STSClient({}).send(new GetCallerIdentityCommand({}));
+    return /[^/]+@[^/]+$/.exec(Arn)?.[0] ?? Arn;
+  }
+
+  private addresses(): Promise<Map<Ports, SagaAddress>> {
+    this.found ??= this.describe();
+    return this.found;
+  }
+
+  private async describe(): Promise<Map<Ports, SagaAddress>> {
+    const { Stacks } = await new CloudFormationClient({})
+      .send(new DescribeStacksCommand({ StackName: this.stack }))
+      .catch((error: Error) => {
+        throw new SagaError(
+          'Saga.UnknownStack',
+          `Cannot read the stack ${this.stack}: ${error.message || error.name}. Check its name, your region and your credentials.`,
+        );
+      });
+    const outputs = Stacks?.[0]?.Outputs?.filter((output) => output.Description === ADDRESS_OUTPUT) ?? [];
+    if (outputs.length === 0)
+      throw new SagaError(
+        'Saga.UnknownStack',
+        `The stack ${this.stack} has no saga in it. Name the stack that holds the Saga construct.`,
+      );
+    const addresses: SagaAddress[] = outputs.map((output) => JSON.parse(output.OutputValue ?? ''));
+    return new Map(addresses.map((address) => [clientPorts(address, { sfn: this.sfn }), address]));
+  }
+}

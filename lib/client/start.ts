@@ -1,0 +1,69 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as pause } from 'node:timers/promises';
+import { DescribeExecutionCommand, type SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
+import { Errors, SagaError } from '../contract/errors';
+import type { StartEnvelope } from '../contract/events';
+import { FactKeys } from '../ledger/fact-keys';
+import { latestRound, openGates } from '../ledger/fold';
+import { type Claim, claims } from '../ledger/worklist';
+import { causeMessage } from '../runtime/core/failures';
+import type { Ports } from '../runtime/core/ports';
+import { findRun, type Run } from '../runtime/core/run';
+import type { Started } from '../runtime/operate/backend';
+
+export const WAIT_TIMEOUT = 'Saga.WaitTimeout';
+const OPEN_TIMEOUT_MS = 120_000;
+/** A gate that is waived, or whose signal came early, is open between two writes, and nobody waits at it. */
+const PASSING_GATE_MS = 300;
+
+/** Asks again, ever more slowly, until there is an answer or the time is up. */
+async function poll<T>(ask: () => Promise<T | undefined>, timeoutMs: number): Promise<T | undefined> {
+  const endMs = Date.now() + timeoutMs;
+  for (let delayMs = 100; ; delayMs = Math.min(delayMs * 1.5, 2000)) {
+    const answer = await ask();
+    if (answer !== undefined || Date.now() >= endMs) return answer;
+    await pause(Math.min(delayMs, Math.max(0, endMs - Date.now())));
+  }
+}
+
+/** Starts an execution, and returns once it has opened a run or found that its key has one. */
+export async function startRun(
+  ports: Ports,
+  sfn: SFNClient,
+  stateMachineArn: string,
+  envelope: StartEnvelope,
+): Promise<Started> {
+  const name = randomUUID();
+  const input = JSON.stringify({ ...envelope, $saga: { ...envelope.$saga, claim: true } });
+  const { executionArn } = await sfn.send(new StartExecutionCommand({ stateMachineArn, name, input }));
+  const list = claims(ports.store, ports.scope);
+  const claim = await poll<Claim>(async () => {
+    const described = await sfn.send(new DescribeExecutionCommand({ executionArn })).catch((error: Error) => {
+      if (error.name !== 'ExecutionDoesNotExist') throw error;
+    });
+    const found = await list.get(name);
+    if (found || !described || described.status === 'RUNNING') return found;
+    throw new SagaError(
+      described.error ?? Errors.executionEnded,
+      causeMessage(described.cause ?? 'The execution ended before it opened a run.'),
+    );
+  }, OPEN_TIMEOUT_MS);
+  if (!claim)
+    throw new SagaError(
+      WAIT_TIMEOUT,
+      `${executionArn} has not opened its run yet. It may still do so; starting the same key again is safe.`,
+    );
+  return { run: await findRun(ports, claim.run), isDuplicate: claim.isDuplicate };
+}
+
+/** Whether the run came to rest in time: closed, or, with `atGates`, waiting for a person or a signal. */
+export async function awaitRest(run: Run, timeoutMs: number, atGates: boolean): Promise<boolean> {
+  const isAtRest = async (): Promise<true | undefined> => {
+    if (latestRound(await run.ledger.read(FactKeys.rounds)).closing) return true;
+    const [gate] = atGates ? openGates(await run.ledger.read()) : [];
+    if (!gate) return undefined;
+    await pause(PASSING_GATE_MS);
+    return (await run.ledger.get(`${FactKeys.gate(gate)}decision`)) ? undefined : true;
+  };
+  return (await poll(isAtRest, timeoutMs)) ?? false;
+}

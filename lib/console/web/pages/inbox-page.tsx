@@ -1,0 +1,89 @@
+import type { JSX } from 'preact';
+import { useContext } from 'preact/hooks';
+import { Link } from 'wouter-preact';
+import { counted } from '../../../contract/data/counted';
+import type { AttentionView, InboxView } from '../../inbox-view';
+import { ActButton } from '../act-dialog';
+import { GateRow } from '../gate';
+import { Icon } from '../icon';
+import { Empty, Loaded, Note, PageHead, Panel } from '../layout';
+import { OverviewContext, useLive } from '../live';
+import { runLink } from '../navigation';
+import { Ago, Badge, Plain } from '../values';
+
+/** The inbox reads every run that it shows, which on a stack is paid for. */
+const STACK_POLL_MS = 5000;
+
+function AttentionRow({ item }: { item: AttentionView }): JSX.Element {
+  const { saga, run, sinceMs, failure, leftovers, verbs } = item;
+  const first = leftovers.find((leftover) => !leftover.declared) ?? leftovers[0];
+  return (
+    <li class="item">
+      <span class="mark large bad">
+        <Icon name="alert" />
+      </span>
+      <div class="grow">
+        <Link href={runLink(item)} class="item-title" data-row>
+          <Plain text={run} /> <span>{counted(leftovers.length, 'leftover')}</span>
+        </Link>
+        {first && (
+          <p>
+            <code>{first.path}</code> <Plain text={first.reason} />
+          </p>
+        )}
+        <p class="quiet small">
+          {saga} · {failure && <Plain text={`${failure.error}${failure.step ? ` at ${failure.step}` : ''} · `} />}
+          halted <Ago atMs={sinceMs} />
+        </p>
+      </div>
+      {verbs.map((verb) => (
+        <ActButton key={verb} saga={saga} run={run} intent={{ verb }} />
+      ))}
+    </li>
+  );
+}
+
+export function InboxPage(): JSX.Element {
+  const { stack } = useContext(OverviewContext);
+  const live = useLive<InboxView>('/inbox', stack === undefined ? undefined : STACK_POLL_MS);
+  return (
+    <>
+      <PageHead title="Inbox" lead="What waits for a person, the most urgent first." />
+      <Loaded live={live}>
+        {({ attention, gates, hasMore }) => (
+          <>
+            {attention.length > 0 && (
+              <Panel title="Needs attention" aside={<Badge tone="bad">{String(attention.length)}</Badge>}>
+                <ul class="items">
+                  {attention.map((item) => (
+                    <AttentionRow key={runLink(item)} item={item} />
+                  ))}
+                </ul>
+              </Panel>
+            )}
+            {gates.length > 0 && (
+              <Panel title="Waiting for a decision" aside={<Badge tone="warn">{String(gates.length)}</Badge>}>
+                <ul class="items">
+                  {gates.map((gate) => (
+                    <GateRow key={`${runLink(gate)} ${gate.path} ${gate.gate}`} gate={gate} />
+                  ))}
+                </ul>
+              </Panel>
+            )}
+            {hasMore && (
+              <Note tone="warn">
+                More waits than fits here. See all the runs that <Link href="/runs?outcome=waiting">wait</Link> or{' '}
+                <Link href="/runs?outcome=needs-attention">need attention</Link>.
+              </Note>
+            )}
+            {attention.length + gates.length === 0 && !hasMore && (
+              <Empty icon="check" title="Nothing waits for you">
+                Gates and runs that need attention appear here as they come.
+              </Empty>
+            )}
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

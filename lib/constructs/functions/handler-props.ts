@@ -1,0 +1,63 @@
+import { own } from '../../contract/data/json';
+import type { Manifest } from '../../contract/manifest/manifest';
+import { suggest } from '../../spec/diagnostic';
+import type { SagaProps } from '../props';
+import type { HandlerProps } from './saga-function';
+
+const SETTINGS = new Set<string>([
+  'adotInstrumentation',
+  'allowAllIpv6Outbound',
+  'allowAllOutbound',
+  'allowPublicSubnet',
+  'applicationLogLevelV2',
+  'architecture',
+  'codeSigningConfig',
+  'description',
+  'environment',
+  'environmentEncryption',
+  'ephemeralStorageSize',
+  'filesystem',
+  'functionName',
+  'initialPolicy',
+  'insightsVersion',
+  'ipv6AllowedForDualStack',
+  'layers',
+  'logGroup',
+  'loggingFormat',
+  'memorySize',
+  'paramsAndSecrets',
+  'reservedConcurrentExecutions',
+  'role',
+  'runtime',
+  'runtimeManagementMode',
+  'securityGroups',
+  'systemLogLevelV2',
+  'tracing',
+  'vpc',
+  'vpcSubnets',
+] satisfies (keyof HandlerProps)[]);
+
+/** Splits `handlerProps` into what is for all and what is for one action, and refuses a key that is neither. */
+export function handlerPropsResolver(
+  manifest: Manifest,
+  given: SagaProps['handlerProps'] = {},
+): (action: string) => HandlerProps {
+  const actions = manifest.actions.map(({ name }) => name);
+  const entries = Object.entries(given).filter(([key]) => !actions.includes(key));
+  const settingKeys = [
+    ...entries,
+    ...actions.flatMap((name) => Object.entries(own(given as Record<string, object>, name) ?? {})),
+  ].map(([key]) => key);
+  const wrong = settingKeys.find((key) => !SETTINGS.has(key));
+  if (wrong === 'timeout')
+    throw new Error('handlerProps cannot set a timeout, because leases depend on it. Set "timeout" in the saga.');
+  if (wrong)
+    throw new Error(
+      `handlerProps has "${wrong}", which is neither an action nor a function's setting. ${suggest(wrong, [...actions, ...SETTINGS])}`,
+    );
+  const shared: HandlerProps = Object.fromEntries(entries);
+  return (action) => {
+    const specific = own(given as Record<string, HandlerProps>, action) ?? {};
+    return { ...shared, ...specific, environment: { ...shared.environment, ...specific.environment } };
+  };
+}

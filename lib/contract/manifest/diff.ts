@@ -1,0 +1,108 @@
+import { formatDuration } from '../data/durations';
+import { canonicalJson } from '../data/json';
+import { changeOf, undoObstacle } from './changes';
+import { findAction, findStep, undoCalls } from './lookup';
+import type { Manifest, Step } from './manifest';
+
+export interface Change {
+  /** `endangers`: an open run may fail or be left to a person because of it. */
+  readonly risk: 'endangers' | 'safe';
+  readonly subject: string;
+  readonly message: string;
+}
+
+function endangers(subject: string, message: string): Change {
+  return { risk: 'endangers', subject, message };
+}
+
+function safe(subject: string, what: string): Change {
+  return { risk: 'safe', subject, message: `${what}. Open runs keep the definition that they began with.` };
+}
+
+function sagaChanges(before: Manifest, after: Manifest): Change[] {
+  const changes: Change[] = [];
+  if (before.saga !== after.saga) {
+    changes.push(
+      endangers(
+        'saga',
+        `The name "${before.saga}" scopes the ledger, so under "${after.saga}" no open run can go on or roll back. Deploy it as a new saga beside the old one.`,
+      ),
+    );
+  }
+  if (canonicalJson(before.key?.value) !== canonicalJson(after.key?.value)) {
+    changes.push(
+      endangers(
+        'key',
+        'The business key has changed, so a request that is repeated across the deploy starts a second run.',
+      ),
+    );
+  }
+  const settings = [
+    'input',
+    'output',
+    'vars',
+    'risk',
+    'deadlineMs',
+    'rtoMs',
+    'approvers',
+    'escalation',
+    'sensitive',
+    'planner',
+    'rollback',
+  ] as const;
+  const changed = settings.filter((name) => canonicalJson(before[name]) !== canonicalJson(after[name]));
+  return [...changes, ...changed.map((name) => safe(name.replace(/Ms$/, ''), 'Changed'))];
+}
+
+function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
+  if (step.kind !== 'action') return [];
+  const subject = `step ${step.id}`;
+  const { action } = step.call;
+  const changes = undoCalls(step).flatMap((undo) => {
+    const obstacle = undoObstacle(before, after, action, undo.action);
+    const message = `Where it has begun, a rollback ends needs-attention: ${obstacle}. Add the new action under a new name, and keep the old one until those runs are past undoing.`;
+    return obstacle ? [endangers(subject, message)] : [];
+  });
+  if (changeOf(before, after, action) === 'removed') {
+    changes.push(
+      endangers(
+        subject,
+        `A run that has yet to call "${action}" fails there and rolls back. Keep the action until open runs have closed.`,
+      ),
+    );
+  } else if (changes.length === 0 && changeOf(before, after, action)) {
+    changes.push(
+      endangers(subject, `"${action}" has another target, so a run that is between two of its attempts fails.`),
+    );
+  }
+  for (const call of [step.call, ...undoCalls(step)]) {
+    const allowedMs = findAction(after, call.action)?.timeoutMs ?? call.timeoutMs;
+    const message = `Open runs allow "${call.action}" ${formatDuration(call.timeoutMs)}, and its function would end it after ${formatDuration(allowedMs)}.`;
+    if (allowedMs < call.timeoutMs) changes.push(endangers(subject, message));
+  }
+  return changes;
+}
+
+function stepChanges(before: Manifest, after: Manifest): Change[] {
+  const content = (step: Step | undefined): string => canonicalJson({ ...step, position: 0 });
+  const order = (manifest: Manifest, other: Manifest): string =>
+    manifest.steps
+      .filter(({ id }) => findStep(other, id))
+      .map(({ id }) => id)
+      .join();
+  const ofOld = before.steps.flatMap((step) => {
+    const dangers = dangersTo(step, before, after);
+    const now = findStep(after, step.id);
+    return dangers.length > 0 || content(step) === content(now)
+      ? dangers
+      : [safe(`step ${step.id}`, now ? 'Changed' : 'Removed')];
+  });
+  const added = after.steps.filter(({ id }) => !findStep(before, id)).map(({ id }) => safe(`step ${id}`, 'Added'));
+  return [...ofOld, ...added, ...(order(before, after) === order(after, before) ? [] : [safe('steps', 'Reordered')])];
+}
+
+/** What deploying `after` means for runs that opened under `before`, by the very rules that the runtime applies. */
+export function diffManifests(before: Manifest, after: Manifest): Change[] {
+  const changes = [...sagaChanges(before, after), ...stepChanges(before, after)];
+  return changes.toSorted((a, b) => Number(b.risk === 'endangers') - Number(a.risk === 'endangers'));
+}

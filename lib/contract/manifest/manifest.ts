@@ -1,0 +1,242 @@
+import type { Json, JsonObject } from '../data/json';
+
+/** A value from the spec that may hold expressions, with what they read. */
+export interface Template {
+  readonly value: Json;
+  /** Variables read, without the `$`. */
+  readonly uses: readonly string[];
+  /** For each `$steps.<name>` read, the id of the step that it means. */
+  readonly steps: readonly (readonly [name: string, id: string])[];
+}
+
+export interface RetryPolicy {
+  /** Calls in all, the first included. */
+  readonly attempts: number;
+  readonly intervalMs: number;
+  readonly backoff: number;
+  readonly maxDelayMs?: number;
+  readonly jitter: boolean;
+}
+
+export type Target =
+  /** `module` is relative to the root saga's folder, with forward slashes. */
+  | { readonly kind: 'handler'; readonly module: string; readonly export: string }
+  | { readonly kind: 'lambda'; readonly function: string }
+  | {
+      readonly kind: 'aws';
+      readonly service: string;
+      readonly operation: string;
+      readonly resources: readonly string[];
+    }
+  | {
+      readonly kind: 'http';
+      readonly method: string;
+      readonly url: string;
+      readonly headers: Readonly<Record<string, string>>;
+      readonly secret?: string;
+    }
+  | { readonly kind: 'queue'; readonly queue: string; readonly heartbeatMs?: number };
+
+export interface Action {
+  readonly name: string;
+  readonly description?: string;
+  readonly input?: JsonObject;
+  readonly blastRadius?: string;
+  readonly target: Target;
+  /** The longest timeout of any call of this action, which sizes its function. */
+  readonly timeoutMs: number;
+}
+
+/** One use of an action: as a step, an undo, a mitigation or a verification. */
+export interface Call {
+  readonly action: string;
+  readonly with?: Template;
+  readonly timeoutMs: number;
+  readonly retry: RetryPolicy;
+  readonly rejects: readonly string[];
+  readonly tolerates: readonly string[];
+}
+
+/** What a step leaves in the world, and what can be done about it. */
+export type Effect =
+  | { readonly kind: 'read-only' }
+  | { readonly kind: 'undo'; readonly undo: Call }
+  | { readonly kind: 'choose'; readonly options: readonly Call[]; readonly default?: string }
+  | { readonly kind: 'irreversible'; readonly reason: string; readonly mitigate?: Call }
+  /** Allowed only from a pivot on. */
+  | { readonly kind: 'unstated' };
+
+export interface Approval {
+  readonly by?: string;
+  readonly timeoutMs: number;
+  readonly quorum: number;
+  readonly exclude?: Template;
+  readonly when?: Template;
+  readonly show?: Template;
+  readonly remindMs?: number;
+}
+
+export interface ErrorRule {
+  /** Absent: every error but a gate's "no". */
+  readonly errors?: readonly string[];
+  readonly retry?: RetryPolicy;
+  readonly then: 'rollback' | 'skip' | 'escalate' | 'fallback';
+  readonly fallback?: string;
+  /** A group, or `true` for the escalation group. */
+  readonly notify?: string | true;
+}
+
+interface StepBase {
+  /** Unique in the manifest. */
+  readonly id: string;
+  /** The id as written, by which expressions know the step. Differs from `id` only in a child saga whose ids clash. */
+  readonly name: string;
+  readonly description?: string;
+  readonly when?: Template;
+  readonly onError: readonly ErrorRule[];
+  /** Place in the spec, counted depth first. */
+  readonly position: number;
+  /** Ids of the enclosing loops and agents, outermost first. */
+  readonly loops: readonly string[];
+  /** Ids of the enclosing blocks with `onError` rules, whose seals fence this step too. */
+  readonly sealedBy: readonly string[];
+  /** Id of the enclosing child saga, whose input is this step's `$input`. */
+  readonly child?: string;
+  /** A pivot, or a step that follows one. */
+  readonly pastPivot: boolean;
+}
+
+export interface ActionStep extends StepBase {
+  readonly kind: 'action';
+  readonly call: Call;
+  readonly effect: Effect;
+  readonly residue?: string;
+  readonly idempotent: boolean;
+  readonly settleMs: number;
+  readonly check?: Template;
+  readonly until?: { readonly condition: Template; readonly everyMs: number; readonly maxPolls: number };
+  readonly supersedes?: string;
+  readonly approval?: Approval;
+  readonly waiver?: string;
+  readonly pivot: boolean;
+  /** Present on an agent's tool, whose agent is the last of its `loops` and whose `name` is what the model calls. */
+  readonly tool?: Tool;
+}
+
+export interface Tool {
+  readonly maxCalls?: number;
+  /** The model plans each call's undo before the call runs. */
+  readonly isPlanned: boolean;
+}
+
+export interface Guardrail {
+  readonly id: string;
+  readonly version: string;
+}
+
+/** Like a loop whose items are the calls that a model asks for: `help[3].credit` is the fourth call of `help`. */
+export interface AgentStep extends StepBase {
+  readonly kind: 'agent';
+  /** Ids of its tools. */
+  readonly steps: readonly string[];
+  readonly goal: Template;
+  readonly with?: Template;
+  readonly check?: Template;
+  /** JSON Schema of the answer. */
+  readonly output?: JsonObject;
+  readonly model: string;
+  readonly guardrail?: Guardrail;
+  readonly maxTurns: number;
+  /** Of all its tools together. */
+  readonly maxCalls: number;
+  /** Of one model call. */
+  readonly timeoutMs: number;
+  readonly retry: RetryPolicy;
+}
+
+export interface GroupStep extends StepBase {
+  readonly kind: 'group' | 'parallel';
+  readonly steps: readonly string[];
+}
+
+export interface LoopStep extends StepBase {
+  readonly kind: 'loop';
+  readonly steps: readonly string[];
+  readonly items: Template;
+  readonly concurrency: number;
+  readonly maxItems: number;
+}
+
+export interface ChildStep extends StepBase {
+  readonly kind: 'child';
+  readonly saga: string;
+  readonly steps: readonly string[];
+  readonly with?: Template;
+  readonly input?: JsonObject;
+  readonly output?: Template;
+}
+
+export interface WaitStep extends StepBase {
+  readonly kind: 'wait';
+  readonly waitMs: number;
+}
+
+export interface SignalStep extends StepBase {
+  readonly kind: 'signal';
+  readonly signal: string;
+  readonly timeoutMs: number;
+}
+
+export type Step = ActionStep | GroupStep | LoopStep | ChildStep | WaitStep | SignalStep | AgentStep;
+
+export type Risk = 'low' | 'medium' | 'high' | 'critical';
+
+export interface PlannerSettings {
+  readonly model: string;
+  readonly when: 'always' | 'needed';
+  readonly onFailure: 'authored' | 'halt';
+  readonly constraints: readonly string[];
+  readonly timeoutMs?: number;
+  readonly guardrail?: Guardrail;
+}
+
+export interface RollbackSettings {
+  readonly order: 'reverse' | 'parallel';
+  readonly onUndoFailure: 'halt' | 'continue';
+  readonly alwaysAsk: boolean;
+  readonly verify: readonly Call[];
+}
+
+/** A compiled saga as the runtime reads it. A run keeps the manifest that it opened with, whatever is deployed later. */
+export interface Manifest {
+  readonly format: 1;
+  readonly hash: string;
+  readonly saga: string;
+  readonly description?: string;
+  readonly input?: JsonObject;
+  readonly output?: Template;
+  readonly key?: Template;
+  readonly vars: JsonObject;
+  readonly risk: Risk;
+  readonly deadlineMs?: number;
+  readonly rtoMs?: number;
+  readonly approvers: Readonly<Record<string, readonly string[]>>;
+  readonly escalation: { readonly to?: string; readonly webhook?: string; readonly timeoutMs: number };
+  readonly sensitive: readonly string[];
+  readonly planner?: PlannerSettings;
+  readonly rollback: RollbackSettings;
+  readonly actions: readonly Action[];
+  /** Every step, nested ones and fallbacks included, by position. */
+  readonly steps: readonly Step[];
+  /** Ids of the top-level steps. */
+  readonly root: readonly string[];
+  /** Ids of the steps whose output some expression reads. */
+  readonly read: readonly string[];
+  /** How many undos fit in one execution's history: the saga's own, and a recovery's. */
+  readonly undoLimit: {
+    readonly inline: number;
+    /** As `inline`, which is for full loops, but where every loop was empty. */
+    readonly inlineWithoutItems: number;
+    readonly recovery: number;
+  };
+}

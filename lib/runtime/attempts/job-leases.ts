@@ -1,0 +1,99 @@
+import { formatDuration } from '../../contract/data/durations';
+import { digest } from '../../contract/data/keys';
+import { Errors, SagaError, Steering } from '../../contract/errors';
+import { HEARTBEAT_MISSED, JOB_ANSWERED } from '../../contract/targets';
+import { keyOf } from '../../ledger/fact-keys';
+import type { AttemptResult, Begin, Fact } from '../../ledger/facts';
+import type { Attempt } from '../../ledger/fold';
+import { SideList } from '../../ledger/side-list';
+import type { Ports } from '../core/ports';
+import type { Run } from '../core/run';
+
+// A job is an attempt that a queue's worker ends. The guard writes `begin` and sends it; the worker's client writes `end`.
+
+/** What a call returns in place of an output, once it has sent the job. */
+export const JOB_SENT = Symbol('job sent');
+
+/** To any state, an order to wait. A Task with a token waits on the token, and so need not poll. */
+export class AwaitsWorker extends SagaError {
+  constructor(
+    readonly run: Run,
+    readonly begin: Begin,
+  ) {
+    super(Steering.wait, `A worker has ${begin.path}.`);
+  }
+}
+
+/** When the worker was last heard from, the token of a Task that waits for it, or that the pause after it has begun. */
+interface JobItem {
+  readonly id: string;
+  readonly heardAtMs?: number;
+  readonly token?: string;
+  readonly expiresAt: number;
+}
+
+const HEARD = 'heard';
+const KEPT_AFTER_LEASE_SECONDS = 30 * 86_400;
+
+function itemsOf({ ports, ref }: Run, { path, phase, attempt }: Begin): SideList<JobItem> {
+  const name = `job#${digest(ref.id, path, phase, attempt)}`;
+  return new SideList<JobItem>(ports.store, ports.scope, name, (item) => item.id);
+}
+
+function expiryOf(begin: Begin): number {
+  return Math.ceil(begin.leaseEndsAtMs / 1000) + KEPT_AFTER_LEASE_SECONDS;
+}
+
+/** The worker's silence counts from now. */
+export function restartSilence(run: Run, begin: Begin): Promise<void> {
+  return itemsOf(run, begin).put({ id: HEARD, heardAtMs: run.ports.now(), expiresAt: expiryOf(begin) });
+}
+
+export async function tokensWaitingFor(run: Run, begin: Begin): Promise<string[]> {
+  return (await itemsOf(run, begin).list()).flatMap((item) => item.token ?? []);
+}
+
+/** Whether a worker has the attempt, or why it is given up. Nothing for an attempt that was not sent to a worker. */
+export async function jobStatus(run: Run, begin: Fact<Begin>): Promise<'alive' | AttemptResult | undefined> {
+  const heard = begin.job && (await itemsOf(run, begin).get<JobItem & { heardAtMs: number }>(HEARD));
+  if (!heard) return undefined;
+  const { heartbeatMs = Number.POSITIVE_INFINITY } = begin.job ?? {};
+  const silentAtMs = heard.heardAtMs + heartbeatMs;
+  if (run.ports.now() < Math.min(silentAtMs, begin.leaseEndsAtMs)) return 'alive';
+  const [error, message] =
+    silentAtMs < begin.leaseEndsAtMs
+      ? [HEARTBEAT_MISSED, `The worker was silent for more than ${formatDuration(heartbeatMs)}.`]
+      : [Errors.timeout, `The worker did not answer within ${formatDuration(begin.timeoutMs)}.`];
+  return { outcome: 'unknown', error, code: Errors.leaseExpired, message };
+}
+
+export async function hasEnded(run: Run, { path, phase, attempt }: Begin): Promise<boolean> {
+  return (await run.ledger.get(keyOf({ type: 'end', path, phase, attempt, outcome: 'unknown' }))) !== undefined;
+}
+
+/** The guard learns of a job's end in a later invocation, and must still let the retrier `via` space the next attempt. */
+export async function pauseAfterJob(run: Run, last: Attempt | undefined, via: string): Promise<void> {
+  if (!last?.begin.job || last.end?.outcome === 'fenced') return;
+  const items = itemsOf(run, last.begin);
+  const isFirst = (await items.get(HEARD)) && (await items.add({ id: 'paused', expiresAt: expiryOf(last.begin) }));
+  if (isFirst) throw new SagaError(via, `${last.begin.path} will be tried again (${last.end?.error ?? 'not yet'}).`);
+}
+
+export function wake(ports: Ports, token: string): Promise<void> {
+  return ports.machines.answer(token, { error: JOB_ANSWERED, cause: 'The ledger has the answer.' });
+}
+
+/**
+ * Runs the guard for a Task that only its token can end. The token is stored before the end is read, and a worker
+ * writes the end before it reads the tokens, so no answer is missed.
+ */
+export async function guardOnToken(ports: Ports, token: string, guard: () => Promise<object | null>): Promise<null> {
+  try {
+    await ports.machines.answer(token, { output: JSON.parse(JSON.stringify((await guard()) ?? {})) });
+  } catch (error) {
+    if (!(error instanceof AwaitsWorker)) throw error;
+    await itemsOf(error.run, error.begin).put({ id: digest(token), token, expiresAt: expiryOf(error.begin) });
+    if (await hasEnded(error.run, error.begin)) await wake(ports, token);
+  }
+  return null;
+}

@@ -1,0 +1,85 @@
+import type { Json, JsonObject } from '../../contract/data/json';
+import type { RecoveryRequest } from '../../contract/events';
+import type { HandlerContext, UndoContext } from '../../contract/handler';
+import type { Action, Manifest } from '../../contract/manifest/manifest';
+import type { Store } from '../../ledger/store';
+import type { Notice } from '../../ledger/worklist';
+import type { JobRef } from '../operate/jobs';
+
+export type TokenAnswer = { readonly output: Json } | { readonly error: string; readonly cause: string };
+
+/** Step Functions, as far as the protocol needs it. */
+export interface Machines {
+  /** A token that has expired or was answered before is no error. */
+  answer(token: string, answer: TokenAnswer): Promise<void>;
+  /** Keeps a Task that waits for a queue's worker from timing out. */
+  heartbeat?(token: string): Promise<void>;
+  /** The saga's running executions, perhaps out of date: a sweep's way not to ask about each. */
+  running?(): Promise<ReadonlySet<string>>;
+  status(execution: string): Promise<'running' | 'ended' | 'unknown'>;
+  /** Returns the execution's id. A name that was used before starts nothing. */
+  startRecovery(name: string, request: RecoveryRequest): Promise<string>;
+}
+
+export interface LogEntry {
+  readonly event: string;
+  readonly run?: string;
+  readonly step?: string;
+  readonly correlationId?: string;
+  readonly [detail: string]: unknown;
+}
+
+export type MetricName =
+  | 'Committed'
+  | 'RolledBack'
+  | 'Mitigated'
+  | 'NeedsAttention'
+  | 'RollbackSeconds'
+  | 'RtoMissed'
+  | 'OldestOpenRoundSeconds'
+  | 'OldestRollbackSeconds'
+  | 'NotificationFailed'
+  | 'FactChanged';
+
+/** What everyone who acts on a saga's runs needs, an operator's laptop included. */
+export interface Ports {
+  /** The stack and the saga. */
+  readonly scope: string;
+  readonly store: Store;
+  readonly machines: Machines;
+  /** Absent where the caller cannot deliver; the sweeper then does. */
+  readonly notify?: (notice: Notice) => Promise<void>;
+  now(): number;
+  newId(): string;
+  log(entry: LogEntry): void;
+  metric(name: MetricName, value: number): void;
+}
+
+/** The ports of a deployed function, which also knows what is deployed. */
+export interface Runtime extends Ports {
+  readonly deployed: Manifest;
+  /** The construct's or the command line's overrides. */
+  readonly vars: JsonObject;
+  /** Deployed with `allowFaults`. */
+  readonly allowsFaults?: boolean;
+}
+
+export interface CallRequest {
+  readonly action: Action;
+  readonly input: Json;
+  readonly context: Omit<HandlerContext, 'signal'> & Partial<Pick<UndoContext, 'undoing' | 'failure'>>;
+  readonly timeoutMs: number;
+  /** The run's `$vars`, for targets whose settings are expressions. */
+  vars(): Promise<JsonObject>;
+  /** The `$input` of such expressions. */
+  sagaInput(): Promise<Json>;
+  /** By which a queue's worker answers this attempt. */
+  readonly ref: JobRef;
+}
+
+/** Calls an action's target, and throws `Saga.Timeout` once its time is up. */
+export type CallAction = (request: CallRequest) => Promise<unknown>;
+
+export interface GuardRuntime extends Runtime {
+  readonly call: CallAction;
+}

@@ -1,0 +1,60 @@
+import { SagaError } from '../../contract/errors';
+import type { RunRef } from '../../contract/events';
+import type { Manifest } from '../../contract/manifest/manifest';
+import { FactKeys } from '../../ledger/fact-keys';
+import type { Fact, Opening } from '../../ledger/facts';
+import { loadManifest } from '../../ledger/manifests';
+import { RunLedger } from '../../ledger/run-ledger';
+import type { SideList } from '../../ledger/side-list';
+import { type Work, worklist } from '../../ledger/worklist';
+import type { Ports, Runtime } from './ports';
+
+export const UNKNOWN_RUN = 'Saga.UnknownRun';
+
+/** One run, for the length of one invocation. */
+export interface Run<P extends Ports = Ports> {
+  readonly ports: P;
+  readonly ref: RunRef;
+  /** The manifest that the run opened with. */
+  readonly manifest: Manifest;
+  readonly ledger: RunLedger;
+  readonly work: SideList<Work>;
+  log(event: string, details?: Record<string, unknown>): void;
+}
+
+export function ledgerOf(ports: Ports, id: string, sensitive: readonly string[] = []): RunLedger {
+  return new RunLedger(ports.store, ports.scope, id, ports.newId(), () => ports.now(), sensitive);
+}
+
+export async function runOf<P extends Ports & Partial<Runtime>>(ports: P, ref: RunRef): Promise<Run<P>> {
+  const { store, scope, deployed } = ports;
+  const manifest = deployed?.hash === ref.manifest ? deployed : await loadManifest(store, scope, ref.manifest);
+  return {
+    ports,
+    ref,
+    manifest,
+    ledger: ledgerOf(ports, ref.id, manifest.sensitive),
+    work: worklist(store, scope),
+    log: (event, details) => ports.log({ event, run: ref.id, correlationId: ref.correlationId, ...details }),
+  };
+}
+
+export function refOf(id: string, { manifest, correlationId, deadlineAtMs }: Opening): RunRef {
+  return { id, manifest, correlationId, deadlineAtMs };
+}
+
+export async function findRun<P extends Ports>(ports: P, id: string): Promise<Run<P>> {
+  const opening = await ledgerOf(ports, id).get<Opening>(FactKeys.opening);
+  if (!opening) throw new SagaError(UNKNOWN_RUN, `There is no run ${JSON.stringify(id)}. "saga runs" lists them.`);
+  return runOf(ports, refOf(id, opening));
+}
+
+export async function openingOf(run: Run): Promise<Fact<Opening>> {
+  const opening = await run.ledger.get<Opening>(FactKeys.opening);
+  if (!opening) throw new Error(`The ledger has no opening for run ${run.ref.id}.`);
+  return opening;
+}
+
+export function isOverdue({ ref, ports }: Run): boolean {
+  return ref.deadlineAtMs !== null && ports.now() >= ref.deadlineAtMs;
+}

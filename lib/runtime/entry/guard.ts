@@ -1,0 +1,13 @@
+import type { ActionEvent, Cursor } from '../../contract/events';
+import { guardOnToken } from '../attempts/job-leases';
+import type { GuardRuntime } from '../core/ports';
+import { guardStep } from '../forward/guard-step';
+import { guardUndo } from '../rollback/guard-undo';
+import { withRunFaults } from './stack-faults';
+
+/** All that an action's function does. */
+export function guard(ports: GuardRuntime, event: ActionEvent): Promise<Cursor | null> {
+  if (event.token) return guardOnToken(ports, event.token, () => guard(ports, { ...event, token: undefined }));
+  const own = withRunFaults(ports, event);
+  return event.op === 'do' ? guardStep(own, event) : guardUndo(own, event);
+}

@@ -1,0 +1,94 @@
+import { byteSize, type Json } from '../../contract/data/json';
+import { Errors, StepFailed } from '../../contract/errors';
+import type { Cursor, LoopItem } from '../../contract/events';
+import { MAX_VALUE_BYTES } from '../../contract/limits';
+import { stepOf } from '../../contract/manifest/lookup';
+import type { ChildStep, LoopStep, Step } from '../../contract/manifest/manifest';
+
+import { pathOf } from '../../contract/manifest/paths';
+import type { Boundary } from '../../ledger/facts';
+import { carry, Known } from '../core/cursor';
+import { blaming, stepFailed } from '../core/failures';
+import type { Runtime } from '../core/ports';
+import { type Run, runOf } from '../core/run';
+import { schemaProblems } from '../core/schemas';
+import { forwardFence } from '../protocol/verdicts';
+import { Variables } from '../values/variables';
+
+export interface Entered extends Cursor {
+  readonly skip: boolean;
+  readonly list: readonly LoopItem[];
+}
+
+// Items ride with the Map while they are small; otherwise each step reads its own from the ledger.
+const MAX_INLINE_ITEM_BYTES = 4096;
+const MAX_INLINE_LIST_BYTES = 128 * 1024;
+
+/** Decides a block's `when`, and records a loop's items or a child's input, so that undos see what the steps saw. */
+export async function enterBlock(ports: Runtime, id: string, at: Cursor): Promise<Entered> {
+  const run = await runOf(ports, at.run);
+  const step = stepOf(run.manifest, id);
+  const variables = new Variables(run, step, at.items, at.known);
+  const path = pathOf(step, variables.indices);
+  const forbidden = await forwardFence(run, path);
+  if (forbidden) throw new StepFailed(forbidden);
+
+  const state = await run.ledger.readStep(path);
+  const entered =
+    state.entered ??
+    (await blaming(path, async () => {
+      if (state.skipped || !(await variables.holds(step.when))) return undefined;
+      return record(run, 'entered', path, await entryValue(step, path, variables));
+    }));
+  if (!entered) {
+    await run.ledger.write({ type: 'skipped', path });
+    return { ...at, skip: true, list: [] };
+  }
+
+  if (step.kind === 'child')
+    return { ...carry(run.ledger, at, Known.childInput(path), entered.value), skip: false, list: [] };
+  const values = step.kind === 'loop' ? (entered.value as Json[]) : [];
+  const fits = byteSize(values) <= MAX_INLINE_LIST_BYTES && run.ledger.vault.isPlain(values);
+  const list = values.map((value, index) =>
+    fits && byteSize(value) <= MAX_INLINE_ITEM_BYTES ? { index, value } : { index },
+  );
+  return { ...at, skip: false, list };
+}
+
+export async function leaveChild(ports: Runtime, id: string, at: Cursor): Promise<Cursor> {
+  const run = await runOf(ports, at.run);
+  const step = stepOf<ChildStep>(run.manifest, id);
+  const variables = new Variables(run, { loops: step.loops, child: step.id }, at.items, at.known);
+  const path = pathOf(step, variables.indices);
+  const output = await blaming(path, async () => (step.output && (await variables.evaluate(step.output))) ?? null);
+  return carry(run.ledger, at, Known.output(path), (await record(run, 'left', path, output)).value);
+}
+
+async function record(run: Run, type: Boundary['type'], path: string, value: Json): Promise<Boundary> {
+  if (byteSize(value) > MAX_VALUE_BYTES) {
+    const error = type === 'entered' ? Errors.inputTooLarge : Errors.outputTooLarge;
+    throw stepFailed(path, error, `The value is over ${MAX_VALUE_BYTES} bytes. Pass references to the data.`);
+  }
+  return (await run.ledger.write<Boundary>({ type, path, value })).fact;
+}
+
+async function entryValue(step: Step, path: string, variables: Variables): Promise<Json> {
+  if (step.kind === 'loop') return loopItems(step, path, variables);
+  if (step.kind !== 'child') return null;
+  const input = await variables.inputFrom(step.with);
+  const problems = schemaProblems(step.input, input);
+  if (problems.length === 0) return input;
+  throw stepFailed(
+    path,
+    Errors.invalidInput,
+    `The input does not fit the schema of ${step.saga}. ${problems.join(' ')}`,
+  );
+}
+
+async function loopItems(step: LoopStep, path: string, variables: Variables): Promise<Json[]> {
+  const value = (await variables.evaluate(step.items)) ?? [];
+  const items = Array.isArray(value) ? value : [value];
+  if (items.length <= step.maxItems) return items;
+  const message = `The loop has ${items.length} items and allows ${step.maxItems}. Raise maxItems, or split the work over several runs.`;
+  throw stepFailed(path, Errors.tooManyItems, message);
+}

@@ -1,0 +1,114 @@
+import type { Json } from '../../contract/data/json';
+import { digest, stepKey } from '../../contract/data/keys';
+import { Errors, SagaError, StepFailed } from '../../contract/errors';
+import type { ActionEvent, Cursor } from '../../contract/events';
+import { changeOf } from '../../contract/manifest/changes';
+import { authoredUndo, canEscalate, handlesFailure, stepOf } from '../../contract/manifest/lookup';
+import type { ActionStep } from '../../contract/manifest/manifest';
+import { pathOf, positionOf } from '../../contract/manifest/paths';
+import { FactKeys } from '../../ledger/fact-keys';
+import { type Attempt, emptyStep, type StepState } from '../../ledger/fold';
+import { generationOf, lastCalled, takeOf } from '../../ledger/step-status';
+import { awaitLeases, awaitTime, makeAttempt } from '../attempts/attempt';
+import { pauseAfterJob } from '../attempts/job-leases';
+import { carry, Known } from '../core/cursor';
+import { blaming, stepFailed } from '../core/failures';
+import type { GuardRuntime } from '../core/ports';
+import { isOverdue, type Run, runOf } from '../core/run';
+import { forwardFence } from '../protocol/verdicts';
+import { Variables } from '../values/variables';
+import { nextMove, pollsMade } from './next-move';
+
+/** Takes a step one attempt further. Returns the next cursor, or throws what the machine's Retry or Catch acts on. */
+export async function guardStep(ports: GuardRuntime, event: Extract<ActionEvent, { op: 'do' }>): Promise<Cursor> {
+  const { at } = event;
+  const run = await runOf(ports, at.run);
+  const step = stepOf<ActionStep>(run.manifest, event.step);
+  const variables = new Variables(run, step, at.items, at.known);
+  const path = pathOf(step, variables.indices);
+  // A first call most likely has no facts. If it has, its begin loses, and it reads them then.
+  // A "when" is decided before any begin, so it must see them at once.
+  const isFirst = event.retries === 0 && !step.when && !step.approval && !step.tool?.isPlanned && !canEscalate(step);
+  const output = await blaming(path, async () =>
+    advance(run, step, variables, isFirst ? emptyStep(path) : await run.ledger.readStep(path)),
+  );
+  return run.manifest.read.includes(step.id) ? carry(run.ledger, at, Known.output(path), output) : at;
+}
+
+async function advance(
+  run: Run<GuardRuntime>,
+  step: ActionStep,
+  variables: Variables,
+  state: StepState,
+): Promise<Json> {
+  const { path } = state;
+  if (state.skipped && !state.skipped.failure) return null;
+  // A gated step's `when` was decided at its gate.
+  if (state.attempts.length === 0 && !step.approval && !(await variables.holds(step.when))) {
+    await run.ledger.write({ type: 'skipped', path });
+    return null;
+  }
+  const seal = state.seals.find(({ take }) => take === takeOf(state));
+  if (seal) throw new StepFailed(seal.failure);
+  await awaitLeases(run, state.attempts);
+
+  let move = await nextMove(step, state, variables);
+  if (move.to === 'attempt') {
+    await pauseAfterJob(run, state.attempts.at(-1), move.via);
+    awaitTime(run, move.notBeforeMs, 'The target asked for more time before the next attempt.');
+    const attempt = await attemptStep(run, step, variables, state);
+    if (!attempt) return advance(run, step, variables, await run.ledger.readStep(path));
+    state.attempts.push(attempt);
+    move = await nextMove(step, state, variables);
+  }
+  if (move.to === 'finish') return move.result.output ?? null;
+  if (move.to === 'fail') throw stepFailed(path, move.error, move.message);
+  throw new SagaError(move.via, `${path} will be tried again (${state.attempts.at(-1)?.end?.error ?? 'not yet'}).`);
+}
+
+/** An irreversible step runs with the input that was approved, or not at all. */
+function approvedInput(state: StepState): Json {
+  const gate = [...state.gates.values()]
+    .filter(({ opened }) => opened?.kind === 'approval')
+    .sort((a, b) => (a.opened?.atMs ?? 0) - (b.opened?.atMs ?? 0))
+    .at(-1);
+  if (gate?.decision?.choice === 'approve' || gate?.decision?.choice === 'waived') return gate.opened?.input ?? null;
+  throw stepFailed(state.path, Errors.notApproved, 'The ledger holds no approval for this step.');
+}
+
+async function attemptStep(
+  run: Run<GuardRuntime>,
+  step: ActionStep,
+  variables: Variables,
+  state: StepState,
+): Promise<Attempt | undefined> {
+  const { path } = state;
+  const previous = lastCalled(state);
+  if (previous && changeOf(run.manifest, run.ports.deployed, step.call.action)) {
+    throw stepFailed(path, Errors.definitionChanged, `A deploy changed "${step.call.action}" between two attempts.`);
+  }
+  const ownKey = stepKey(run.ports.scope, run.ref.id, path, generationOf(state));
+  // Each poll is a new question; under one key a target would repeat its first answer.
+  const key = step.until ? digest(ownKey, pollsMade(state)) : ownKey;
+  let input: Json;
+  if (step.tool?.isPlanned && !state.undoPlan)
+    throw stepFailed(path, Errors.notApproved, 'The ledger holds no plan for undoing this call.');
+  if (step.approval || state.undoPlan?.needsApproval) input = approvedInput(state);
+  else if (state.undoPlan) input = state.undoPlan.input;
+  else input = previous ? previous.begin.input : await variables.inputFrom(step.call.with, { key });
+  // Losing this to a rollback, or being too late for it, is what the fence then finds.
+  if (step.pivot && !isOverdue(run)) await run.ledger.write({ type: 'verdict', round: 1, direction: 'forward' });
+
+  const seals = step.sealedBy.map((id) =>
+    FactKeys.seal(pathOf(stepOf(run.manifest, id), variables.indices), variables.takeOf(id)),
+  );
+  if (handlesFailure(step)) seals.push(FactKeys.seal(path, takeOf(state)));
+  const position = positionOf(run.manifest, step, variables.indices);
+  return makeAttempt(run, {
+    call: step.call,
+    begin: { path, phase: 'do', key, input, position, undo: authoredUndo(step)?.action, waiver: step.waiver },
+    earlier: state.attempts,
+    vars: () => variables.vars(),
+    fence: () => forwardFence(run, path, seals),
+  });
+}

@@ -1,0 +1,72 @@
+import { Errors, Steering } from '../../contract/errors';
+import type { ActionStep } from '../../contract/manifest/manifest';
+import type { AttemptResult } from '../../ledger/facts';
+import type { Attempt, StepState } from '../../ledger/fold';
+import { doneResult, effectOf, resolutionOf, resultOf, wasCalled } from '../../ledger/step-status';
+import { ruleIndex } from '../core/failures';
+import type { Variables } from '../values/variables';
+
+export type Move =
+  | { readonly to: 'finish'; readonly result: AttemptResult }
+  | { readonly to: 'fail'; readonly error: string; readonly message: string }
+  /** `via` names the machine's retrier that spaces this attempt from the last. */
+  | { readonly to: 'attempt'; readonly via: string; readonly notBeforeMs?: number };
+
+function attemptsOfTake(state: StepState): Attempt[] {
+  return state.attempts.slice(state.retakes.at(-1)?.afterAttempt ?? 0).filter(wasCalled);
+}
+
+export function pollsMade(state: StepState): number {
+  return attemptsOfTake(state).filter((attempt) => resultOf(attempt)?.outcome === 'done').length;
+}
+
+/** What a step's facts say to do next. The ledger counts attempts, so a redrive or a duplicate cannot buy more. */
+export async function nextMove(step: ActionStep, state: StepState, variables: Variables): Promise<Move> {
+  const attempts = attemptsOfTake(state);
+  const last = attempts.at(-1);
+  const lastResult = last && resultOf(last);
+  const done = doneResult(state);
+  if (done && resolutionOf(state)?.as === 'done') return { to: 'finish', result: done };
+  if (done && (!step.until || lastResult?.outcome === 'done')) {
+    return judgeOutput(step, state, done, { output: done.output, key: last?.begin.key }, variables);
+  }
+  const isSafe = step.idempotent || effectOf(state) === 'not-done';
+  if (!lastResult) {
+    const doubt = isSafe ? undefined : state.attempts.findLast(({ late }) => late)?.late;
+    if (doubt) return { to: 'fail', error: doubt.error ?? 'Error', message: doubt.message ?? '' };
+    return { to: 'attempt', via: Steering.retry };
+  }
+
+  const index = ruleIndex(step.onError, lastResult);
+  const ownPolicy = step.onError[index]?.retry;
+  const failures = attempts.length - 1 - attempts.findLastIndex((attempt) => resultOf(attempt)?.outcome === 'done');
+  const isWanted = lastResult.outcome !== 'rejected' || ownPolicy !== undefined;
+  if (isSafe && isWanted && failures < (ownPolicy ?? step.call.retry).attempts) {
+    return {
+      to: 'attempt',
+      via: ownPolicy ? `${Steering.retry}.${index}` : Steering.retry,
+      notBeforeMs: lastResult.notBeforeMs,
+    };
+  }
+  return { to: 'fail', error: lastResult.error ?? 'Error', message: lastResult.message ?? '' };
+}
+
+async function judgeOutput(
+  step: ActionStep,
+  state: StepState,
+  result: AttemptResult,
+  local: Record<string, unknown>,
+  variables: Variables,
+): Promise<Move> {
+  if (result.error) return { to: 'fail', error: result.error, message: result.message ?? '' };
+  if (step.until && !(await variables.holds(step.until.condition, local))) {
+    if (pollsMade(state) < step.until.maxPolls) return { to: 'attempt', via: Steering.poll };
+    return {
+      to: 'fail',
+      error: Errors.pollLimit,
+      message: `"until" was still false after ${step.until.maxPolls} polls.`,
+    };
+  }
+  if (await variables.holds(step.check, local)) return { to: 'finish', result };
+  return { to: 'fail', error: Errors.checkFailed, message: `The output does not satisfy ${step.check?.value}` };
+}

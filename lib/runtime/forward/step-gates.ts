@@ -1,0 +1,119 @@
+import { byteSize } from '../../contract/data/json';
+import { stepKey } from '../../contract/data/keys';
+import { Errors } from '../../contract/errors';
+import type { ControlEvent } from '../../contract/events';
+import { MAX_CARRIED_BYTES, MAX_VALUE_BYTES } from '../../contract/limits';
+import { stepOf } from '../../contract/manifest/lookup';
+import type { ActionStep, Approval, SignalStep, Step } from '../../contract/manifest/manifest';
+import { pathOf } from '../../contract/manifest/paths';
+import type { Decision, GateOpened } from '../../ledger/facts';
+import type { StepState } from '../../ledger/fold';
+import { generationOf, lastCalled, takeOf } from '../../ledger/step-status';
+import { blaming, stepFailed } from '../core/failures';
+import type { Runtime } from '../core/ports';
+import { openingOf, type Run, runOf } from '../core/run';
+import { gateId, RUNTIME, waitAtGate } from '../gates/gates';
+import { Variables } from '../values/variables';
+
+/** A gate never outlasts the deadline, which stops counting once a pivot has happened. */
+export function expiryOf({ ports, ref }: Run, timeoutMs: number, pastPivot: boolean): number {
+  return Math.min(ports.now() + timeoutMs, (pastPivot ? null : ref.deadlineAtMs) ?? Number.POSITIVE_INFINITY);
+}
+
+function followsPivot(step: Step): boolean {
+  return step.pastPivot && !(step.kind === 'action' && step.pivot);
+}
+
+/** The token state before a gated step, or of a signal. */
+export async function openStepGate(
+  ports: Runtime,
+  event: Extract<ControlEvent, { op: 'approve' | 'signal' }>,
+): Promise<void> {
+  const run = await runOf(ports, event.at.run);
+  const step = stepOf<ActionStep | SignalStep>(run.manifest, event.step);
+  const variables = new Variables(run, step, event.at.items, event.at.known);
+  const path = pathOf(step, variables.indices);
+  const state = await run.ledger.readStep(path);
+  // An escalation is no proof that "when" held: it may be what failed.
+  const hasAsked = [...state.gates.values()].some(({ opened }) => opened?.kind !== 'escalation');
+  await blaming(path, async () => {
+    if (!hasAsked && (state.skipped || !(await variables.holds(step.when)))) {
+      await run.ledger.write({ type: 'skipped', path });
+      return ports.machines.answer(event.token, { output: {} });
+    }
+    if (step.kind === 'action') return askApproval(run, step, variables, state, event.token);
+    const expiresAtMs = expiryOf(run, step.timeoutMs, followsPivot(step));
+    const gate = gateId('signal', takeOf(state));
+    const request = {
+      type: 'gate',
+      kind: 'signal',
+      path,
+      gate,
+      expiresAtMs,
+      quorum: 1,
+      exclude: [],
+      signal: step.signal,
+    } as const;
+    return waitAtGate(run, request, event.token);
+  });
+}
+
+/** Without a token, the gate opens ahead of the machine, which finds it open or decided when it gets there. */
+export async function askApproval(
+  run: Run,
+  step: ActionStep,
+  variables: Variables,
+  state: StepState,
+  token?: string,
+): Promise<void> {
+  const { path } = state;
+  // An agent's call that has no gate of its own comes here when no undo could be planned for it.
+  const approval: Approval = step.approval ?? { timeoutMs: run.manifest.escalation.timeoutMs, quorum: 1 };
+  // A retry under the same key sends the input that was approved, so the approval stands.
+  if (token !== undefined && lastCalled(state)) return run.ports.machines.answer(token, { output: {} });
+  const key = stepKey(run.ports.scope, run.ref.id, path, generationOf(state));
+  const input = state.undoPlan ? state.undoPlan.input : await variables.inputFrom(step.call.with, { key });
+  const show = approval.show && (await variables.evaluate(approval.show, { key }));
+  if (byteSize(input) > MAX_VALUE_BYTES || byteSize(show) > MAX_CARRIED_BYTES) {
+    throw stepFailed(
+      path,
+      Errors.inputTooLarge,
+      'The input, or what the gate shows, is too large. Pass a reference to the data.',
+    );
+  }
+  const request: GateOpened = {
+    type: 'gate',
+    kind: 'approval',
+    path,
+    gate: gateId('approval', takeOf(state)),
+    expiresAtMs: expiryOf(run, approval.timeoutMs, followsPivot(step)),
+    group: approval.by ?? run.manifest.escalation.to,
+    quorum: approval.quorum,
+    exclude: await excluded(run, approval, variables),
+    remindMs: approval.remindMs,
+    input,
+    show,
+  };
+  // Only an exact false waives. A condition that has no value, or cannot be evaluated, keeps the gate.
+  const isNeeded =
+    state.undoPlan?.needsApproval ??
+    (approval.when && (await variables.evaluate(approval.when, { key }).catch(keepGate)));
+  const reason = `${approval.when?.value} is false`;
+  const waiver: Decision = { ...RUNTIME, type: 'decision', path, gate: request.gate, choice: 'waived', reason };
+  return waitAtGate(run, request, token, isNeeded === false && !state.gates.has(request.gate) ? waiver : undefined);
+}
+
+function keepGate(error: Error): true {
+  if (error.name !== Errors.expressionFailed) throw error;
+  return true;
+}
+
+async function excluded(run: Run, approval: Approval, variables: Variables): Promise<string[]> {
+  if (!approval.exclude) return [];
+  const listed = [await variables.evaluate(approval.exclude)].flat();
+  const isRequester = (person: unknown): boolean => person === true || person === 'requester';
+  const requester = listed.some(isRequester) ? (await openingOf(run)).requestedBy : undefined;
+  return listed
+    .map((person) => (isRequester(person) ? requester : person))
+    .flatMap((person) => (typeof person === 'string' ? [person.trim().toLowerCase()] : []));
+}

@@ -1,0 +1,39 @@
+import { mask } from '../../contract/data/mask';
+import { messageOf } from '../../contract/errors';
+import { FactKeys } from '../../ledger/fact-keys';
+import { secretsOfFacts } from '../../ledger/fact-masks';
+import type { RunState } from '../../ledger/fold';
+import { type Notice, WorkKeys } from '../../ledger/worklist';
+import type { Run } from '../core/run';
+
+/** Masks a value that a person or a model will read, knowing every sensitive value that the run has seen. */
+export function maskerFor(sensitive: readonly string[], state: RunState): <T>(value: T) => T {
+  const secrets = secretsOfFacts(state.facts, sensitive);
+  return (value) => mask(value, sensitive, secrets);
+}
+
+/** Tells a person, at least once. The notice is on the worklist first, so a failed delivery changes no outcome. */
+export async function tell(run: Run, draft: Omit<Notice, 'saga' | 'run'>): Promise<void> {
+  if (await run.ledger.get(FactKeys.notified(draft.id))) return;
+  const { saga, sensitive, escalation } = run.manifest;
+  const text = sensitive.length > 0 ? maskerFor(sensitive, await run.ledger.read())(draft.text) : draft.text;
+  const notice = { ...draft, text, saga, run: run.ref.id, group: draft.group ?? escalation.to };
+  const isNew = await run.work.add({ kind: 'notice', run: run.ref.id, sinceMs: run.ports.now(), notice });
+  // One that is on the worklist already is the sweeper's to retry; a second try beside that could send it twice.
+  if (isNew) await deliverNotice(run, notice);
+}
+
+export async function deliverNotice(run: Run, notice: Notice): Promise<void> {
+  if (!run.ports.notify) return;
+  const isMoot = notice.gate && (await run.ledger.get(`${FactKeys.gate(notice.gate)}decision`));
+  if (isMoot) return run.work.remove(WorkKeys.notice(run.ref.id, notice.id));
+  try {
+    await run.ports.notify(notice);
+  } catch (error) {
+    run.log('notification-failed', { notice: notice.id, message: messageOf(error) });
+    run.ports.metric('NotificationFailed', 1);
+    return;
+  }
+  await run.ledger.write({ type: 'notified', notice: notice.id, subject: notice.subject });
+  await run.work.remove(WorkKeys.notice(run.ref.id, notice.id));
+}

@@ -1,0 +1,56 @@
+import { misuse, SagaError } from '../../contract/errors';
+import type { Ports } from '../core/ports';
+import { findRun, type Run, UNKNOWN_RUN } from '../core/run';
+
+/** Where runs live: a local state folder, or a deployed stack. */
+export interface Backend {
+  /** One set of ports for each saga. */
+  sagas(): Promise<Ports[]>;
+  /** Acts on a run, then returns once the run has closed or waits again. */
+  act<T>(run: Run, action: (run: Run) => Promise<T>): Promise<T>;
+  /** Who is acting, where the backend can tell. */
+  caller?(): Promise<string>;
+  /** Removes the backend's own copies of a forgotten run's data, where it can. */
+  scrub?(run: Run): Promise<void>;
+  /** The facts that the Object Lock archive holds of a run, by key; absent where there is no archive. */
+  archived?(run: Run): Promise<Map<string, unknown> | undefined>;
+  /** States entered so far. */
+  transitions(run: Run): Promise<number>;
+}
+
+export interface Started {
+  readonly run: Run;
+  /** The business key had a run already, which this is. */
+  readonly isDuplicate: boolean;
+}
+
+export function sagaNameOf({ scope }: Ports): string {
+  return scope.slice(scope.lastIndexOf('/') + 1);
+}
+
+export async function sagasNamed(backend: Backend, saga: string | undefined): Promise<Ports[]> {
+  const all = await backend.sagas();
+  const named = all.filter((ports) => saga === undefined || sagaNameOf(ports) === saga);
+  if (saga === undefined || named.length > 0) return named;
+  throw misuse(`There is no saga "${saga}" here. There are: ${all.map(sagaNameOf).join(', ') || 'none'}.`);
+}
+
+/** Finds a run by its id among the backend's sagas. */
+export async function locateRun(backend: Backend, id: string, saga?: string): Promise<Run> {
+  const runs: Run[] = [];
+  for (const ports of await sagasNamed(backend, saga)) {
+    await findRun(ports, id).then(
+      (run) => runs.push(run),
+      (error: Error) => (error.name === UNKNOWN_RUN ? undefined : Promise.reject(error)),
+    );
+  }
+  if (runs.length === 1) return runs[0] as Run;
+  if (runs.length === 0)
+    throw new SagaError(
+      UNKNOWN_RUN,
+      `There is no run ${JSON.stringify(id)}. "saga runs" lists them; check --state or --stack.`,
+    );
+  throw misuse(
+    `${runs.map((run) => run.manifest.saga).join(' and ')} each have a run ${JSON.stringify(id)}. Choose with --saga.`,
+  );
+}

@@ -1,0 +1,96 @@
+import type { Json } from '../../contract/data/json';
+import { SagaError } from '../../contract/errors';
+import { keyOf } from '../../ledger/fact-keys';
+import type { AttemptResult, Begin, Fact } from '../../ledger/facts';
+import { endAttempt, resultOfError, resultOfOutput } from '../attempts/attempt';
+import { hasEnded, jobStatus, restartSilence, tokensWaitingFor, wake } from '../attempts/job-leases';
+import type { CallRequest, Ports } from '../core/ports';
+import { findRun, type Run } from '../core/run';
+import { forwardFence } from '../protocol/verdicts';
+
+/** Names one attempt in one saga's ledger. It is no credential: answering takes the worker's own grant. */
+export interface JobRef {
+  readonly saga: string;
+  readonly run: string;
+  readonly path: string;
+  readonly phase: 'do' | 'undo';
+  readonly attempt: number;
+}
+
+/** The body of a queue target's message. */
+export interface Job<Input = Json> {
+  readonly action: string;
+  readonly input: Input;
+  readonly context: CallRequest['context'];
+  readonly ref: JobRef;
+}
+
+/** A job, or its message's body as it came. */
+export type JobLike = string | Pick<Job, 'ref'>;
+
+const UNKNOWN_JOB = 'Saga.UnknownJob';
+
+function refIn(job: JobLike): JobRef {
+  let ref: Partial<JobRef> | undefined;
+  try {
+    ref = (typeof job === 'string' ? JSON.parse(job) : job)?.ref;
+  } catch {
+    // Refused below, like any other value that is no job.
+  }
+  const hasNames = [ref?.saga, ref?.run, ref?.path, ref?.phase].every((part) => typeof part === 'string');
+  if (hasNames && Number.isInteger(ref?.attempt)) return ref as JobRef;
+  throw new SagaError(UNKNOWN_JOB, "This is not a job. Pass the body of the queue's message, parsed or not.");
+}
+
+async function findJob(ports: Ports, job: JobLike): Promise<{ run: Run; begin: Fact<Begin> }> {
+  const { saga, run: id, path, phase, attempt } = refIn(job);
+  if (saga !== ports.scope) {
+    throw new SagaError(UNKNOWN_JOB, `The job is from ${saga}, and this client has the address of ${ports.scope}.`);
+  }
+  const run = await findRun(ports, id);
+  const begin = await run.ledger.get<Begin>(keyOf({ type: 'begin', path, phase, attempt } as Begin));
+  if (!begin?.job) throw new SagaError(UNKNOWN_JOB, `Run ${JSON.stringify(id)} sent no such job for ${path}.`);
+  return { run, begin };
+}
+
+/** Safe to repeat, and worth repeating after an error: a second call wakes a machine that the first did not. */
+async function answer(run: Run, begin: Fact<Begin>, result: AttemptResult): Promise<void> {
+  const { late } = await endAttempt(run, { begin }, result);
+  run.log('job', { step: begin.path, phase: begin.phase, outcome: result.outcome, isLate: late !== undefined });
+  await wakeAll(run, begin);
+}
+
+async function wakeAll(run: Run, begin: Begin): Promise<void> {
+  for (const token of await tokensWaitingFor(run, begin)) await wake(run.ports, token);
+}
+
+/** The attempt is unknown, because an earlier delivery may have acted. One that has ended is left as it is. */
+export async function declineJob(ports: Ports, job: JobLike): Promise<void> {
+  const { run, begin } = await findJob(ports, job);
+  const { path, phase, attempt } = begin;
+  const result = { outcome: 'unknown', error: 'Saga.JobDeclined', message: 'The worker declined the job.' } as const;
+  await run.ledger.write({ type: 'end', path, phase, attempt, ...result });
+  await wakeAll(run, begin);
+}
+
+export async function completeJob(ports: Ports, job: JobLike, output: unknown): Promise<void> {
+  const { run, begin } = await findJob(ports, job);
+  await answer(run, begin, resultOfOutput(output));
+}
+
+/** `error` is what a handler would have thrown, or just its name. */
+export async function failJob(ports: Ports, job: JobLike, error: unknown): Promise<void> {
+  const { run, begin } = await findJob(ports, job);
+  const thrown = typeof error === 'string' ? { name: error, message: 'The worker reported a failure.' } : error;
+  await answer(run, begin, resultOfError({ rejects: [], tolerates: [], ...begin.job }, thrown, ports.now()));
+}
+
+/** Keeps the attempt alive, and says whether the run still wants its work. */
+export async function heartbeatJob(ports: Ports, job: JobLike): Promise<boolean> {
+  const { run, begin } = await findJob(ports, job);
+  const isGivenUp = typeof (await jobStatus(run, begin)) === 'object';
+  if (isGivenUp || ports.now() >= begin.atMs + begin.timeoutMs || (await hasEnded(run, begin))) return false;
+  await restartSilence(run, begin);
+  for (const token of await tokensWaitingFor(run, begin)) await ports.machines.heartbeat?.(token);
+  return begin.phase === 'undo' || !(await forwardFence(run, begin.path));
+}

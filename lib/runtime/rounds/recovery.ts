@@ -1,0 +1,66 @@
+import { digest } from '../../contract/data/keys';
+import { Errors, type Failure } from '../../contract/errors';
+import type { Actor, RoundOpened, Verdict } from '../../ledger/facts';
+import { latestRound, type RunState } from '../../ledger/fold';
+import { type RoundWork, runIndex, WorkKeys } from '../../ledger/worklist';
+import { openingOf, type Run } from '../core/run';
+import { withdrawGates } from '../gates/gates';
+
+export const ORPHANED: Failure = {
+  step: null,
+  error: Errors.executionEnded,
+  message: 'The execution was stopped or died before the run closed.',
+};
+
+/** Starts the next recovery execution of a round. Its name follows from the count, so racing starters share one. */
+export async function startRecovery(run: Run, round: number, limit = Number.POSITIVE_INFINITY): Promise<boolean> {
+  const { id } = run.ref;
+  const item = await run.work.get<RoundWork>(WorkKeys.round(id, round));
+  const count = (item?.recovery?.count ?? 0) + 1;
+  if (count > limit) return false;
+  const name = `${id.replace(/[^\w-]/g, '_').slice(0, 40)}-${digest(run.ports.scope, id).slice(0, 16)}-r${round}-${count}`;
+  const execution = await run.ports.machines.startRecovery(name, { run: id, round });
+  await run.work.put({
+    kind: 'round',
+    run: id,
+    round,
+    sinceMs: run.ports.now(),
+    ...item,
+    recovery: { execution, count },
+  });
+  run.log('recovery-started', { round, execution });
+  return true;
+}
+
+/**
+ * Turns a run that is going forward round from outside. Returns the verdict that stands, which may be a commit or a
+ * pivot's. A woken gate leads its own execution into the rollback; one that may be asleep is not waited for.
+ */
+export async function abort(run: Run, failure: Failure, actor?: Actor): Promise<Verdict> {
+  const { fact, won } = await run.ledger.write<Verdict>({
+    type: 'verdict',
+    round: 1,
+    direction: 'rollback',
+    failure,
+    actor,
+  });
+  if (won && (await withdrawGates(run, await run.ledger.read(), (gate) => gate.kind !== 'plan')) === 0)
+    await startRecovery(run, 1);
+  return fact;
+}
+
+/** Opens the round after the latest, which must have closed. Of several who try, one opens it. */
+export async function openNextRound(
+  run: Run,
+  state: RunState,
+  opened: Omit<RoundOpened, 'type' | 'round'>,
+): Promise<void> {
+  const { id } = run.ref;
+  const round = latestRound(state).number + 1;
+  await run.work.add({ kind: 'round', run: id, round, sinceMs: run.ports.now() });
+  if (!(await run.ledger.write<RoundOpened>({ ...opened, type: 'round', round })).won) return;
+  await runIndex(run.ports.store, run.ports.scope).put({ run: id, openedAtMs: (await openingOf(run)).atMs });
+  await run.work.remove(WorkKeys.attention(id, round - 1));
+
+  await startRecovery(run, round);
+}

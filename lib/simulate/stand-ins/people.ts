@@ -1,0 +1,97 @@
+import { stepOf } from '../../contract/manifest/lookup';
+import type { SignalStep } from '../../contract/manifest/manifest';
+import { parsePath } from '../../contract/manifest/paths';
+import type { Actor, Choice, Fact, GateOpened } from '../../ledger/facts';
+import type { Run } from '../../runtime/core/run';
+import { choicesAt, decide } from '../../runtime/operate/decisions';
+import { resolve, signal } from '../../runtime/operate/operations';
+import type { FaultKind } from '../faults/scenario';
+import type { Stage } from '../stage';
+import { actionStepAt } from '../world';
+
+export const OPERATOR: Actor = { by: 'operator', via: 'simulation' };
+
+const WAITING: readonly FaultKind[] = ['expire', 'cancel', 'stop'];
+const ANSWER_WITHIN_MS = 5000;
+
+/** Those who answer gates and send signals. Unless a scenario says otherwise, they say yes at once. */
+export class People {
+  /** By open gate, what cancels the sweep at its expiry. */
+  private readonly expiries = new Map<string, () => void>();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly isQuiet: () => boolean,
+  ) {}
+
+  notice(fact: Fact): void {
+    if (fact.type !== 'gate' && fact.type !== 'decision') return;
+    const { clock } = this.stage;
+    const name = `${fact.path}/${fact.gate}`;
+    if (fact.type === 'decision') {
+      this.expiries.get(name)?.();
+      this.expiries.delete(name);
+      return;
+    }
+    this.expiries.set(name, this.stage.sweepAt(fact.expiresAtMs));
+    clock.at(clock.now() + this.stage.durationMs(ANSWER_WITHIN_MS), () => {
+      if (this.expiries.has(name)) this.stage.act((run) => this.answer(run, fact));
+    });
+  }
+
+  private async answer(run: Run, gate: GateOpened): Promise<void> {
+    if (gate.kind === 'escalation') return this.answerEscalation(run, gate);
+    const { injector, manifest } = this.stage;
+    const { stubs } = this.stage.setup;
+    const isSignal = gate.kind === 'signal';
+    const fault = injector.visit(`gate:${gate.path}`, isSignal ? WAITING : [...WAITING, 'refuse']);
+    if (fault === 'stop' || fault === 'cancel') this.stage.interrupt(fault);
+    // An answer that comes just too late must change nothing, so only an expiry keeps it back.
+    if (fault === 'expire') return;
+    if (!isSignal) return this.choose(run, gate, fault === 'refuse' ? 'reject' : 'approve');
+    const data = stubs.signalData(gate.path, stepOf<SignalStep>(manifest, parsePath(gate.path).id));
+    await signal(run.ports, run.ref.id, gate.path, data, OPERATOR);
+  }
+
+  private async answerEscalation(run: Run, gate: GateOpened): Promise<void> {
+    const { injector, manifest } = this.stage;
+    const state = await run.ledger.readStep(gate.path);
+    const choices = await choicesAt(run, gate, state);
+    // A retry is given once, or a failure that no fault put there would never end.
+    const mayRetry = choices.includes('retry') && state.retakes.length === 0;
+    const usual = choices.includes('rollback') ? 'rollback' : mayRetry ? 'retry' : 'skip';
+    const others = (['retry', 'skip'] as const).filter((choice) => choice !== usual && choices.includes(choice));
+    const canResolve = actionStepAt(manifest, gate.path) && state.attempts.length > 0 && this.isQuiet();
+    const fault = injector.visit(`escalation:${gate.path}`, [
+      ...WAITING,
+      ...others,
+      ...(canResolve ? (['resolve'] as const) : []),
+    ]);
+    if (fault === 'stop' || fault === 'cancel') this.stage.interrupt(fault);
+    if (fault === 'expire') return;
+    const choice = fault === 'retry' || fault === 'skip' ? fault : fault === 'resolve' ? 'retry' : usual;
+    if (choice === 'retry') injector.mend();
+    if (fault === 'resolve' && (await this.findOut(run, gate.path)) === 'done') return;
+    await this.choose(run, gate, choice);
+  }
+
+  /** A person looks at the world, and records the truth. */
+  private async findOut(run: Run, path: string): Promise<'done' | 'not-done'> {
+    const { world, trace, manifest } = this.stage;
+    const { stubs } = this.stage.setup;
+    const step = actionStepAt(manifest, path);
+    const isThere = step?.effect.kind === 'read-only' || world.live.some((effect) => effect.path === path);
+    const as = isThere ? 'done' : 'not-done';
+    trace.add({ is: 'person', did: `resolves as ${as}`, path });
+    const output = isThere && step ? stubs.output(path, step.call.action) : undefined;
+    await resolve(run, { path, as, output }, OPERATOR);
+    return as;
+  }
+
+  private async choose(run: Run, { path, gate, quorum }: GateOpened, choice: Choice): Promise<void> {
+    for (let person = 1; person <= (choice === 'approve' ? quorum : 1); person++) {
+      this.stage.trace.add({ is: 'person', did: choice, path, gate });
+      await decide(run, { path, gate, choice }, { ...OPERATOR, by: `approver-${person}` });
+    }
+  }
+}

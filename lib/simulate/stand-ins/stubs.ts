@@ -1,0 +1,141 @@
+import { expressionIn } from '../../contract/data/expression';
+import { isObject, type Json, type JsonObject, own } from '../../contract/data/json';
+import { stepOf, stepsWithin } from '../../contract/manifest/lookup';
+import type { AgentStep, Manifest, SignalStep, Step, Template } from '../../contract/manifest/manifest';
+import { parsePath } from '../../contract/manifest/paths';
+import type { CallRequest } from '../../runtime/core/ports';
+import type { Subject } from '../subject';
+import { phaseOf } from '../world';
+import type { Fixtures } from './fixtures';
+import { sampleOf } from './sample';
+
+/** The var that lists the conditions that a scenario makes false. */
+export const FALSE_CONDITIONS = 'simulatedFalse';
+const MISS = 'simulatedMiss';
+/** A stub gives the same answer every time, so more polls would show nothing more. */
+export const STUB_POLLS = 3;
+const STAND_IN_ITEMS = 2;
+
+export function missing(output: unknown): JsonObject {
+  return { ...(isObject(output) && output), [MISS]: true };
+}
+
+function rewritten(template: Template, rewrite: (source: string) => string): Template {
+  const source = expressionIn(template.value);
+  return source === undefined ? template : { ...template, value: `{% ${rewrite(source)} %}` };
+}
+
+/**
+ * What targets answer when they are not called. A condition would judge a made-up output by chance, and leave the rest
+ * of the saga untried; so where one reads such an output, the scenario decides it instead.
+ */
+export class Stubs {
+  /** The manifest that the simulated functions run with. Only its conditions differ from the deployed one's. */
+  readonly manifest: Manifest;
+  /** The steps with a `check`, `until`, `when` or `forEach` that scenarios decide. */
+  readonly decided = new Set<string>();
+  /** The conditions that are true unless a scenario starts with them false, such as `when:gift`. */
+  readonly optional: string[] = [];
+  private readonly samples = new Map<string, Json>();
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly fixtures: Fixtures,
+    private readonly isReal: (action: string) => boolean,
+  ) {
+    for (const [action, schema] of subject.outputSchemas) this.samples.set(action, sampleOf(schema));
+    this.manifest = { ...subject.manifest, steps: subject.manifest.steps.map((step) => this.steered(step)) };
+  }
+
+  reply(request: CallRequest): Json {
+    const phase = phaseOf(this.manifest, request);
+    return phase === 'do' ? this.output(request.context.step, request.action.name) : phase === 'verify' || null;
+  }
+
+  output(path: string, action: string): Json {
+    const fixture = this.fixture(path, parsePath(path).id, action);
+    return fixture === undefined ? (this.samples.get(action) ?? {}) : fixture;
+  }
+
+  answer(path: string, agent: AgentStep): Json {
+    return this.fixture(path, agent.id) ?? (agent.output ? sampleOf(agent.output) : 'Done.');
+  }
+
+  signalData(path: string, step: SignalStep): Json {
+    return this.fixture(path, step.id, step.signal) ?? {};
+  }
+
+  /** Whether an expression of a step reads anything that the simulator made up. */
+  readsMadeUp(template: Template | undefined, step: Step): boolean {
+    if (!template) return false;
+    const { manifest } = this.subject;
+    const around = [
+      ...(template.uses.includes('item') ? step.loops.slice(-1) : []),
+      ...(template.uses.includes('input') && step.child ? [step.child] : []),
+    ].map((id) => stepOf(manifest, id));
+    return (
+      template.uses.some((name) => name === 'args' || name === 'calls') ||
+      (template.uses.includes('output') && this.isMadeUp(step)) ||
+      template.steps.some(([, id]) =>
+        stepsWithin(manifest, stepOf(manifest, id)).some((each) => this.isMadeUp(each)),
+      ) ||
+      around.some((block) =>
+        this.readsMadeUp(block.kind === 'loop' ? block.items : 'with' in block ? block.with : undefined, block),
+      )
+    );
+  }
+
+  private fixture(...names: string[]): Json | undefined {
+    return names.map((name) => own(this.fixtures, name)).find((value) => value !== undefined);
+  }
+
+  private isMadeUp(step: Step): boolean {
+    if (step.kind === 'signal') return this.fixture(step.id, step.signal) === undefined;
+    if (step.kind === 'agent') return this.fixture(step.id) === undefined;
+    if (step.kind !== 'action') return false;
+    return !this.isReal(step.call.action) && this.fixture(step.id, step.call.action) === undefined;
+  }
+
+  private decides(template: Template | undefined, step: Step): boolean {
+    const isDecided = this.readsMadeUp(template, step);
+    if (isDecided) this.decided.add(step.id);
+    return isDecided;
+  }
+
+  /** False for an output that `missing` marked; otherwise as written, or true where it would read a made-up value. */
+  private outputCondition(template: Template, step: Step): Template {
+    const isDecided = this.decides(template, step);
+    return rewritten(template, (source) => `$output.${MISS} ? false : (${isDecided ? 'true' : source})`);
+  }
+
+  private switched(name: string): Template {
+    this.optional.push(name);
+    return { value: `{% $not(${JSON.stringify(name)} in $vars.${FALSE_CONDITIONS}) %}`, uses: ['vars'], steps: [] };
+  }
+
+  private steered(given: Step): Step {
+    let step = given;
+    if (this.decides(step.when, step)) step = { ...step, when: this.switched(`when:${step.id}`) };
+    if (step.kind === 'agent' && this.decides(step.check, step))
+      return { ...step, check: this.switched(`check:${step.id}`) };
+    if (step.kind === 'child' && this.readsMadeUp(step.with, step)) return { ...step, input: undefined };
+    if (step.kind === 'loop' && this.decides(step.items, step)) {
+      const standIns = JSON.stringify(Array.from({ length: Math.min(STAND_IN_ITEMS, step.maxItems) }, () => ({})));
+      const orStandIns = (source: string): string => `($found := (${source}); $boolean($found) ? $found : ${standIns})`;
+      return { ...step, items: rewritten(step.items, orStandIns) };
+    }
+    if (step.kind !== 'action') return step;
+    const { check, until, call, approval } = step;
+    const isGateDecided = approval && this.decides(approval.when, step);
+    return {
+      ...step,
+      approval: isGateDecided ? { ...approval, when: this.switched(`approval:${step.id}`) } : approval,
+      check: check && this.outputCondition(check, step),
+      until: until && {
+        ...until,
+        condition: this.outputCondition(until.condition, step),
+        maxPolls: this.isReal(call.action) ? until.maxPolls : Math.min(until.maxPolls, STUB_POLLS),
+      },
+    };
+  }
+}
