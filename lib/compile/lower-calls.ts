@@ -56,11 +56,15 @@ export class ActionTable {
   effect(file: SagaFile, spec: Effectful['spec'], template: ToTemplate): Effect {
     if (spec.readOnly) return { kind: 'read-only' };
     const second = longForm(spec.undo ?? spec.mitigate ?? {});
-    const call = second.do === undefined ? undefined : this.call(file, second.do, second, template);
+    const callTo = (name: string): Call => ({
+      ...this.call(file, name, second, template),
+      idempotent: second.idempotent,
+    });
+    const call = second.do === undefined ? undefined : callTo(second.do);
     if (spec.irreversible) return { kind: 'irreversible', reason: spec.irreversible, mitigate: call };
     if (!second.choose) return call ? { kind: 'undo', undo: call } : { kind: 'unstated' };
     const names = [...new Set(second.choose)];
-    const options = names.map((name) => this.call(file, name, second, template));
+    const options = names.map(callTo);
     return { kind: 'choose', options, default: options[names.indexOf(second.default ?? '')]?.action };
   }
 

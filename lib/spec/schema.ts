@@ -101,14 +101,25 @@ const callFields = {
   timeout: timeout.optional(),
   tolerates: errorNames.optional().describe('Errors that mean "already gone", and count as success.'),
 };
-const call = z.union([actionName, z.strictObject({ do: actionName.describe('The action to call.'), ...callFields })]);
+const undoFields = {
+  ...callFields,
+  idempotent: z
+    .boolean()
+    .optional()
+    .describe(
+      'False if the target ignores keys, so that an unknown attempt is not repeated. Default: true, unless a step that is not idempotent calls the same action.',
+    ),
+};
+const callTo = { do: actionName.describe('The action to call.') };
+const call = z.union([actionName, z.strictObject({ ...callTo, ...callFields })]);
+const mitigation = z.union([actionName, z.strictObject({ ...callTo, ...undoFields })]);
 const undo = z.union([
   actionName,
   z.strictObject({
     do: actionName.optional().describe('The action that undoes the step.'),
     choose: z.array(actionName).min(1).optional().describe('Actions among which the planner chooses.'),
     default: actionName.optional().describe('The choice of the authored plan.'),
-    ...callFields,
+    ...undoFields,
   }),
 ]);
 
@@ -132,7 +143,7 @@ const actionFields = {
   undo: undo.optional().describe('What reverses the step.'),
   residue: text.optional().describe('What stays even after the undo.'),
   irreversible: text.optional().describe('Why the step cannot be undone. It is gated.'),
-  mitigate: call.optional().describe('What a rollback does in place of undoing an irreversible step.'),
+  mitigate: mitigation.optional().describe('What a rollback does in place of undoing an irreversible step.'),
   readOnly: z.boolean().optional().describe('The step has no effect.'),
   rejects: rejects.optional(),
   retry: retry.optional(),

@@ -65,6 +65,13 @@ export function authoredUndo(step: ActionStep): Call | undefined {
   return effect.kind === 'choose' ? effect.options.find((call) => call.action === effect.default) : undoCalls(step)[0];
 }
 
+/** Whether an undo or a mitigation may be repeated while unknown. What a step says of its action holds for the undo too. */
+export function undoHonoursKeys(manifest: Pick<Manifest, 'steps'>, call: Call): boolean {
+  const ignoresKeys = (step: Step): boolean =>
+    step.kind === 'action' && !step.idempotent && step.call.action === call.action;
+  return call.idempotent ?? !manifest.steps.some(ignoresKeys);
+}
+
 /** A block cannot be tried again, so after a pivot it is the step within it that asks. */
 export function asksAfterPivot({ kind, pastPivot }: Step): boolean {
   return pastPivot && (kind === 'action' || kind === 'signal' || kind === 'agent');

@@ -55,6 +55,8 @@ export interface Call {
   readonly retry: RetryPolicy;
   readonly rejects: readonly string[];
   readonly tolerates: readonly string[];
+  /** Only where an undo or a mitigation says it. Ask `undoHonoursKeys`. */
+  readonly idempotent?: boolean;
 }
 
 /** What a step leaves in the world, and what can be done about it. */
