@@ -1,5 +1,6 @@
 import { isObject } from '../contract/data/json';
 import { stepKey } from '../contract/data/keys';
+import { varsAt } from '../contract/manifest/vars';
 import type { UndoPlan } from '../ledger/model-facts';
 import { ask, type Validation } from '../model/ask';
 import type { Converse } from '../model/converse';
@@ -65,7 +66,7 @@ export async function planUndo(conversation: Conversation, call: AgentCall, conv
   ]);
   const key = stepKey(run.ports.scope, run.ref.id, path, 0);
   const earlier = hide(standing(calls.filter((each) => each.index < index)));
-  const data = hide({ goal: brief.goal, input: brief.input, vars: opening.vars });
+  const data = hide({ goal: brief.goal, input: brief.input, vars: varsAt(manifest, agent, opening.vars) });
   const state = { workflow_id: hide(run.ref.id), risk: manifest.risk, order: manifest.rollback.order };
   const values = fitted(MAX_PROMPT_CHARS, (cut) => ({
     state: { ...state, ...(cut(data) as object) },

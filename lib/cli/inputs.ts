@@ -4,6 +4,7 @@ import { MAX_RESULT_BYTES } from '../contract/limits';
 import { findStep } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
+import { overridableVars } from '../contract/manifest/vars';
 import { parseFault } from '../runtime/core/faults';
 import { suggest } from '../spec/diagnostic';
 import { parseJsonText } from '../spec/text/json-text';
@@ -32,15 +33,16 @@ export function jsonArgument(flag: string, given: string): Json {
 
 /** `--var NAME=VALUE`. A value is read as its default is: text stays text, and anything else is JSON. */
 export function varArguments(manifest: Manifest, given: readonly string[] = []): JsonObject {
+  const defaults = overridableVars(manifest);
   return Object.fromEntries(
     given.map((each) => {
       const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(each) ?? [];
       if (name === undefined) throw misuse(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
-      if (!Object.hasOwn(manifest.vars, name))
+      if (!Object.hasOwn(defaults, name))
         throw misuse(
-          `The saga has no var "${name}". ${suggest(name, Object.keys(manifest.vars), 'Declare it under "vars".')}`,
+          `The saga has no var "${name}". ${suggest(name, Object.keys(defaults), 'Declare it under "vars".')}`,
         );
-      const isText = typeof manifest.vars[name] === 'string' || manifest.vars[name] === null;
+      const isText = typeof defaults[name] === 'string' || defaults[name] === null;
       return [name, isText ? text : jsonArgument(`--var ${name}`, text)];
     }),
   );

@@ -8,14 +8,13 @@ import type { SagaFile } from '../spec/tree';
 import type { Definition } from './asl';
 import { budgetOf } from './budget';
 import { lower } from './lower';
+import type { Overrides } from './lower-names';
 import { recoveryMachine, sagaMachine } from './machines';
 import { expandedSteps, resourcesOf, type Size, sizeProblems, tooManySteps } from './size';
 
-export interface CompileOptions {
+export interface CompileOptions extends Overrides {
   /** What the paths of a spec given as an object are relative to. @default the working directory */
   readonly directory?: string;
-  /** Replaces the spec's groups of the same names. */
-  readonly approvers?: Manifest['approvers'];
 }
 
 export interface CompiledSaga {
@@ -42,7 +41,7 @@ export function tryCompile(spec: SpecInput, options: CompileOptions = {}): Compi
   const refusal = tooManySteps(file, expandedSteps(file));
   if (refusal) return { file, diagnostics: [refusal] };
 
-  const draft = lower(file, options.approvers);
+  const draft = lower(file, options);
   const budget = budgetOf(draft);
   const unhashed = toJson({ ...draft, steps: budget.steps, undoLimit: budget.undoLimit }) as unknown as Manifest;
   const manifest = { ...unhashed, hash: digest(JSON.stringify(unhashed)).slice(0, 22) };

@@ -16,6 +16,7 @@ import type { ToolSpec } from '../spec/schema';
 import { hiddenBecause, type SagaFile, type SpecStep } from '../spec/tree';
 import { agentSettings, TOOL_RULES, toolSettings } from './lower-agent';
 import { type ActionTable, retryPolicy, type ToTemplate } from './lower-calls';
+import type { Names } from './lower-names';
 
 const DAY_MS = 86_400_000;
 const DEFAULT_POLL_MS = 10_000;
@@ -27,6 +28,8 @@ const SCOPE_VARIABLES = ['input', 'vars', 'run', 'steps', 'item', 'index', 'outp
 /** One use of a file: the root, or a child saga at one step. */
 export interface Instance {
   readonly file: SagaFile;
+  /** The includes that lead here, from the root to `file`. */
+  readonly chain: readonly SagaFile[];
   /** Put before each id, where the file's ids clash with others. */
   readonly prefix: string;
 }
@@ -43,6 +46,7 @@ export class StepLowering {
   constructor(
     private readonly root: SagaFile,
     private readonly table: ActionTable,
+    private readonly names: Names,
   ) {
     this.takenIds = new Set(root.byId.keys());
   }
@@ -114,7 +118,7 @@ export class StepLowering {
       case 'child': {
         const file = step.child as SagaFile;
         const clashes = [...file.byId.keys()].some((id) => this.takenIds.has(id));
-        const child = { file, prefix: clashes ? `${common.id}.` : '' };
+        const child = { file, chain: [...instance.chain, file], prefix: clashes ? `${common.id}.` : '' };
         for (const id of file.byId.keys()) this.takenIds.add(child.prefix + id);
         const steps = this.list(child, file.root, { ...inside, child: common.id });
         const output = this.templatesAt(child, undefined)(file.spec.output);
@@ -126,6 +130,7 @@ export class StepLowering {
           with: template(spec.with),
           input: file.spec.input,
           output,
+          varOwners: this.names.varOwners(child.chain),
         };
       }
       case 'wait':
@@ -166,12 +171,13 @@ export class StepLowering {
   }
 
   private action(
-    { file, prefix }: Instance,
+    { file, chain, prefix }: Instance,
     spec: Effectful['spec'],
     common: Common,
     template: ToTemplate,
   ): ActionStep {
     const condition = template(spec.until);
+    const group = spec.approval?.by ?? file.spec.escalation?.to;
     return {
       ...common,
       kind: 'action',
@@ -187,7 +193,7 @@ export class StepLowering {
         maxPolls: spec.maxPolls ?? UNSTATED_LIMIT,
       },
       supersedes: spec.supersedes && prefix + spec.supersedes,
-      approval: approvalOf(file, spec, template),
+      approval: approvalOf(spec, group && this.names.group(chain, group), template),
       waiver: spec.approval?.waived,
       pivot: spec.pivot === true,
     };
@@ -201,7 +207,8 @@ export class StepLowering {
         retry: rule.retry && retryPolicy([rule.retry], retry),
         then: typeof rule.then === 'object' ? 'fallback' : (rule.then ?? 'rollback'),
         fallback: fallback && this.step(instance, fallback, around),
-        notify: rule.notify || undefined,
+        notify:
+          typeof rule.notify === 'string' ? this.names.group(instance.chain, rule.notify) : rule.notify || undefined,
       };
     });
     return step.spec.critical === false ? [...rules, { then: 'skip' }] : rules;
@@ -209,13 +216,13 @@ export class StepLowering {
 }
 
 function approvalOf(
-  file: SagaFile,
   { approval, irreversible }: Effectful['spec'],
+  by: string | undefined,
   template: ToTemplate,
 ): Approval | undefined {
   if (approval?.waived || (!approval && !irreversible)) return undefined;
   return {
-    by: approval?.by ?? file.spec.escalation?.to,
+    by,
     timeoutMs: durationMs(approval?.timeout, DAY_MS),
     quorum: approval?.quorum ?? 1,
     exclude: template(approval?.exclude || undefined),

@@ -4,6 +4,7 @@ import { durationMs } from '../spec/duration';
 import { filesOf, type SagaFile } from '../spec/tree';
 import { guardrailOf } from './lower-agent';
 import { ActionTable } from './lower-calls';
+import { Names, type Overrides } from './lower-names';
 import { StepLowering } from './lower-steps';
 
 const DEFAULT_ESCALATION_MS = 7 * 86_400_000;
@@ -12,18 +13,18 @@ const DEFAULT_ESCALATION_MS = 7 * 86_400_000;
 export type Draft = Omit<Manifest, 'hash' | 'undoLimit'>;
 
 /** From a checked saga to plain data, with every default applied. */
-export function lower(file: SagaFile, approvers: Manifest['approvers'] = {}): Draft {
+export function lower(file: SagaFile, overrides: Overrides = {}): Draft {
   const { spec } = file;
   const table = new ActionTable(file);
-  const lowering = new StepLowering(file, table);
-  const instance = { file, prefix: '' };
+  const names = new Names(file, overrides);
+  const lowering = new StepLowering(file, table, names);
+  const instance = { file, chain: [file], prefix: '' };
   const template = lowering.templatesAt(instance, undefined);
   const root = lowering.list(instance, file.root, { loops: [], sealedBy: [], pastPivot: false });
   const verify = verifications(spec).map(({ call }) =>
     table.call(file, longForm(call).do as string, longForm(call), template),
   );
   const output = template(spec.output);
-  // The root comes last, so that its settings win.
   const specs = filesOf(file)
     .map((each) => each.spec)
     .reverse();
@@ -34,11 +35,11 @@ export function lower(file: SagaFile, approvers: Manifest['approvers'] = {}): Dr
     input: spec.input,
     output,
     key: template(spec.key),
-    vars: Object.assign({}, ...specs.map((each) => each.vars)),
+    vars: names.vars,
     risk: spec.risk ?? 'low',
     deadlineMs: durationMs(spec.deadline),
     rtoMs: durationMs(spec.rto),
-    approvers: Object.assign({}, ...specs.map((each) => each.approvers), approvers),
+    approvers: names.approvers,
     escalation: {
       to: spec.escalation?.to,
       webhook: spec.escalation?.webhook,

@@ -13,7 +13,7 @@ import type { MonitoringProps } from './monitoring/monitoring';
 export interface SagaProps extends ApprovalProps, MonitoringProps {
   /** The saga's file, or the value that its YAML would have. */
   readonly spec: string | object;
-  /** Overrides the spec's `vars`. CDK tokens are allowed. @default the spec's */
+  /** Overrides the spec's `vars`; `saga.name` only that included saga's. CDK tokens are allowed. @default the spec's */
   readonly vars?: Readonly<Record<string, Json>>;
   /** Settings for all the actions' functions, and under an action's name for that one. @default 512 MB on arm64 */
   readonly handlerProps?: HandlerProps | Readonly<Record<string, HandlerProps | HandlerProps[keyof HandlerProps]>>;
@@ -21,7 +21,7 @@ export interface SagaProps extends ApprovalProps, MonitoringProps {
   readonly functions?: Readonly<Record<string, IFunction>>;
   /** The queues that `queue` targets name. @default none */
   readonly queues?: Readonly<Record<string, IQueue>>;
-  /** Replaces the spec's groups of the same names. @default the spec's */
+  /** Replaces the spec's groups of the same names; `saga.name` only that included saga's. @default the spec's */
   readonly approvers?: Readonly<Record<string, readonly string[]>>;
   /** A table to share, such as another saga's. @default a new LedgerTable */
   readonly table?: ITable;

@@ -13,6 +13,7 @@ import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, PLANNER_TIMEOUT_MS } from '../contract/limits';
 import { agentsOf } from '../contract/manifest/lookup';
 import type { Action, Manifest } from '../contract/manifest/manifest';
+import { overridableVars } from '../contract/manifest/vars';
 import { formatDiagnostic, suggest } from '../spec/diagnostic';
 import { acknowledgeFindings } from './acknowledgements';
 import { Approvals } from './approvals/approvals';
@@ -217,7 +218,7 @@ export class Saga extends SagaMetrics {
   }
 
   private compile({ spec, approvers, vars = {} }: SagaProps): CompiledSaga {
-    const compiled = compileSaga(spec, { approvers });
+    const compiled = compileSaga(spec, { approvers, varNames: Object.keys(vars) });
     const { manifest } = compiled;
     for (const warning of compiled.warnings)
       Annotations.of(this).addWarningV2(`cdk-saga:${warning.rule}`, formatDiagnostic(warning));
@@ -226,10 +227,11 @@ export class Saga extends SagaMetrics {
         `The saga ${manifest.saga} has a CDK token in its spec or its approvers, which are fixed at synth. Pass the value in "vars".`,
       );
     }
-    const unknown = Object.keys(vars).find((name) => !Object.hasOwn(manifest.vars, name));
+    const known = Object.keys(overridableVars(manifest));
+    const unknown = Object.keys(vars).find((name) => !known.includes(name));
     if (unknown)
       throw new Error(
-        `The saga ${manifest.saga} has no var "${unknown}". ${suggest(unknown, Object.keys(manifest.vars), 'Declare it under "vars".')}`,
+        `The saga ${manifest.saga} has no var "${unknown}". ${suggest(unknown, known, 'Declare it under "vars".')}`,
       );
     const twin = Stack.of(this)
       .node.findAll()

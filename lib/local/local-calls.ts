@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { JsonObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
 import type { Action, Manifest, Target } from '../contract/manifest/manifest';
+import { varsOfAction } from '../contract/manifest/vars';
 import type { CallAction } from '../runtime/core/ports';
 import { targetCalls } from '../targets/call-target';
 import { Sdk } from '../targets/sdk';
@@ -68,11 +69,16 @@ async function checkReach({ target }: Action, sdk: Sdk, vars: JsonObject, realTa
   else await boundName('lambda', target.function, vars);
 }
 
-async function refuseUnreachable(actions: Action[], sdk: Sdk, vars: JsonObject, realTargets: boolean): Promise<void> {
+async function refuseUnreachable(
+  actions: Action[],
+  sdk: Sdk,
+  varsOf: (action: Action) => JsonObject[],
+  realTargets: boolean,
+): Promise<void> {
   const problems: string[] = [];
   let isQueueOnly = true;
   for (const action of actions) {
-    await checkReach(action, sdk, vars, realTargets).catch((error) => {
+    await Promise.all(varsOf(action).map((vars) => checkReach(action, sdk, vars, realTargets))).catch((error) => {
       problems.push(`  ${action.name} (${action.target.kind}): ${messageOf(error)}`);
       isQueueOnly &&= action.target.kind === 'queue';
     });
@@ -103,7 +109,7 @@ export async function openLocalCalls(
     await sandbox.load(manifest);
     standIns = await standInsOf(sandbox, manifest, directory, realTargets);
     const others = manifest.actions.filter(({ name }) => !standIns.has(name));
-    await refuseUnreachable(others, sdk, { ...manifest.vars, ...vars }, realTargets);
+    await refuseUnreachable(others, sdk, ({ name }) => varsOfAction(manifest, name, vars), realTargets);
   } catch (error) {
     await close();
     throw error;

@@ -1,3 +1,4 @@
+import { isHighRisk } from '../../contract/manifest/lookup';
 import type { Rule } from '../rule';
 
 export const ignoredInChild: Rule = {
@@ -5,7 +6,8 @@ export const ignoredInChild: Rule = {
   severity: 'warning',
   *find(file, root) {
     if (file === root) return;
-    for (const key of ['deadline', 'rto', 'planner', 'rollback'] as const) {
+    const lostRisk = isHighRisk(file.spec.risk) && !isHighRisk(root.spec.risk) ? (['risk'] as const) : [];
+    for (const key of ['deadline', 'rto', 'planner', 'rollback', ...lostRisk] as const) {
       if (file.spec[key] === undefined) continue;
       yield {
         path: [key],

@@ -1,7 +1,14 @@
-import { own } from '../../contract/data/json';
 import { effectfulsOf } from '../../spec/calls';
+import { ownersOf } from '../../spec/names';
+import type { SagaFile } from '../../spec/tree';
 import type { Rule } from '../rule';
 import { hasEscalation, isGated } from '../step-traits';
+
+/** A file that is included twice may get its group from two includers. */
+function smallestSize(root: SagaFile, file: SagaFile, group: string): number {
+  const lists = ownersOf(root, file, 'approvers', group).map((owner) => owner?.spec.approvers?.[group]);
+  return Math.min(...lists.flatMap((people) => (people ? new Set(people.map((each) => each.toLowerCase())).size : [])));
+}
 
 export const nobodyToAsk: Rule = {
   id: 'nobody-to-ask',
@@ -11,13 +18,12 @@ export const nobodyToAsk: Rule = {
     for (const { spec, path } of effectfulsOf(file).filter((owner) => isGated(owner.spec))) {
       const at = { path: [...path, spec.approval ? 'approval' : 'irreversible'], onKey: true };
       const group = spec.approval?.by ?? file.spec.escalation?.to ?? root.spec.escalation?.to;
-      const people = own(root.spec.approvers, group ?? '') ?? own(file.spec.approvers, group ?? '');
-      const size = new Set(people?.map((person) => person.toLowerCase())).size;
+      const size = smallestSize(root, file, group ?? '');
       const quorum = spec.approval?.quorum ?? 1;
       if (group === undefined) {
         const message = 'This gate names no group, so nobody is asked and any operator may answer.';
         yield { ...at, message, fix: 'Set "approval.by" or "escalation.to".' };
-      } else if (people && size < quorum) {
+      } else if (size < quorum) {
         yield {
           ...at,
           // An empty group is usually one that the construct fills.

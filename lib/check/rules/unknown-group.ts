@@ -1,5 +1,6 @@
 import { effectfulsOf } from '../../spec/calls';
 import { suggest } from '../../spec/diagnostic';
+import { namesIn } from '../../spec/names';
 import type { Rule } from '../rule';
 
 export const unknownGroup: Rule = {
@@ -7,7 +8,7 @@ export const unknownGroup: Rule = {
   severity: 'error',
   *find(file, root) {
     if (file.isDamaged(['approvers'])) return;
-    const groups = Object.keys({ ...root.spec.approvers, ...file.spec.approvers });
+    const groups = namesIn(root, file, 'approvers');
     const named = [
       { group: file.spec.escalation?.to, path: ['escalation', 'to'] },
       ...effectfulsOf(file).map(({ spec, path }) => ({ group: spec.approval?.by, path: [...path, 'approval', 'by'] })),

@@ -1,6 +1,7 @@
 import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/data/expression';
 import { analyse, textsIn } from '../../spec/analyse';
 import { suggest } from '../../spec/diagnostic';
+import { namesIn } from '../../spec/names';
 import { type Site, sitesOf } from '../../spec/sites';
 import { hiddenBecause, loopsAround, type SagaFile } from '../../spec/tree';
 import type { Rule } from '../rule';
@@ -53,7 +54,7 @@ export const unknownReference: Rule = {
   id: 'unknown-reference',
   severity: 'error',
   *find(file, root) {
-    const declared = Object.keys({ ...root.spec.vars, ...file.spec.vars });
+    const declared = namesIn(root, file, 'vars');
     for (const site of sitesOf(file)) {
       for (const { path, text } of textsIn(site.value, site.path)) {
         const { variables, steps, vars } = analyse(expressionIn(text) ?? 'null');

@@ -8,6 +8,7 @@ import { type JsonObject, own } from '../../contract/data/json';
 import { messageOf } from '../../contract/errors';
 import { functionTimeoutMs } from '../../contract/limits';
 import type { Action, Manifest, Target } from '../../contract/manifest/manifest';
+import { varsOfAction } from '../../contract/manifest/vars';
 import { bindingVar, SEND_JOB_MS } from '../../contract/targets';
 import { suggest } from '../../spec/diagnostic';
 import type { SagaProps } from '../props';
@@ -30,17 +31,13 @@ function isArn(name: string): boolean {
 
 /** What a saga's `lambda`, `aws`, `http` and `queue` targets name, and the least that each function needs to reach it. */
 export class Targets {
-  private readonly vars: JsonObject;
-
   constructor(
     private readonly saga: Construct,
     private readonly manifest: Manifest,
     private readonly props: Pick<SagaProps, 'vars' | 'functions' | 'queues'>,
     /** The machines whose Tasks wait for a queue's worker. */
     private readonly machineArns: string[],
-  ) {
-    this.vars = { ...manifest.vars, ...props.vars };
-  }
+  ) {}
 
   /** The construct's vars, and the ARN behind each name that it binds. */
   runVars(): JsonObject {
@@ -56,12 +53,11 @@ export class Targets {
     return vars;
   }
 
-  grant({ name, target, timeoutMs }: Action, grantee: IGrantable): void {
+  /** Files that share an action may each give its settings other vars, and its function serves them all. */
+  grant(action: Action, grantee: IGrantable): void {
+    const { name } = action;
     try {
-      if (target.kind === 'aws') this.grantAws(name, target, grantee);
-      if (target.kind === 'lambda') this.grantLambda(name, target, timeoutMs, grantee);
-      if (target.kind === 'queue') this.grantQueue(target, grantee);
-      if (target.kind === 'http' && target.secret) this.grantSecret(target.secret, grantee);
+      for (const vars of varsOfAction(this.manifest, name, this.props.vars)) this.grantWith(vars, action, grantee);
     } catch (error) {
       throw new Error(`The action "${name}" of the saga ${this.manifest.saga}: ${messageOf(error)}`);
     }
@@ -72,18 +68,50 @@ export class Targets {
     return allow(grantee, ['states:SendTaskFailure', 'states:SendTaskHeartbeat'], this.machineArns);
   }
 
-  private grantAws(action: string, { service, operation, resources }: Of<'aws'>, grantee: IGrantable): void {
-    const arns = resources.flatMap((resource) => namesAtSynth(resource, this.vars));
+  private grantWith(vars: JsonObject, { name, target, timeoutMs }: Action, grantee: IGrantable): void {
+    switch (target.kind) {
+      case 'handler':
+        break;
+      case 'aws':
+        this.grantAws(name, target, vars, grantee);
+        break;
+      case 'lambda':
+        this.grantLambda(name, target, timeoutMs, vars, grantee);
+        break;
+      case 'queue':
+        this.grantQueue(target, vars, grantee);
+        break;
+      case 'http':
+        if (target.secret) this.grantSecret(this.oneName(target.secret, vars), grantee);
+        break;
+      default:
+        target satisfies never;
+    }
+  }
+
+  private grantAws(
+    action: string,
+    { service, operation, resources }: Of<'aws'>,
+    vars: JsonObject,
+    grantee: IGrantable,
+  ): void {
+    const arns = resources.flatMap((resource) => namesAtSynth(resource, vars));
     const wrong = arns.find((arn) => arn !== '*' && !isArn(arn));
     if (wrong) throw new Error(`"resources" takes ARNs or "*", and has ${JSON.stringify(wrong)}.`);
     if (arns.length > 0) allow(grantee, iamActionsFor(service, operation), arns);
     else this.warn('no-resources', `"${action}" lists no "resources", so it is not allowed ${service}:${operation}.`);
   }
 
-  private grantLambda(action: string, target: Of<'lambda'>, timeoutMs: number, grantee: IGrantable): void {
+  private grantLambda(
+    action: string,
+    target: Of<'lambda'>,
+    timeoutMs: number,
+    vars: JsonObject,
+    grantee: IGrantable,
+  ): void {
     const bound = own(this.props.functions, target.function);
     if (!bound) {
-      const name = this.unbound(target.function, 'functions');
+      const name = this.unbound(target.function, 'functions', vars);
       allow(grantee, ['lambda:InvokeFunction'], [isArn(name) ? name : this.arnOf('lambda', 'function', name)]);
       return;
     }
@@ -104,12 +132,12 @@ export class Targets {
     );
   }
 
-  private grantQueue({ queue }: Of<'queue'>, grantee: IGrantable): void {
+  private grantQueue({ queue }: Of<'queue'>, vars: JsonObject, grantee: IGrantable): void {
     allow(grantee, ['states:SendTaskSuccess', 'states:SendTaskFailure'], this.machineArns);
     const bound = own(this.props.queues, queue);
     bound?.encryptionMasterKey?.grant(grantee, 'kms:GenerateDataKey', 'kms:Decrypt');
     if (bound) bound.grant(grantee, 'sqs:SendMessage');
-    else allow(grantee, ['sqs:SendMessage'], [this.queueArn(this.unbound(queue, 'queues'))]);
+    else allow(grantee, ['sqs:SendMessage'], [this.queueArn(this.unbound(queue, 'queues', vars))]);
   }
 
   private queueArn(queue: string): string {
@@ -119,21 +147,20 @@ export class Targets {
     return Stack.of(this.saga).formatArn({ service: 'sqs', region, account, resource });
   }
 
-  private grantSecret(written: string, grantee: IGrantable): void {
-    const name = this.oneName(written);
+  private grantSecret(name: string, grantee: IGrantable): void {
     // Secrets Manager ends an ARN with six characters of its own.
     const arns = isArn(name) ? [name, `${name}-??????`] : [this.arnOf('secretsmanager', 'secret', `${name}-??????`)];
     allow(grantee, ['secretsmanager:GetSecretValue'], arns);
   }
 
-  private unbound(written: string, prop: 'functions' | 'queues'): string {
-    if (expressionIn(written) !== undefined || /^(arn|https):/.test(written)) return this.oneName(written);
+  private unbound(written: string, prop: 'functions' | 'queues', vars: JsonObject): string {
+    if (expressionIn(written) !== undefined || /^(arn|https):/.test(written)) return this.oneName(written, vars);
     const fix = `Pass ${prop}: { ${JSON.stringify(written)}: ... } to the construct, or write an ARN.`;
     throw new Error(`"${prop}" has no "${written}". ${suggest(written, Object.keys(this.props[prop] ?? {}), fix)}`);
   }
 
-  private oneName(written: string): string {
-    const [name, ...more] = namesAtSynth(written, this.vars);
+  private oneName(written: string, vars: JsonObject): string {
+    const [name, ...more] = namesAtSynth(written, vars);
     if (name === undefined || more.length > 0) throw new Error(`${written} must give one name, and gives a list.`);
     return name;
   }

@@ -54,6 +54,22 @@ function sagaChanges(before: Manifest, after: Manifest): Change[] {
   return [...changes, ...changed.map((name) => safe(name.replace(/Ms$/, ''), 'Changed'))];
 }
 
+/** Mail through SNS goes by the group's name, and people are subscribed only to the groups that are deployed. */
+function lostGroups(before: Manifest, after: Manifest): Change[] {
+  const named = before.steps.flatMap((step) => [
+    step.kind === 'action' ? step.approval?.by : undefined,
+    ...step.onError.map(({ notify }) => notify),
+  ]);
+  return Object.keys(before.approvers)
+    .filter((group) => [before.escalation.to, ...named].includes(group) && !Object.hasOwn(after.approvers, group))
+    .map((group) =>
+      endangers(
+        `group ${group}`,
+        `Open runs still ask or tell "${group}", and without a "sender" that mail would reach nobody. Keep the group until they have closed, or answer them from the console or the command line.`,
+      ),
+    );
+}
+
 function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
   if (step.kind !== 'action') return [];
   const subject = `step ${step.id}`;
@@ -103,6 +119,6 @@ function stepChanges(before: Manifest, after: Manifest): Change[] {
 
 /** What deploying `after` means for runs that opened under `before`, by the very rules that the runtime applies. */
 export function diffManifests(before: Manifest, after: Manifest): Change[] {
-  const changes = [...sagaChanges(before, after), ...stepChanges(before, after)];
+  const changes = [...sagaChanges(before, after), ...lostGroups(before, after), ...stepChanges(before, after)];
   return changes.toSorted((a, b) => Number(b.risk === 'endangers') - Number(a.risk === 'endangers'));
 }

@@ -176,6 +176,8 @@ export interface ChildStep extends StepBase {
   readonly with?: Template;
   readonly input?: JsonObject;
   readonly output?: Template;
+  /** Only for vars that files of the saga keep apart: the saga whose var each name means here. */
+  readonly varOwners?: Readonly<Record<string, string>>;
 }
 
 export interface WaitStep extends StepBase {
@@ -218,6 +220,7 @@ export interface Manifest {
   readonly input?: JsonObject;
   readonly output?: Template;
   readonly key?: Template;
+  /** Of all its files. Read them through `vars.ts`. */
   readonly vars: JsonObject;
   readonly risk: Risk;
   readonly deadlineMs?: number;

@@ -48,9 +48,9 @@ function escalations({ file, outline }: Design): RecoveryReply['escalations'] {
     })),
     ...outline
       .filter(({ isGated }) => isGated)
-      .map(({ id, spec }) => ({
+      .map(({ id, spec, file: own }) => ({
         when: `${id} is about to run.`,
-        to: spec.approval?.by ?? to,
+        to: spec.approval?.by ?? own.spec.escalation?.to ?? to,
         with: 'Its input, to approve or reject.',
       })),
   ];

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { isObject } from '../../contract/data/json';
 import type { Validation } from '../../model/ask';
+import { namesIn } from '../../spec/names';
 import { sagaSchema } from '../../spec/schema';
 import { type Design, stepNamed } from '../design';
 import {
@@ -137,7 +138,6 @@ export const validateRecovery = validator<RecoveryReply>(
   recoverySchema,
   'recovery_plan',
   function* (reply, { design }) {
-    const groups = Object.keys(design.saga?.manifest.approvers ?? design.file?.spec.approvers ?? {});
     for (const each of reply.strategies) {
       const step = stepNamed(design, each.step_id);
       if (!step) continue;
@@ -154,6 +154,7 @@ export const validateRecovery = validator<RecoveryReply>(
         yield `${at} needs a step that calls an action.`;
       if ((strategy === 'rollback' || strategy === 'compensate') && step.pastPivot && !step.spec.pivot)
         yield `${at} is impossible after the pivot.`;
+      const groups = namesIn(design.file ?? step.file, step.file, 'approvers');
       if (parameters.notify !== undefined && !groups.includes(parameters.notify))
         yield `${at} notifies ${JSON.stringify(parameters.notify)}, which is no group of the saga.`;
     }

@@ -4,6 +4,7 @@ import { Errors, messageOf, SagaError } from '../../contract/errors';
 import type { Cursor, OpenEvent, StartEnvelope } from '../../contract/events';
 import { MAX_KEY_CHARS } from '../../contract/limits';
 import type { Manifest } from '../../contract/manifest/manifest';
+import { openingVars } from '../../contract/manifest/vars';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { Fact, Opening } from '../../ledger/facts';
 import { latestRound } from '../../ledger/fold';
@@ -53,7 +54,7 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
   await saveManifest(store, scope, deployed);
   const manifest = await loadManifest(store, scope, event.manifest);
   const { $saga: request, input } = unwrapStart(event.input);
-  const vars = { ...manifest.vars, ...ports.vars };
+  const vars = openingVars(manifest, ports.vars);
   const id = await runIdFor(manifest, input, vars, execution.name);
   const faults = admitFaults(ports, manifest, request.faults);
   const inputHash = digest(canonicalJson(input));

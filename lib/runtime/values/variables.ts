@@ -5,6 +5,7 @@ import type { LoopItem } from '../../contract/events';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep, AgentStep, Step, Template } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
+import { varsAt } from '../../contract/manifest/vars';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { Boundary } from '../../ledger/facts';
 import { Known } from '../core/cursor';
@@ -68,7 +69,8 @@ export class Variables {
   }
 
   async vars(): Promise<JsonObject> {
-    return (await this.cached(Known.vars, async () => (await openingOf(this.run)).vars)) as JsonObject;
+    const all = await this.cached(Known.vars, async () => (await openingOf(this.run)).vars);
+    return varsAt(this.run.manifest, this.place, all as JsonObject);
   }
 
   private async variable(name: string, template: Template): Promise<unknown> {
