@@ -1,4 +1,4 @@
-import { actionOf, agentsOf, toolsOf } from '../contract/manifest/lookup';
+import { actionOf, agentsOf, toolsOf, undoCalls, undoHonoursKeys } from '../contract/manifest/lookup';
 import type { ActionStep, Manifest } from '../contract/manifest/manifest';
 
 /** `no-undo` is a step from the pivot on that states nothing. */
@@ -60,13 +60,17 @@ function safeguardOf(step: ActionStep): string {
     .join('; ');
 }
 
-function leftBy({ effect, residue, pastPivot }: ActionStep): string {
+function leftBy(manifest: Manifest, step: ActionStep): string {
+  const { effect, residue, pastPivot } = step;
   if (effect.kind === 'read-only') return 'nothing';
   if (effect.kind === 'irreversible') return `its whole effect: ${effect.reason}`;
   if (pastPivot) return 'its whole effect: nothing is undone past the pivot';
   const unplanned =
     effect.kind === 'choose' && !effect.default && 'its whole effect, for a person to undo, if no valid plan comes';
-  return [residue, unplanned].filter(Boolean).join('; ') || 'nothing, once undone';
+  const unrepeated =
+    undoCalls(step).some((call) => !undoHonoursKeys(manifest, call)) &&
+    'its whole effect, for a person to check, if its undo ends unknown: that is not repeated';
+  return [residue, unplanned, unrepeated].filter(Boolean).join('; ') || 'nothing, once undone';
 }
 
 /** The line between what a rollback can take back and what it cannot, as the compiler fixed it. */
@@ -86,7 +90,7 @@ export function boundaryOf(manifest: Manifest): Boundary {
       isTool: step.tool !== undefined,
       side: sideOf(step),
       safeguard: safeguardOf(step),
-      leaves: leftBy(step),
+      leaves: leftBy(manifest, step),
       blastRadius: actionOf(manifest, step.call.action).blastRadius,
       maxCalls: limits.get(step),
     }));

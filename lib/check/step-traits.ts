@@ -27,20 +27,20 @@ export function rejectsOf(file: SagaFile, spec: Effectful['spec']): string[] {
   return [...(actionSpec(file, spec.do ?? '').rejects ?? []), ...(spec.rejects ?? [])];
 }
 
+export function rulesOf(spec: Partial<StepSpec>): ErrorRuleSpec[] {
+  return [...(spec.onError ?? []), ...(spec.critical === false ? [{ then: 'skip' as const }] : [])];
+}
+
 /** The rule that decides an error; without a name, one that no rule lists. */
 export function ruleFor(spec: Partial<StepSpec>, error?: string): ErrorRuleSpec | undefined {
-  const rules: ErrorRuleSpec[] = [
-    ...(spec.onError ?? []),
-    ...(spec.critical === false ? [{ then: 'skip' as const }] : []),
-  ];
-  return rules.find(({ errors }) => (errors ? errors.includes(error ?? '') : !REFUSALS.includes(error ?? '')));
+  return rulesOf(spec).find(({ errors }) => (errors ? errors.includes(error ?? '') : !REFUSALS.includes(error ?? '')));
 }
 
 const includedPastPivot = new WeakMap<SagaFile, Set<SagaFile>>();
 
 /** Whether the run only goes forward by the time that this step starts, in its own file or by an including one. */
 export function followsPivot(step: SpecStep, file: SagaFile, root: SagaFile): boolean {
-  if (step.pastPivot && !step.spec.pivot) return true;
+  if (step.pastPivot && !step.isPivot) return true;
   if (file === root) return false;
   if (!includedPastPivot.has(root)) {
     const late = filesOf(root).flatMap(({ steps }) => steps.filter((each) => each.pastPivot));

@@ -5,6 +5,7 @@ import { actionSpec, type Effectful, effectfulsOf, longForm, verifications } fro
 import { durationMs } from '../spec/duration';
 import type { CallSpec, RetrySpec } from '../spec/schema';
 import { loopsAround, type SagaFile, type SpecStep } from '../spec/tree';
+import { honoursKeys, undoRequestsFor } from './undo-requests';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_TURNS = 10;
@@ -50,51 +51,58 @@ export interface RollbackTime {
   readonly isOpenEnded: boolean;
 }
 
-function undoMs(file: SagaFile, { spec }: Effectful): number {
-  const call = longForm(spec.undo ?? spec.mitigate ?? {});
-  const names = call.choose ?? (call.do === undefined ? [] : [call.do]);
-  const onceMs = Math.max(0, ...names.map((name) => limitsOf(file, { ...call, do: name }).worstMs));
-  const settleMs = durationMs(spec.settle ?? file.spec.defaults?.settle, 0);
-  // An unknown step is undone a second time once it has settled.
-  return onceMs > 0 && settleMs > 0 ? 2 * onceMs + settleMs : onceMs;
+function settleMsOf(file: SagaFile, { spec }: Effectful): number {
+  return spec.readOnly ? 0 : durationMs(spec.settle ?? file.spec.defaults?.settle, 0);
+}
+
+function undoMs(file: SagaFile, owner: Effectful): number {
+  const times = undoRequestsFor(file, owner).map((request) => {
+    const { worstMs, timeoutMs } = limitsOf(file, request.call);
+    if (!honoursKeys(file, request)) return timeoutMs;
+    // An unknown step is undone a second time once it is quiet. A mitigation waits until then, and acts once.
+    return request.noun === 'undo' && settleMsOf(file, owner) > 0 ? 2 * worstMs : worstMs;
+  });
+  return Math.max(0, ...times);
 }
 
 interface Undos extends RollbackTime {
-  readonly longestLeaseMs: number;
+  /** The longest that a step can take to become quiet. Steps do so side by side. */
+  readonly quietMs: number;
 }
 
 function undosOf(file: SagaFile, isParallel: boolean, known: Map<SagaFile, Undos>): Undos {
   const cached = known.get(file);
   if (cached) return cached;
   const shares: { step: SpecStep; ms: number }[] = [];
-  let [isOpenEnded, longestLeaseMs] = [false, 0];
+  let [isOpenEnded, quietMs] = [false, 0];
   function add(step: SpecStep, ms: number, calls: number): void {
     const limits = loopsAround(step).map((loop) => itemLimit(file, loop));
     isOpenEnded ||= ms > 0 && limits.includes(undefined);
     shares.push({ step, ms: isParallel ? ms : limits.reduce<number>((all, each) => all * (each ?? 1), ms * calls) });
   }
-  for (const owner of effectfulsOf(file).filter(({ step }) => !step.pastPivot)) {
+  for (const owner of effectfulsOf(file).filter(({ step }) => !step.pastPivot || step.isPivot)) {
     const calls = owner.isTool ? (owner.spec.maxCalls ?? owner.step.spec.agent?.maxTurns ?? DEFAULT_TURNS) : 1;
-    add(owner.step, undoMs(file, owner), calls);
-    longestLeaseMs = Math.max(longestLeaseMs, leaseMs(limitsOf(file, owner.spec).timeoutMs));
+    // A pivot is never undone, but a rollback waits to learn that it did not happen.
+    if (!owner.step.pastPivot) add(owner.step, undoMs(file, owner), calls);
+    quietMs = Math.max(quietMs, leaseMs(limitsOf(file, owner.spec).timeoutMs) + settleMsOf(file, owner));
   }
   for (const step of file.steps) {
     if (!step.child || step.pastPivot) continue;
     const inner = undosOf(step.child, isParallel, known);
     add(step, inner.worstMs, 1);
     isOpenEnded ||= inner.isOpenEnded;
-    longestLeaseMs = Math.max(longestLeaseMs, inner.longestLeaseMs);
+    quietMs = Math.max(quietMs, inner.quietMs);
   }
   const worstMs = shares.reduce((all, { ms }) => (isParallel ? Math.max(all, ms) : all + ms), 0);
   const slowest = shares.filter(({ ms }) => ms > 0).sort((a, b) => b.ms - a.ms)[0]?.step;
-  const undos = { worstMs, slowest, isOpenEnded, longestLeaseMs };
+  const undos = { worstMs, slowest, isOpenEnded, quietMs };
   known.set(file, undos);
   return undos;
 }
 
-/** An attempt in flight runs out its lease, then every undo and verification uses all its attempts. People and models are not counted. */
+/** An unknown step becomes quiet, then every undo and verification uses all its attempts. People and models are not counted. */
 export function worstRollback(root: SagaFile): RollbackTime {
-  const { longestLeaseMs, ...undos } = undosOf(root, root.spec.rollback?.order === 'parallel', new Map());
+  const { quietMs, ...undos } = undosOf(root, root.spec.rollback?.order === 'parallel', new Map());
   const verifyMs = verifications(root.spec).reduce((all, { call }) => all + limitsOf(root, longForm(call)).worstMs, 0);
-  return { ...undos, worstMs: undos.worstMs + verifyMs + (undos.slowest ? longestLeaseMs : 0) };
+  return { ...undos, worstMs: undos.worstMs + verifyMs + quietMs };
 }

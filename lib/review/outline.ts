@@ -1,6 +1,7 @@
 import { isGated, isIdempotent, rejectsOf } from '../check/step-traits';
+import { honoursKeys, undoRequestsFor } from '../check/undo-requests';
 import { PLAN_PATH } from '../contract/manifest/paths';
-import { type Effectful, longForm } from '../spec/calls';
+import type { Effectful } from '../spec/calls';
 import type { Path } from '../spec/text/source';
 import type { SagaFile, SpecStep, StepKind } from '../spec/tree';
 
@@ -22,6 +23,9 @@ export interface OutlineStep {
   readonly reversible: Reversibility;
   /** The actions that may undo or mitigate it. */
   readonly undos: readonly string[];
+  readonly undoHonoursKeys: boolean;
+  /** The pivot, or the first step to run in its place. */
+  readonly isPivot: boolean;
   /** The pivot, or a step after it. */
   readonly pastPivot: boolean;
   readonly isGated: boolean;
@@ -38,7 +42,10 @@ function reversibilityOf(spec: Effectful['spec']): Reversibility {
   return !spec.undo ? 'undeclared' : spec.residue ? 'partial' : 'yes';
 }
 
-type Placed = Pick<OutlineStep, 'id' | 'kind' | 'spec' | 'file' | 'path' | 'within' | 'fallbackOf' | 'pastPivot'>;
+type Placed = Pick<
+  OutlineStep,
+  'id' | 'kind' | 'spec' | 'file' | 'path' | 'within' | 'fallbackOf' | 'isPivot' | 'pastPivot'
+>;
 type Around = Pick<OutlineStep, 'file' | 'within' | 'fallbackOf' | 'pastPivot'> & { readonly prefix: string };
 
 /** Every step in the order of the spec, with included sagas in place, under the ids that a run uses. */
@@ -48,12 +55,13 @@ export function outlineOf(root: SagaFile): OutlineStep[] {
 
   function add(placed: Placed): OutlineStep {
     const { spec, file } = placed;
-    const undo = longForm(spec.undo ?? spec.mitigate ?? {});
+    const requests = undoRequestsFor(file, placed);
     const step = {
       ...placed,
       position: outline.length,
       reversible: reversibilityOf(spec),
-      undos: undo.choose ?? (undo.do === undefined ? [] : [undo.do]),
+      undos: requests.map(({ call }) => call.do),
+      undoHonoursKeys: requests.every((request) => honoursKeys(file, request)),
       isGated: isGated(spec),
       isIdempotent: isIdempotent(spec),
       rejects: rejectsOf(file, spec),
@@ -65,16 +73,16 @@ export function outlineOf(root: SagaFile): OutlineStep[] {
   function visit(step: SpecStep, around: Around): void {
     if (outline.length >= MAX_OUTLINED) return;
     const { prefix, ...rest } = around;
-    const { spec, kind, path, child } = step;
+    const { spec, kind, path, child, isPivot } = step;
     const pastPivot = around.pastPivot || step.pastPivot;
-    const block = add({ ...rest, id: prefix + spec.id, kind, spec, path, pastPivot });
+    const block = add({ ...rest, id: prefix + spec.id, kind, spec, path, isPivot, pastPivot });
     const inside = (entry: number): Around => ({ ...around, pastPivot, within: [...around.within, { block, entry }] });
     for (const [entry, inner] of step.children.entries()) visit(inner, inside(entry));
     for (const [entry, tool] of (spec.agent?.tools ?? []).entries()) {
       const at = [...path, 'agent', 'tools', entry];
       const id = taken.has(tool.do) || tool.do === PLAN_PATH ? `${block.id}.${tool.do}` : tool.do;
       taken.add(id);
-      add({ ...inside(entry), id, kind: 'tool', spec: tool, path: at });
+      add({ ...inside(entry), id, kind: 'tool', spec: tool, path: at, isPivot });
     }
     if (child) {
       const ids = [...child.byId.keys()];

@@ -27,6 +27,8 @@ export interface SpecStep {
   readonly children: SpecStep[];
   /** By the index of the `onError` rule. */
   readonly fallbacks: Map<number, SpecStep>;
+  /** Says `pivot`, or is the first to run in a pivot's place. While it has not happened, the run can still roll back. */
+  readonly isPivot: boolean;
   readonly pastPivot: boolean;
   readonly child?: SagaFile;
 }
@@ -57,7 +59,7 @@ export function buildTree(
   const steps: SpecStep[] = [];
   const byId = new Map<string, SpecStep>();
   let pivotSeen = false;
-  function add(own: StepSpec, path: Path, within: SpecStep['within']): SpecStep {
+  function add(own: StepSpec, path: Path, within: SpecStep['within'], replacesPivot = false): SpecStep {
     const kind = KIND_KEYS.find(([key]) => own[key] !== undefined)?.[1];
     const child = own.saga === undefined ? undefined : loadChild(own.saga, [...path, 'saga']);
     const pastPivot = pivotSeen || own.pivot === true;
@@ -69,6 +71,7 @@ export function buildTree(
       within,
       children: [],
       fallbacks: new Map(),
+      isPivot: replacesPivot || own.pivot === true,
       pastPivot,
       child,
     };
@@ -77,11 +80,17 @@ export function buildTree(
     pivotSeen ||= hasPivot(step);
     const list = kind === 'parallel' ? 'parallel' : 'steps';
     for (const [entry, inner] of (own[list] ?? []).entries()) {
-      step.children.push(add(inner, [...path, list, entry], [...within, { block: step, entry }]));
+      const isFirst = kind === 'parallel' || entry === 0;
+      step.children.push(
+        add(inner, [...path, list, entry], [...within, { block: step, entry }], replacesPivot && isFirst),
+      );
     }
     for (const [index, { then }] of (own.onError ?? []).entries()) {
       if (typeof then === 'object')
-        step.fallbacks.set(index, add(then.fallback, [...path, 'onError', index, 'then', 'fallback'], within));
+        step.fallbacks.set(
+          index,
+          add(then.fallback, [...path, 'onError', index, 'then', 'fallback'], within, step.isPivot),
+        );
     }
     return step;
   }

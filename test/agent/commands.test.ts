@@ -54,3 +54,14 @@ describe('saga boundary', () => {
     );
   });
 });
+
+it('saga boundary says that an undo which ignores keys may leave the whole effect', async () => {
+  const { file } = project(`
+steps:
+  - { id: a, do: make, undo: unmake }
+  - { id: b, do: make, undo: { do: refund, idempotent: false } }`);
+  expect((await saga('boundary', file, '--json')).steps).toMatchObject([
+    { leaves: 'nothing, once undone' },
+    { leaves: expect.stringContaining('if its undo ends unknown') },
+  ]);
+});

@@ -24,6 +24,18 @@ const PIVOT = mail('pivot: true');
 const undoWith = (fields) => `steps: [{ id: a, do: make, undo: { do: unmake, with: { ${fields} } } }]`;
 const loop = (more, body = A) => `{ id: each, forEach: "{% $input.items %}", steps: [${body}], ${more} }`;
 const SNS = 'actions: { post: { aws: "sns:publish", resources: ["*"] } }';
+/** A step that books over HTTP, and an action `cancel` for its undo. */
+const booking = (cancel, effect) =>
+  `actions: { book: { http: { method: PUT, url: "https://example.com/bookings/{id}" } }, cancel: { http: { ${cancel} } } },
+   steps: [{ id: a, do: book, ${effect} }]`;
+const POST = 'url: "https://example.com/refunds"';
+const keyInUrl = (method, path) => `method: ${method}, url: "{% 'https://example.com/${path}' & $key %}"`;
+const cancelWith = (fields, more = '') => `undo: { do: cancel, with: { ${fields} }, ${more} }`;
+const tool = (undo) =>
+  `risk: low, steps: [{ id: g, agent: { model: m, goal: Help, tools: [{ do: make, undo: ${undo} }] } }]`;
+const capture = (more = '') => `{ id: b, do: make, undo: refund, supersedes: a, rejects: [Expired], ${more} }`;
+const pivotWith = (fallback) => mail(`pivot: true, onError: [{ then: { fallback: ${fallback} } }]`);
+const [BY_KEY, BY_OUTPUT, BY_OWN_KEY] = ['$undoing.key', '$output.id', '$key'].map((read) => `ref: "{% ${read} %}"`);
 
 /** By rule: what is wrong, a saga that trips it, and a near miss. */
 const CASES = {
@@ -57,6 +69,68 @@ const CASES = {
     ['$output', undoWith('ref: "{% $output.ref %}"'), undoWith('ref: "{% $output.ref %}", key: "{% $undoing.key %}"')],
     ['its own step', undoWith('ref: "{% $steps.a.ref %}"'), undoWith('ref: "{% $input.output %}"')],
     ['$undoing.output', undoWith('ref: "{% $undoing.output.ref %}"'), undoWith('all: "{% $undoing %}"')],
+    [
+      'a tolerated error, even with the key beside it',
+      booking(POST, cancelWith(`${BY_OUTPUT}, note: "{% $undoing.key %}"`, 'tolerates: [Http.400]')),
+      booking(POST, cancelWith('ref: "{% $output ? $output.id : $undoing.key %}"', 'tolerates: [Http.400]')),
+    ],
+    [
+      'a part of the URL',
+      booking('url: "https://example.com/{ref}"', cancelWith(`${BY_OUTPUT}, key: "{% $undoing.key %}"`)),
+      booking('url: "https://example.com/{key}"', cancelWith(`${BY_OUTPUT}, key: "{% $undoing.key %}"`)),
+    ],
+    [
+      'a mitigation',
+      `steps: [${mail(`mitigate: { do: apologise, with: { ${BY_OUTPUT} } }`)}]`,
+      `steps: [${mail(`mitigate: { do: apologise, with: { ${BY_KEY} } }`)}]`,
+    ],
+    ['a tool', tool(`{ do: unmake, with: { ${BY_OUTPUT} } }`), tool(`{ do: unmake, with: { ${BY_KEY} } }`)],
+  ],
+  'undo-own-key': [
+    ['a with', undoWith(`${BY_OWN_KEY}, who: "{% $input.who %}"`), undoWith(`id: "{% $key %}", ${BY_KEY}`)],
+    [
+      'a URL',
+      booking(keyInUrl('DELETE', 'bookings/'), 'undo: cancel'),
+      booking(keyInUrl('DELETE', 'bookings/{id}?requestId='), 'undo: cancel'),
+    ],
+    [
+      'a URL that is acted on, whatever the body says',
+      booking(keyInUrl('PATCH', 'bookings/'), cancelWith(BY_KEY)),
+      booking(keyInUrl('PUT', 'refunds/'), cancelWith('order: "{% $input.id %}"')),
+    ],
+    [
+      'a header',
+      booking(`${POST}, headers: { Booking: "{% $key %}" }`, 'undo: cancel'),
+      booking(`${POST}, headers: { X-Request-Id: "{% $key %}" }`, 'undo: cancel'),
+    ],
+    [
+      'a token with nothing beside it',
+      booking(POST, cancelWith('idempotencyKey: "{% $key %}"')),
+      booking(POST, cancelWith('idempotencyKey: "{% $key %}", order: "{% $input.id %}"')),
+    ],
+    [
+      'a mitigation',
+      `steps: [${mail(`mitigate: { do: apologise, with: { ${BY_OWN_KEY} } }`)}]`,
+      `steps: [${mail(`with: { ${BY_OWN_KEY} }, mitigate: apologise`)}]`,
+    ],
+    ['a tool', tool(`{ do: unmake, with: { ${BY_OWN_KEY} } }`), tool(`{ do: unmake, with: { ${BY_KEY} } }`)],
+  ],
+  'supersedes-rolls-back': [
+    [
+      'a skip after an unknown attempt',
+      `steps: [${A}, ${capture('critical: false')}]`,
+      `steps: [${A}, ${capture('onError: [{ errors: [Expired], then: skip }]')}]`,
+    ],
+    [
+      'a fallback after a check',
+      `steps: [${A}, ${capture('check: false, onError: [{ errors: [Saga.CheckFailed], then: { fallback: { id: w, wait: 1s } } }]')}]`,
+      `steps: [${A}, ${capture('check: false')}]`,
+    ],
+    [
+      'a block that can be skipped',
+      `steps: [${A}, { id: g, critical: false, steps: [${capture()}] }]`,
+      `steps: [{ id: g, critical: false, steps: [${A}, ${capture()}] }]`,
+    ],
   ],
   'unfit-undo': [
     ['an irreversible action', `steps: [{ id: a, do: make, undo: send }, ${mail()}]`, `steps: [${A}, ${mail()}]`],
@@ -75,6 +149,22 @@ const CASES = {
       'steps: [{ id: a, do: make, undo: make }]',
       'steps: [{ id: a, do: make, undo: { do: make, with: { by: -1 } } }]',
     ],
+    [
+      "the step's request under another name",
+      booking('method: PATCH, url: "https://example.com/bookings/{id}"', 'undo: cancel'),
+      booking('method: DELETE, url: "https://example.com/bookings/{id}"', 'undo: cancel'),
+    ],
+    [
+      "a mitigation that repeats the step's request",
+      booking(POST, 'irreversible: Gone, mitigate: book'),
+      booking(POST, 'irreversible: Gone, mitigate: cancel'),
+    ],
+    [
+      "a copy of the step's with",
+      booking(POST, 'with: { id: 1 }, undo: { do: book, with: { id: 1 } }'),
+      booking(POST, 'with: { id: 1 }, undo: { do: book, with: { id: 1, seats: 0 } }'),
+    ],
+    ['a default choice', tool('{ choose: [make, unmake], default: make }'), tool('{ choose: [make, unmake] }')],
   ],
   'critical-without-retry': [
     ['a critical step', `steps: [${a('critical: true, retry: { attempts: 1 }')}]`, `steps: [${a('critical: true')}]`],
@@ -89,6 +179,16 @@ const CASES = {
     ['a risky saga', `risk: critical, steps: [${A}]`, `risk: medium, steps: [${A}]`],
   ],
   'unsafe-retry': [
+    [
+      'an undo that ignores keys',
+      'steps: [{ id: a, do: make, undo: { do: unmake, idempotent: false, retry: { attempts: 5 } } }]',
+      'steps: [{ id: a, do: make, undo: { do: unmake, idempotent: false } }]',
+    ],
+    [
+      'a mitigation that repeats',
+      `${SNS}, steps: [${mail('mitigate: post')}]`,
+      `${SNS}, steps: [${mail('mitigate: { do: post, idempotent: false }')}]`,
+    ],
     [
       'a stated retry',
       `steps: [${a('idempotent: false, retry: { attempts: 5 }')}]`,
@@ -166,6 +266,11 @@ const CASES = {
     ],
   ],
   'no-way-forward': [
+    [
+      "a refusal after the pivot, unlike one of the pivot's fallback",
+      `${OPS}, steps: [${pivotWith(`{ id: g, steps: [${A}, { id: b, do: make, rejects: [Full] }] }`)}]`,
+      `${OPS}, steps: [${pivotWith('{ id: b, do: make, rejects: [Full] }')}]`,
+    ],
     ['nobody to tell', `steps: [${PIVOT}, { id: b, do: make }]`, `${OPS}, steps: [${PIVOT}, { id: b, do: make }]`],
     [
       'one attempt',
@@ -277,6 +382,24 @@ it.each([
 });
 
 describe('worst cases', () => {
+  // An attempt takes 30s, three with their waits 93s, and a step is quiet 40s after it began.
+  it.each([
+    ['an undo', A, 40 + 93],
+    ['an undo before and after settle', a('settle: 1m'), 40 + 60 + 2 * 93],
+    ['items that settle side by side', loop('maxItems: 2', a('settle: 1m')), 40 + 60 + 4 * 93],
+    [
+      'an undo that ignores keys',
+      '{ id: a, do: make, settle: 1m, undo: { do: unmake, idempotent: false } }',
+      40 + 60 + 30,
+    ],
+    ['a mitigation', mail('settle: 1m, mitigate: apologise'), 40 + 60 + 93],
+    ["a mitigation by the step's own action", mail('mitigate: send'), 40 + 30],
+    ['a step with nothing to undo it', mail('settle: 1m'), 40 + 60],
+    ["a pivot's slow fallback", `${A}, ${pivotWith('{ id: b, do: make, timeout: 100s }')}`, 110 + 93],
+  ])('count %s', (_what, steps, seconds) => {
+    expect(worstRollback(checkSaga(specOf(`steps: [${steps}]`)).file).worstMs).toBe(seconds * 1000);
+  });
+
   it('use the same defaults as the compiler', () => {
     const spec = specOf(`steps: [${A}]`);
     const { file } = checkSaga(spec);

@@ -44,6 +44,29 @@ describe('a review without a model', () => {
     ]);
   });
 
+  it("takes a pivot's fallback for a pivot, whose refusal still rolls back", async () => {
+    const wire = '{ id: wire, do: make, rejects: [Closed] }';
+    const card = `{ id: card, do: make, pivot: true, rejects: [No], onError: [{ errors: [No], then: { fallback: ${wire} } }] }`;
+    const review = await new Project(`${OPS}\nsteps: [${HOLD}, ${card}]`).review();
+    const lasting = review.failure_analysis.analysis.irreversible_side_effects;
+    expect(lasting.map(({ step_id }) => step_id)).toEqual(['card', 'wire']);
+    expect(review.recovery_plan.strategies.filter(({ step_id }) => step_id === 'wire')).toMatchObject([
+      { mode: 'Refused: Closed', strategy: 'rollback' },
+      { mode: 'Error, timeout or lost reply', strategy: 'escalate' },
+    ]);
+  });
+
+  it('promises no skip that would take a superseded step away, and no repeat of an undo that ignores keys', async () => {
+    const capture =
+      '{ id: capture, do: make, undo: { do: refund, idempotent: false }, supersedes: hold, rejects: [No], critical: false }';
+    const review = await new Project(`steps: [${HOLD}, ${capture}]`).review();
+    expect(review.recovery_plan.strategies.filter(({ step_id }) => step_id === 'capture')).toMatchObject([
+      { mode: 'Refused: No', strategy: 'skip' },
+      { mode: 'Error, timeout or lost reply', strategy: 'compensate' },
+      { mode: 'Its undo ends unknown, and is not repeated', strategy: 'escalate' },
+    ]);
+  });
+
   it('fails a loop at its last item, and follows the rules of a block and of an agent', async () => {
     const loop = `{ id: lines, forEach: [1, 2], critical: false, steps: [${HOLD}] }`;
     const agent =

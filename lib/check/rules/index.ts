@@ -23,9 +23,11 @@ import { outlastsDeadline } from './outlasts-deadline';
 import { rollbackExceedsRto } from './rollback-exceeds-rto';
 import { shadowedRule } from './shadowed-rule';
 import { stepShape } from './step-shape';
+import { supersedesRollsBack } from './supersedes-rolls-back';
 import { timeoutTooLong } from './timeout-too-long';
 import { unboundedLoop } from './unbounded-loop';
 import { undoNeedsOutput } from './undo-needs-output';
+import { undoOwnKey } from './undo-own-key';
 import { unfitUndo } from './unfit-undo';
 import { unknownAction } from './unknown-action';
 import { unknownGroup } from './unknown-group';
@@ -60,9 +62,11 @@ export const RULES: readonly Rule[] = [
   rollbackExceedsRto,
   shadowedRule,
   stepShape,
+  supersedesRollsBack,
   timeoutTooLong,
   unboundedLoop,
   undoNeedsOutput,
+  undoOwnKey,
   unfitUndo,
   unknownAction,
   unknownGroup,

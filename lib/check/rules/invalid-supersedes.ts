@@ -2,16 +2,6 @@ import { suggest } from '../../spec/diagnostic';
 import { hiddenBecause, loopsAround, type SagaFile, type SpecStep } from '../../spec/tree';
 import type { Rule } from '../rule';
 
-/** The nearest step or block that the run could go on without, undoing this step as it does. */
-function droppedWith(step: SpecStep): SpecStep | undefined {
-  const canDrop = ({ spec }: SpecStep): boolean =>
-    spec.critical === false || (spec.onError ?? []).some(({ then }) => then && then !== 'rollback');
-  // A step that is done fails, and so is dropped on its own, only by its check.
-  return step.spec.check !== undefined && canDrop(step)
-    ? step
-    : step.within.findLast(({ block }) => canDrop(block))?.block;
-}
-
 function problemOf(file: SagaFile, step: SpecStep, name: string): string | undefined {
   const target = file.byId.get(name);
   if (!target) return `There is no step "${name}". ${suggest(name, file.byId.keys())}`;
@@ -20,9 +10,7 @@ function problemOf(file: SagaFile, step: SpecStep, name: string): string | undef
   }
   if (!step.spec.undo || !target.spec.undo)
     return `One undo can cover both only if this step and "${name}" each have an "undo".`;
-  const dropped = droppedWith(step);
-  if (!dropped || target.within.some(({ block }) => block === dropped)) return undefined;
-  return `Going on without "${dropped.spec.id}" would undo "${name}" too. Let that failure roll back.`;
+  return undefined;
 }
 
 export const invalidSupersedes: Rule = {

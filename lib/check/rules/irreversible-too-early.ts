@@ -75,7 +75,7 @@ class Walk {
   private findFailing(step: SpecStep): SpecStep | undefined {
     const { spec, kind } = step;
     // The pivot itself can still be refused.
-    if (step.pastPivot && !spec.pivot) return undefined;
+    if (step.pastPivot && !step.isPivot) return undefined;
     const isLeaf = kind === 'action' || kind === 'signal' || kind === 'agent';
     const source = isLeaf ? step : this.firstOf(step.child?.root ?? step.children);
     const errors = [

@@ -9,10 +9,10 @@ export const noRejects: Rule = {
   *find(file, root) {
     for (const owner of effectfulsOf(file)) {
       const { spec, path, step } = owner;
-      const hasEffect = spec.undo || spec.irreversible || spec.pivot;
+      const hasEffect = spec.undo || spec.irreversible || (step.isPivot && !spec.readOnly);
       if (!hasEffect || spec.rejects || actionSpec(file, spec.do ?? '').rejects) continue;
       if (file.isDamaged(path) || followsPivot(step, file, root)) continue;
-      const result = spec.pivot ? 'rules out a rollback' : spec.undo ? 'calls its undo' : 'ends as a leftover';
+      const result = step.isPivot ? 'rules out a rollback' : spec.undo ? 'calls its undo' : 'ends as a leftover';
       yield {
         path: [...path, 'do'],
         message: `${labelOf(owner)} lists no "rejects", so even a plain refusal counts as unknown and ${result}.`,

@@ -1,29 +1,40 @@
-import { expressionIn } from '../../contract/data/expression';
-import { analyse, textsIn } from '../../spec/analyse';
-import { effectfulsOf, longForm } from '../../spec/calls';
-import type { Rule } from '../rule';
+import { PLACE } from '../../contract/manifest/url-pieces';
+import type { Finding, Rule } from '../rule';
 import { labelOf } from '../step-traits';
+import { type Field, fieldsOf, readsOwnOutput, readsUndoing, type UndoRequest, undoRequestsOf } from '../undo-requests';
 
-function readsOutput(source: string, id: string | undefined): boolean {
-  const { variables, steps } = analyse(source);
-  return variables.has('output') || steps.has(id ?? '') || /\$undoing\s*\.\s*output\b/.test(source);
+const FIND_BY_KEY = 'Name the effect by "{% $undoing.key %}" or by the step\'s input, in place of its output.';
+
+/** Whether a `{field}` of the URL is filled from this field of the `with`. */
+function fillsUrl({ action, path }: UndoRequest, field: Field): boolean {
+  const name = field.path.slice(path.length + 1).join('.');
+  const places = [...(action.http?.url ?? '').matchAll(PLACE)].map(([, place]) => `${place}.`);
+  return places.some((place) => name === '' || place.startsWith(`${name}.`));
+}
+
+function problemOf(request: UndoRequest): Finding | undefined {
+  const { owner, noun, call, path } = request;
+  const fields = fieldsOf(call.with, [...path, 'with']);
+  const readers = fields.filter((field) => readsOwnOutput(field, owner) && !readsUndoing(field));
+  const [first] = readers;
+  if (!first) return undefined;
+  const lacks = `${labelOf(owner)} is ${noun === 'undo' ? 'undone' : 'mitigated'} by its output, and has none if its reply was lost.`;
+  const inUrl = readers.find((field) => fillsUrl(request, field));
+  if (inUrl) {
+    const message = `${lacks} The URL of "${call.do}" could not be built, and the run would need attention.`;
+    return { path: inUrl.path, message, fix: FIND_BY_KEY };
+  }
+  if (call.tolerates?.length) {
+    const message = `${lacks} ${call.tolerates.join(' or ')} then proves nothing and is not tolerated, so the run would need attention.`;
+    return { path: first.path, message, fix: FIND_BY_KEY };
+  }
+  if (fields.some(readsUndoing)) return undefined;
+  return { path: first.path, message: `${lacks} The ${noun} could not name the effect, which would stay live.` };
 }
 
 export const undoNeedsOutput: Rule = {
   id: 'undo-needs-output',
   severity: 'warning',
   fix: 'Pass "{% $undoing.key %}" as well or instead, and let the undo find the effect by that key.',
-  *find(file) {
-    for (const owner of effectfulsOf(file)) {
-      const texts = textsIn(longForm(owner.spec.undo ?? {}).with, [...owner.path, 'undo', 'with']);
-      const sources = texts.map(({ path, text }) => ({ path, source: expressionIn(text) ?? 'null' }));
-      const reader = sources.find(({ source }) => readsOutput(source, owner.spec.id));
-      const allowsForUnknown = sources.some(({ source }) => /\$undoing\b(?!\s*\.\s*output\b)/.test(source));
-      if (!reader || allowsForUnknown) continue;
-      yield {
-        path: reader.path,
-        message: `${labelOf(owner)} is undone by its output, and has none if its reply was lost. The undo would then miss a live effect.`,
-      };
-    }
-  },
+  find: (file) => undoRequestsOf(file).flatMap((request) => problemOf(request) ?? []),
 };

@@ -1,6 +1,10 @@
-import { type ActionUse, actionSpec, actionUses, longForm } from '../../spec/calls';
+import { canonicalJson } from '../../contract/data/json';
+import { sdkOperation, sdkService } from '../../contract/targets';
+import { type ActionUse, actionSpec, actionUses, handlerOf } from '../../spec/calls';
 import type { ActionSpec } from '../../spec/schema';
+import type { SagaFile } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
+import { seesOnlyRequest, type UndoRequest, undoRequestsOf } from '../undo-requests';
 
 function onlyReads({ http, aws }: ActionSpec): boolean {
   return (
@@ -13,21 +17,41 @@ function problemOf(
   action: ActionSpec,
   other: ActionUse | undefined,
 ): Omit<Finding, 'path'> | undefined {
-  const { name, owner } = undo;
+  const { name } = undo;
   const related = other?.owner && [other.owner.step];
   const where = other?.owner ? `in "${other.owner.step.spec.id}"` : 'under "rollback.verify"';
   const vain = 'so a rollback would report as undone an effect that is still there';
   if (other?.owner?.spec.irreversible)
     return { related, message: `"${name}" is irreversible ${where}, yet as an undo it would run with no gate.` };
   if (other) return { related, message: `"${name}" is read-only ${where}, ${vain}.` };
-  if (onlyReads(action)) return { message: `"${name}" only reads, ${vain}.` };
-  const undoCall = longForm(owner?.spec.undo ?? {});
-  if (name !== owner?.spec.do || undoCall.with !== undefined || undoCall.choose) return undefined;
-  return action.aws || action.http
-    ? { message: `The undo repeats the step's own request, ${vain}.` }
+  return onlyReads(action) ? { message: `"${name}" only reads, ${vain}.` } : undefined;
+}
+
+/** Where a call goes, whatever its action is named. POST, PUT and PATCH all write the body that they are given. */
+function destinationOf(file: SagaFile, name: string): string {
+  const { http, aws, lambda, queue } = actionSpec(file, name);
+  const request = http && [/^(POST|PUT|PATCH)$/i.test(http.method ?? 'POST') || http.method, http.url, http.headers];
+  const operation = aws?.split(':').map((part, index) => (index === 0 ? sdkService(part) : sdkOperation(part)));
+  return canonicalJson(request ?? operation ?? lambda ?? queue ?? handlerOf(file, name) ?? name);
+}
+
+function repetitionOf(file: SagaFile, { owner, noun, call, action, path }: UndoRequest): Finding | undefined {
+  const isBare = call.with === undefined;
+  // A model fills the payload of a choice, and part of a tool's.
+  if (isBare ? call.choose && call.default !== call.do : owner.isTool) return undefined;
+  if (!isBare && canonicalJson(call.with) !== canonicalJson(owner.spec.with)) return undefined;
+  if (destinationOf(file, call.do) !== destinationOf(file, owner.spec.do ?? '')) return undefined;
+  const input = isBare
+    ? `With no "with" of its own, the ${noun} gets the step's input`
+    : `The ${noun} has the step's "with"`;
+  const fix = `Give the ${noun} a "with" that says what to change, or name an action that ${noun === 'undo' ? 'reverses' : 'makes up for'} the step.`;
+  return seesOnlyRequest(action)
+    ? { path, fix, message: `${input}, and so repeats its request. The effect stays, or happens twice.` }
     : {
+        path,
+        fix,
         severity: 'info',
-        message: `"${name}" is its own undo, with the same input. Unless it looks at context.undoing, it acts twice.`,
+        message: `${input}, and "${call.do}" runs the same code. Unless that looks at context.undoing, it acts twice.`,
       };
 }
 
@@ -45,5 +69,6 @@ export const unfitUndo: Rule = {
       const problem = problemOf(use, actionSpec(file, use.name), byName.get(use.name));
       if (problem) yield { path: use.path, ...problem };
     }
+    yield* undoRequestsOf(file).flatMap((request) => repetitionOf(file, request) ?? []);
   },
 };

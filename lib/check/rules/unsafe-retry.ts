@@ -3,6 +3,7 @@ import { actionSpec, type Effectful, effectfulsOf } from '../../spec/calls';
 import type { SagaFile } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
 import { isIdempotent, labelOf, rejectsOf } from '../step-traits';
+import { honoursKeys, type UndoRequest, undoRequestsOf } from '../undo-requests';
 import { limitsOf } from '../worst-case';
 
 /** AWS calls that act again on every request, unless the request carries a key of its own. */
@@ -26,11 +27,34 @@ function* idleRetries(file: SagaFile, owner: Effectful): Iterable<Finding> {
   }
 }
 
+function undoProblem(file: SagaFile, request: UndoRequest): Finding | undefined {
+  const { owner, noun, call, action, path } = request;
+  if (limitsOf(file, call).attempts === 1) return undefined;
+  if (!honoursKeys(file, request))
+    return (
+      call.retry && {
+        path: [...path, 'retry'],
+        onKey: true,
+        message: `"${call.do}" is not idempotent, so an attempt of this ${noun} that may have had its effect is never retried, whatever "retry" says.`,
+        fix: 'Remove the retry, or say "idempotent: true" if the target honours keys.',
+      }
+    );
+  if (!REPEATING.test(action.aws ?? '') || call.idempotent) return undefined;
+  const sent = analysesIn(call.with ?? owner.spec.with);
+  if (sent.some(({ variables }) => variables.has('key') || variables.has('undoing'))) return undefined;
+  return {
+    path,
+    message: `This ${noun} is retried, and ${action.aws} acts again on every request.`,
+    fix: `Pass "{% $key %}" as the deduplication id, or give the ${noun} "idempotent: false".`,
+  };
+}
+
 export const unsafeRetry: Rule = {
   id: 'unsafe-retry',
   severity: 'warning',
   fix: 'Remove the retry, or retry only errors listed under "rejects", in an "onError" rule.',
   *find(file) {
+    yield* undoRequestsOf(file).flatMap((request) => undoProblem(file, request) ?? []);
     for (const owner of effectfulsOf(file)) {
       const { spec, path } = owner;
       if (!isIdempotent(spec)) {

@@ -26,7 +26,10 @@ function mitigationOf({ reversible, undos, isGated, spec, pastPivot }: OutlineSt
 
 function irreversibleEffects({ outline }: Design, tooEarly: ReadonlySet<string>): Parts['irreversible_side_effects'] {
   return outline
-    .filter(({ reversible, spec }) => reversible === 'no' || reversible === 'partial' || spec.pivot)
+    .filter(
+      ({ reversible, isPivot }) =>
+        reversible === 'no' || reversible === 'partial' || (isPivot && reversible !== 'none'),
+    )
     .map((step) => ({
       step_id: step.id,
       effect_description: step.spec.irreversible ?? step.spec.residue ?? 'It is the pivot, and is never undone.',

@@ -17,10 +17,10 @@ function remarks(texts: readonly (string | false | undefined)[]): FlowReview['ob
 
 function sequenceAssessment({ outline }: Design): string {
   const steps = outline.filter(callsAction);
-  const pivot = outline.find(({ spec }) => spec.pivot);
+  const pivots = steps.filter(({ isPivot }) => isPivot).map(({ id }) => id);
   const irreversible = steps.filter(({ reversible }) => reversible === 'no').length;
   const gates = steps.filter(({ isGated }) => isGated).length;
-  return `${counted(steps.length, 'action step')}, ${irreversible} irreversible, ${gates} gated. ${pivot ? `The pivot is ${pivot.id}.` : 'There is no pivot, so any failure can roll back.'}`;
+  return `${counted(steps.length, 'action step')}, ${irreversible} irreversible, ${gates} gated. ${pivots.length > 0 ? `The pivot is ${pivots.join(' or ')}.` : 'There is no pivot, so any failure can roll back.'}`;
 }
 
 function failureAssessment({ file }: Design, traces: readonly Trace[]): string {

@@ -63,7 +63,8 @@ function constraintsOf(step: OutlineStep, inside: readonly string[], idOf: (name
         `Once ${id} is done, its undo also covers ${spec.supersedes}.`,
         'Running both undos would reverse one effect twice.',
       ),
-    spec.pivot &&
+    step.isPivot &&
+      callsAction(step) &&
       constraint(
         'SEQUENTIAL',
         [id],
@@ -74,7 +75,7 @@ function constraintsOf(step: OutlineStep, inside: readonly string[], idOf: (name
       constraint(
         'PARALLEL',
         inside,
-        `In ${id}, these run side by side. A rollback waits for those in flight.`,
+        `In ${id}, these run side by side. A rollback waits until those in flight have ended or are quiet.`,
         'An effect could land after its undo.',
       ),
     spec.when !== undefined &&

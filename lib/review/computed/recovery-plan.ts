@@ -16,7 +16,7 @@ function rollbackProcedure(design: Design): RecoveryReply['rollback_procedure'] 
   const parts = [
     {
       steps: idsOf(steps.filter(({ undos }) => undos.length > 0)).reverse(),
-      description: `Once attempts in flight have ended, those that are done or unknown are undone ${rollback?.order === 'parallel' ? 'all at once' : 'in this order'}${planner ? ', by a validated plan from the model or else the authored one' : ''}. A failing undo ${rollback?.onUndoFailure === 'continue' ? 'does not stop the others' : 'stops the rest'}.`,
+      description: `Once attempts in flight have ended and unknown steps are quiet, those that are done or unknown are undone ${rollback?.order === 'parallel' ? 'all at once' : 'in this order'}${planner ? ', by a validated plan from the model or else the authored one' : ''}. A failing undo ${rollback?.onUndoFailure === 'continue' ? 'does not stop the others' : 'stops the rest'}.`,
     },
     {
       steps: idsOf(steps.filter(({ reversible }) => reversible === 'no' || reversible === 'partial')),
@@ -56,11 +56,14 @@ function escalations({ file, outline }: Design): RecoveryReply['escalations'] {
   ];
 }
 
+function undoFailureOf({ undoHonoursKeys }: OutlineStep): string {
+  return undoHonoursKeys ? 'Its undo keeps failing' : 'Its undo ends unknown, and is not repeated';
+}
+
 export function recoveryPlanOf(design: Design, traces: readonly Trace[]): RecoveryPlan {
   const modes = design.outline.flatMap((step) => modesOf(step).map((mode) => ({ step, mode })));
   const undoable = rolledBackSteps(design).filter(({ undos }) => undos.length > 0);
   const strategies = modes.map(({ step, mode }) => strategyOf(design, step, mode));
-  const UNDO_FAILS = 'Its undo keeps failing';
   return {
     failure_modes: computed([
       ...modes.map(({ step, mode: { mode, impact } }) => ({
@@ -69,21 +72,23 @@ export function recoveryPlanOf(design: Design, traces: readonly Trace[]): Recove
         likelihood: NOT_ESTIMATED,
         impact,
       })),
-      ...undoable.map(({ id }) => ({
-        step_id: id,
-        mode: UNDO_FAILS,
+      ...undoable.map((step) => ({
+        step_id: step.id,
+        mode: undoFailureOf(step),
         likelihood: NOT_ESTIMATED,
         impact: 'Its effect stays, and the run ends needs-attention.',
       })),
     ]),
     strategies: computed([
       ...strategies,
-      ...undoable.map(({ id }) => ({
-        step_id: id,
-        mode: UNDO_FAILS,
+      ...undoable.map((step) => ({
+        step_id: step.id,
+        mode: undoFailureOf(step),
         strategy: 'escalate' as const,
         parameters: {},
-        success_criteria: '"saga resume" finishes the rollback.',
+        success_criteria: step.undoHonoursKeys
+          ? '"saga resume" finishes the rollback.'
+          : 'A person finds out what the undo did, and records it with "saga resolve".',
         on_error: '',
       })),
     ]),

@@ -10,6 +10,8 @@ import type { Category, Finding, Priority } from '../finding';
 export const WEIGHTS: ReadonlyMap<string, readonly [Priority, Category]> = new Map<string, [Priority, Category]>([
   ['irreversible-too-early', ['CRITICAL', 'ORDERING']],
   ['undo-needs-output', ['CRITICAL', 'COMPENSATION']],
+  ['undo-own-key', ['CRITICAL', 'COMPENSATION']],
+  ['supersedes-rolls-back', ['MEDIUM', 'ORDERING']],
   ['unfit-undo', ['CRITICAL', 'COMPENSATION']],
   ['critical-without-retry', ['MEDIUM', 'IDEMPOTENCY']],
   ['critical-without-escalation', ['HIGH', 'MONITORING']],

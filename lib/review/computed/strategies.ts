@@ -55,20 +55,55 @@ const SUCCESS: Record<Strategy['strategy'], string> = {
   escalate: 'a person finds out what happened, and picks the way on.',
 };
 
+function blockThatHandles(step: OutlineStep, error: string | undefined): OutlineStep | undefined {
+  return step.within.findLast(({ block }) => (ruleFor(block.spec, error)?.then ?? 'rollback') !== 'rollback')?.block;
+}
+
 /** Where a failure leads without any rule on the step itself: to an agent's next turn, or to a block's own rule. */
 function handledAround(step: OutlineStep, error: string | undefined): string | undefined {
   if (step.kind === 'tool' && error !== Errors.checkFailed && error !== Errors.approvalExpired)
     return 'the model is told, and goes on.';
-  const around = step.within.findLast(({ block }) => (ruleFor(block.spec, error)?.then ?? 'rollback') !== 'rollback');
-  return around && `${around.block.id} is undone, and the run goes on by its rule.`;
+  const block = blockThatHandles(step, error);
+  return block && `${block.id} is undone, and the run goes on by its rule.`;
+}
+
+/** A step outside `dropped` that undoing it would take away too, once `failing` has failed. */
+function coveredOutside(
+  { outline }: Design,
+  dropped: OutlineStep,
+  failing: OutlineStep,
+  mayHaveEffect = false,
+): string | undefined {
+  const isInside = (step: OutlineStep): boolean =>
+    step === dropped || step.within.some(({ block }) => block === dropped);
+  const inside = outline.filter(isInside);
+  return inside
+    .filter((step) => (step === failing ? mayHaveEffect : step.position < failing.position))
+    .map(({ spec }) => spec.supersedes)
+    .find((name) => name !== undefined && !inside.some(({ spec }) => spec.id === name));
 }
 
 /** What the saga already does, except that a step which may have had a lasting effect is better left to a person. */
 function choiceFor(
+  design: Design,
   step: OutlineStep,
   { errors, mayHaveEffect }: Mode,
 ): { then: Strategy['strategy']; ending: string; fallback?: string; isRule: boolean } {
   const then = ruleFor(step.spec, errors?.[0])?.then;
+  const dropped =
+    then === 'skip' || typeof then === 'object'
+      ? step
+      : then === 'escalate'
+        ? undefined
+        : blockThatHandles(step, errors?.[0]);
+  const covered =
+    dropped && !step.pastPivot && step.kind !== 'tool' && coveredOutside(design, dropped, step, mayHaveEffect);
+  if (covered)
+    return {
+      then: 'compensate',
+      ending: `the run rolls back, because going on would take ${covered} away.`,
+      isRule: false,
+    };
   if (typeof then === 'object')
     return {
       then: 'skip',
@@ -82,7 +117,7 @@ function choiceFor(
   const hasEffect = mayHaveEffect && (step.reversible !== 'none' || step.kind === 'agent');
   // A tool takes no rules.
   const isRule = step.kind !== 'tool';
-  if (step.pastPivot && (hasEffect || !step.spec.pivot)) return { then: 'escalate', ending: SUCCESS.escalate, isRule };
+  if (step.pastPivot && (hasEffect || !step.isPivot)) return { then: 'escalate', ending: SUCCESS.escalate, isRule };
   if (isRule && hasEffect && step.reversible === 'no')
     return {
       then: 'escalate',
@@ -95,7 +130,7 @@ function choiceFor(
 
 export function strategyOf(design: Design, step: OutlineStep, mode: Mode): Strategy & { on_error: string } {
   const { errors } = mode;
-  const { then, ending, fallback, isRule } = choiceFor(step, mode);
+  const { then, ending, fallback, isRule } = choiceFor(design, step, mode);
   const stated = ruleFor(step.spec, errors?.[0])?.retry;
   const { attempts } = limitsOf(step.file, step.spec, stated);
   const isRetried = !errors && callsAction(step) && step.isIdempotent && attempts > 1;

@@ -152,7 +152,7 @@ export const validateRecovery = validator<RecoveryReply>(
       const canEscalate = step.kind === 'signal' || step.kind === 'agent';
       if (step.spec.do === undefined && (parameters.retry || (strategy === 'escalate' && !canEscalate)))
         yield `${at} needs a step that calls an action.`;
-      if ((strategy === 'rollback' || strategy === 'compensate') && step.pastPivot && !step.spec.pivot)
+      if ((strategy === 'rollback' || strategy === 'compensate') && step.pastPivot && !step.isPivot)
         yield `${at} is impossible after the pivot.`;
       const groups = namesIn(design.file ?? step.file, step.file, 'approvers');
       if (parameters.notify !== undefined && !groups.includes(parameters.notify))

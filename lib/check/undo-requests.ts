@@ -1,0 +1,70 @@
+import { expressionIn } from '../contract/data/expression';
+import { type Analysis, analyse, textsIn } from '../spec/analyse';
+import { actionSpec, type Effectful, effectfulsOf, longForm } from '../spec/calls';
+import type { ActionSpec, CallSpec } from '../spec/schema';
+import type { Path } from '../spec/text/source';
+import type { SagaFile } from '../spec/tree';
+import { isIdempotent } from './step-traits';
+
+/** A call that a rollback may make for a step or a tool: its undo, one of its choices, or its mitigation. */
+export interface UndoRequest<Owner = Effectful> {
+  readonly owner: Owner;
+  readonly noun: 'undo' | 'mitigation';
+  /** Of the `undo` or `mitigate` key. */
+  readonly path: Path;
+  readonly call: CallSpec & { readonly do: string };
+  readonly action: ActionSpec;
+}
+
+export function undoRequestsOf(file: SagaFile): UndoRequest[] {
+  return effectfulsOf(file).flatMap((owner) => undoRequestsFor(file, owner));
+}
+
+export function undoRequestsFor<Owner extends Pick<Effectful, 'spec' | 'path'>>(
+  file: SagaFile,
+  owner: Owner,
+): UndoRequest<Owner>[] {
+  const key = owner.spec.undo ? 'undo' : 'mitigate';
+  const call = longForm(owner.spec[key] ?? {});
+  return (call.choose ?? (call.do === undefined ? [] : [call.do])).map((name) => ({
+    owner,
+    noun: key === 'undo' ? 'undo' : 'mitigation',
+    path: [...owner.path, key],
+    call: { ...call, do: name },
+    action: actionSpec(file, name),
+  }));
+}
+
+const ignoringKeys = new WeakMap<SagaFile, Set<string | undefined>>();
+
+/** `undoHonoursKeys`, as far as one file can tell before it is compiled. */
+export function honoursKeys(file: SagaFile, { call }: Pick<UndoRequest, 'call'>): boolean {
+  if (!ignoringKeys.has(file))
+    ignoringKeys.set(file, new Set(effectfulsOf(file).flatMap(({ spec }) => (isIdempotent(spec) ? [] : spec.do))));
+  return call.idempotent ?? !ignoringKeys.get(file)?.has(call.do);
+}
+
+/** One text of a request, which reads nothing unless it is an expression. */
+export interface Field extends Analysis {
+  readonly path: Path;
+  readonly text: string;
+}
+
+export function fieldsOf(value: CallSpec['with'], path: Path): Field[] {
+  return textsIn(value, path).map((found) => ({ ...found, ...analyse(expressionIn(found.text) ?? 'null') }));
+}
+
+export function readsOwnOutput({ variables, steps, text }: Field, { spec }: Effectful): boolean {
+  const isOfUndoing = variables.has('undoing') && /\$undoing\s*\.\s*output\b/.test(text);
+  return variables.has('output') || steps.has(spec.id ?? '') || isOfUndoing;
+}
+
+/** Reads the step's key or status, which an unknown step has too. */
+export function readsUndoing({ variables, text }: Field): boolean {
+  return variables.has('undoing') && /\$undoing\b(?!\s*\.\s*output\b)/.test(text);
+}
+
+/** A function or a worker is given `context.undoing`. These targets get only the request. */
+export function seesOnlyRequest({ http, aws }: ActionSpec): boolean {
+  return Boolean(http || aws);
+}
