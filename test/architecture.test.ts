@@ -1,82 +1,88 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
+import { cruise } from 'dependency-cruiser';
 import { describe, expect, it } from 'vitest';
+import config from '../.dependency-cruiser.cjs';
+import { scratchFolder } from './spec/folder';
 
 const ROOT = join(__dirname, '..');
+const MAX_FILES = 20;
+const { root, write } = scratchFolder();
 
-/** A layer may import only from those before it. */
-const LAYERS = [
-  'contract',
-  'spec',
-  'check',
-  'compile',
-  'constructs',
-  'ledger',
-  'runtime',
-  'view',
-  'client',
-  'targets',
-  'approvals',
-  'model',
-  'planner',
-  'agent',
-  'lambdas',
-  'local',
-  'simulate',
-  'eval',
-  'cost',
-  'testing',
-  'graph',
-  'review',
-  'console',
-  'cli',
+/** Imports that still point the wrong way. They are excused, and so is any cycle through them. */
+const KNOWN_BREACHES = [
+  'lib/runtime/core/ports.ts > lib/runtime/operate/jobs.ts',
+  'lib/runtime/forward/open.ts > lib/runtime/entry/stack-faults.ts',
+  'lib/runtime/protocol/begun-steps.ts > lib/runtime/values/outputs.ts',
+  'lib/runtime/protocol/leftovers.ts > lib/runtime/gates/gates.ts',
 ];
-const BUILD_TIME = ['spec', 'check', 'compile', 'constructs'];
-const DEPLOYED = LAYERS.slice(LAYERS.indexOf('ledger'), LAYERS.indexOf('local'));
 
-const layerOf = (path) => /^(?:lib\/)?([^/]+)/.exec(relative(ROOT, path).replaceAll('\\', '/'))[1];
-
-const imports = ['lib', 'lambdas']
-  .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(ROOT, folder, name)))
-  .filter((file) => /\.tsx?$/.test(file) && !/lib\/(runtime\/)?index\.ts$/.test(file))
-  .flatMap((file) =>
-    [
-      ...readFileSync(file, 'utf8').matchAll(/(?:^(?:import|export|\}).* from |[ (](?:import|require)\()'([^']+)'/gm),
-    ].map(([, name]) => ({
-      what: `${relative(ROOT, file)} imports ${name}`,
-      from: layerOf(file),
-      to: name.startsWith('.') ? layerOf(resolve(dirname(file), name)) : undefined,
-      name,
-    })),
+async function breachesIn(baseDir, folders) {
+  const { forbidden, options } = config;
+  const { output } = await cruise(
+    folders,
+    { ...options, baseDir, validate: true, ruleSet: { forbidden } },
+    { ...options.enhancedResolveOptions, bustTheCache: true },
   );
-
-const breaches = (isWrong) => imports.filter(isWrong).map(({ what }) => what);
+  return output.summary.violations.map(({ rule, from, to, cycle }) => ({
+    rule: rule.name,
+    imports: [from, ...(cycle?.map(({ name }) => name) ?? [to])].join(' > '),
+  }));
+}
 
 describe('imports', () => {
-  it('are found in every layer, and in no other folder', () => {
-    expect([...new Set(imports.map(({ from }) => from))].sort()).toEqual(LAYERS.toSorted());
+  it('keep the rules of .dependency-cruiser.cjs', async () => {
+    const breaches = await breachesIn(ROOT, ['lib', 'lambdas']);
+    expect(breaches.filter(({ imports }) => !KNOWN_BREACHES.some((known) => imports.includes(known)))).toEqual([]);
   });
 
-  it('point one way', () => {
-    expect(breaches(({ from, to }) => to && LAYERS.indexOf(to) > LAYERS.indexOf(from))).toEqual([]);
+  const PLANTED = [
+    ['no-cycle', 'lib/spec/a.ts', "import type { B } from './b';"],
+    ['one-way', 'lib/check/a.ts', "export * from '../cli/z';"],
+    ['one-way', 'lib/runtime/protocol/a.ts', "import type { Z } from '../gates/z';"],
+    ['one-way', 'lib/view/a.ts', "export const load = () => import('../client/z');"],
+    ['in-a-layer', 'lib/runtime/a.ts', "import './gates/z';"],
+    ['only-layers', 'lib/cli/a.ts', "import '../runtime';"],
+    ['resolves', 'lib/cli/b.ts', "import './gone';"],
+    ['contract-needs-only-node', 'lib/contract/a.ts', "import 'yaml';"],
+    ['no-compiler-deployed', 'lambdas/a.ts', "import '../lib/compile/z';"],
+    ['no-compiler-deployed', 'lib/ledger/a.ts', "export const yaml = require('yaml');"],
+    ['cdk-only-in-constructs', 'lib/local/a.ts', "import 'aws-cdk-lib';"],
+  ];
+
+  it('that break a rule are found, be they of types, lazy or required', async () => {
+    for (const [, file, source] of PLANTED) write(file, source);
+    write('lib/spec/b.ts', "import type { A } from './a';");
+    for (const name of ['cli/z', 'client/z', 'compile/z', 'runtime/gates/z', 'runtime/index'])
+      write(`lib/${name}.ts`, '');
+    for (const name of ['yaml', 'aws-cdk-lib']) write(`node_modules/${name}/index.js`, '');
+    const found = (await breachesIn(root, ['lib', 'lambdas'])).map(
+      ({ rule, imports }) => `${rule} ${imports.split(' ')[0]}`,
+    );
+    expect(found.sort()).toEqual(PLANTED.map(([rule, file]) => `${rule} ${file}`).sort());
   });
 
-  it('of the contract are only itself and Node', () => {
-    expect(breaches(({ from, to, name }) => from === 'contract' && !to && !name.startsWith('node:'))).toEqual([]);
+  it("of the console's pages are held by the linter", () => {
+    const pages = join(root, 'pages');
+    write('pages/biome.json', readFileSync(join(ROOT, 'biome.json')));
+    write('pages/lib/console/web/a.tsx', "import type { B } from './b';\nimport '../../cli/main';\nexport type A = B;");
+    write('pages/lib/console/web/b.tsx', "import type { A } from './a';\nexport type B = A[];");
+    const lint = [require.resolve('@biomejs/biome/bin/biome'), 'lint', '--vcs-enabled=false', '--colors=off'];
+    const { stderr } = spawnSync(process.execPath, lint, { cwd: pages, encoding: 'utf8' });
+    expect(stderr).toContain('noImportCycles');
+    expect(stderr).toContain('noRestrictedImports');
   });
+});
 
-  it('keep the compiler and YAML out of what is deployed', () => {
-    expect(
-      breaches(({ from, to, name }) => DEPLOYED.includes(from) && (BUILD_TIME.includes(to) || name === 'yaml')),
-    ).toEqual([]);
-  });
-
-  it('of the CDK are only in the constructs', () => {
-    expect(
-      breaches(
-        ({ from, to, name }) =>
-          from !== 'constructs' && (/^(aws-cdk-lib|constructs)\b/.test(name) || to === 'constructs'),
-      ),
-    ).toEqual([]);
-  });
+it(`no folder but check/rules holds more than ${MAX_FILES} files`, () => {
+  const counts = new Map();
+  for (const top of ['lib', 'test']) {
+    for (const entry of readdirSync(join(ROOT, top), { recursive: true, withFileTypes: true })) {
+      const folder = relative(ROOT, entry.parentPath);
+      if (entry.isFile()) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+    }
+  }
+  const crowded = [...counts.keys()].filter((folder) => counts.get(folder) > MAX_FILES);
+  expect(crowded).toEqual([join('lib', 'check', 'rules')]);
 });
