@@ -1,8 +1,11 @@
 import type { ActionEvent } from '../lib/contract/events';
 import { lambdaPorts } from '../lib/runtime/aws/ports';
 import { guardedHandlers } from '../lib/runtime/entry/guarded-handlers';
+import { answerAndEnd, type Invocation } from './last-answer';
 
 /** The entry of a module's functions; the construct generates the line that calls it. */
-export function actionHandler(exports: Record<string, unknown>): (event: ActionEvent) => Promise<unknown> {
-  return guardedHandlers(lambdaPorts(__dirname), exports, () => process.exit(1));
+export function actionHandler(
+  exports: Record<string, unknown>,
+): (event: ActionEvent, context: Invocation) => Promise<unknown> {
+  return guardedHandlers(lambdaPorts(__dirname), exports, answerAndEnd);
 }

@@ -85,6 +85,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
       context,
       ref: { saga: ports.scope, run: run.ref.id, ...id },
       timeoutMs: call.timeoutMs,
+      isUnknown: (error) => resultOfError(call, error, 0).outcome === 'unknown',
       vars: request.vars,
       sagaInput: () => sagaInputAt(run, path),
     });

@@ -69,6 +69,8 @@ export interface CallRequest {
   readonly input: Json;
   readonly context: Omit<HandlerContext, 'signal'> & Partial<Pick<UndoContext, 'undoing' | 'failure'>>;
   readonly timeoutMs: number;
+  /** Whether an attempt that throws this ends unknown, as it does unless the call rejects or tolerates the error. */
+  isUnknown(error: unknown): boolean;
   /** The run's `$vars`, for targets whose settings are expressions. */
   vars(): Promise<JsonObject>;
   /** The `$input` of such expressions. */

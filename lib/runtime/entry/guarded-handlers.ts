@@ -1,41 +1,45 @@
-import { SagaError } from '../../contract/errors';
+import { Errors, SagaError } from '../../contract/errors';
 import type { ActionEvent } from '../../contract/events';
 import type { Handler } from '../../contract/handler';
 import { callHandler } from '../attempts/call-handler';
 import type { CallAction, Runtime } from '../core/ports';
 import { guard } from './guard';
 
+/** What the guard returned or threw. */
+export type Answer = { readonly output: unknown } | { readonly error: unknown };
+
 /**
- * A module's handlers inside the guard. Lambda would freeze a handler that outlived its timeout and thaw it in a later
- * invocation, perhaps after its undo; so once the attempt is recorded, `endProcess` takes the handler with it.
+ * A module's handlers inside the guard. Lambda would freeze whatever a handler left running and thaw it in a later
+ * invocation, perhaps after its undo, and nothing can tell for sure that a handler left nothing. So once an attempt that
+ * timed out or ended unknown is recorded, `answerAndEnd` gives the guard's answer and takes the process with it.
  */
-export function guardedHandlers(
+export function guardedHandlers<Context>(
   ports: Runtime,
   exports: Record<string, unknown>,
-  endProcess: () => void,
-): (event: ActionEvent) => Promise<unknown> {
-  let running = 0;
-  const call: CallAction = (request) => {
+  answerAndEnd: (answer: Answer, context: Context) => Promise<never>,
+): (event: ActionEvent, context: Context) => Promise<unknown> {
+  let mustEnd = false;
+  const call: CallAction = async (request) => {
     const { target } = request.action;
     const name = target.kind === 'handler' ? target.export : request.action.name;
     const handler = (exports[name] ??
       (exports.default as Record<string, unknown> | undefined)?.[name]) as Handler<never>;
     if (typeof handler !== 'function')
       throw new SagaError('Saga.HandlerNotFound', `The module does not export a function "${name}".`);
-    return callHandler(async (input, context) => {
-      running++;
-      try {
-        return await handler(input, context);
-      } finally {
-        running--;
-      }
-    }, request);
-  };
-  return async (event) => {
     try {
-      return await guard({ ...ports, call }, event);
-    } finally {
-      if (running > 0) endProcess();
+      return await callHandler(handler, request);
+    } catch (error) {
+      mustEnd ||= (error as Error | undefined)?.name === Errors.timeout || request.isUnknown(error);
+      throw error;
     }
+  };
+  return async (event, context) => {
+    const answer: Answer = await guard({ ...ports, call }, event).then(
+      (output) => ({ output }),
+      (error: unknown) => ({ error }),
+    );
+    if (mustEnd) return answerAndEnd(answer, context);
+    if ('error' in answer) throw answer.error;
+    return answer.output;
   };
 }

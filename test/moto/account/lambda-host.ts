@@ -16,6 +16,8 @@ export interface HostedFunction {
 
 export interface Result {
   readonly isError?: boolean;
+  /** The environment exits after this answer. */
+  readonly isLast?: boolean;
   // biome-ignore lint/suspicious/noExplicitAny: whatever a function returns
   readonly payload: any;
 }
@@ -91,7 +93,7 @@ export class LambdaHost {
     }
     environment.send({ event, requestId: randomUUID(), deadlineMs: Date.now() + hosted.timeoutMs });
     const result = await nextResult(environment, hosted.timeoutMs);
-    if (environment.connected && !environment.killed) idle.push(environment);
+    if (environment.connected && !environment.killed && !result.isLast) idle.push(environment);
     return result;
   }
 
