@@ -45,7 +45,7 @@ async function answerOne(deployment: LocalDeployment, run: Run, answers: Answers
   const state = await run.ledger.read();
   for (const gate of openGates(state)) {
     const answer = answerFor(answers, gate);
-    if (answer === 'expire') deployment.clock.skipTo(gate.expiresAtMs);
+    if (answer === 'expire') await deployment.clock.passTo(gate.expiresAtMs);
     else if (answer) {
       const choice = gate.kind === 'escalation' && answer === 'reject' ? 'rollback' : answer;
       if (!(await choicesAt(run, gate, await run.ledger.readStep(gate.path))).includes(choice)) continue;

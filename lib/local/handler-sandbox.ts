@@ -5,33 +5,56 @@ import { Errors, messageOf, SagaError } from '../contract/errors';
 import type { Manifest, Target } from '../contract/manifest/manifest';
 import { withTimeout } from '../runtime/attempts/call-handler';
 import type { CallRequest } from '../runtime/core/ports';
-import type { WorkerReply, WorkerRequest } from './handler-worker';
+import type { WorkerNews, WorkerReply, WorkerRequest } from './handler-worker';
 
-type HandlerTarget = Extract<Target, { kind: 'handler' }>;
+export type HandlerTarget = Extract<Target, { kind: 'handler' }>;
 
 interface Sandbox {
   readonly worker: Worker;
   readonly pending: Map<number, (reply: WorkerReply) => void>;
   /** The calls that have neither finished nor timed out. */
   readonly awaited: Set<Promise<unknown>>;
+  /** Whether the thread has ever reached outside the process, and the calls that want to know when it does. */
+  hasReached: boolean;
+  readonly senders: Set<() => void>;
+  /** The process ids of the children that the handlers have running. */
+  readonly children: Set<number>;
 }
 
 export const UNUSABLE_HANDLER = 'Saga.UnusableHandler';
 /** Time for a handler to react to its signal before it is ended. */
 const ABORT_GRACE_MS = 50;
 
-function startWorker(): Worker {
+function startWorker(isNoted: Int32Array): Worker {
   const file = join(__dirname, `handler-worker${extname(__filename)}`);
   const loader = file.endsWith('.ts') ? `require(${JSON.stringify(require.resolve('tsx/cjs'))});` : '';
-  const worker = new Worker(`${loader}require(${JSON.stringify(file)})`, { eval: true, execArgv: [], stdout: true });
+  const worker = new Worker(`${loader}require(${JSON.stringify(file)})`, {
+    eval: true,
+    execArgv: [],
+    stdout: true,
+    workerData: isNoted,
+  });
   // Standard output is for the command's own result.
   worker.stdout.on('data', (chunk) => process.stderr.write(chunk));
   return worker;
 }
 
+/** They would outlive the thread, as they do not outlive a function's process on Lambda. */
+function endChildren({ children }: Sandbox): void {
+  for (const pid of children) {
+    try {
+      process.kill(pid, 'SIGKILL');
+    } catch {
+      // It has ended by itself.
+    }
+  }
+  children.clear();
+}
+
 /**
  * Runs handlers in a thread that can be ended, as Lambda ends a function. So one that hangs, spins or exits takes only
- * its attempt with it, and one that timed out cannot act after its undo.
+ * its attempt with it, and one that ended unknown cannot act after its undo. A thread in which nothing is left running
+ * is kept, and with it what the handlers hold in memory.
  */
 export class HandlerSandbox {
   private current: Sandbox | undefined;
@@ -52,19 +75,14 @@ export class HandlerSandbox {
     }
   }
 
-  async call(target: HandlerTarget, request: CallRequest): Promise<unknown> {
+  /** `sending` is called before anything of the call can leave this process, and not at all if nothing can. */
+  async call(target: HandlerTarget, request: CallRequest, sending = (): void => {}): Promise<unknown> {
     const sandbox = this.sandbox();
-    const id = this.nextId++;
-    const timed = withTimeout(request, () =>
-      this.send(sandbox, id, target, { input: request.input, context: request.context }),
+    if (sandbox.hasReached) sending();
+    sandbox.senders.add(sending);
+    const { thrown, notJson, json } = await this.reply(sandbox, target, request).finally(() =>
+      sandbox.senders.delete(sending),
     );
-    sandbox.awaited.add(timed);
-    const { thrown, notJson, json } = await timed
-      .finally(() => sandbox.awaited.delete(timed))
-      .catch(async (error: Error) => {
-        if (error.name === Errors.timeout) await this.retire(sandbox, id);
-        throw error;
-      });
     if (thrown) throw thrown;
     if (notJson === undefined) return JSON.parse(json ?? 'null');
     return {
@@ -81,11 +99,29 @@ export class HandlerSandbox {
     await this.current?.worker.terminate();
   }
 
-  private async retire(sandbox: Sandbox, id: number): Promise<void> {
+  private async reply(sandbox: Sandbox, target: HandlerTarget, request: CallRequest): Promise<WorkerReply> {
+    const id = this.nextId++;
+    const timed = withTimeout(request, () =>
+      this.send(sandbox, id, target, { input: request.input, context: request.context }),
+    );
+    sandbox.awaited.add(timed);
+    const reply = await timed
+      .finally(() => sandbox.awaited.delete(timed))
+      .catch(async (error: Error) => {
+        if (error.name === Errors.timeout) await this.retire(sandbox, id);
+        throw error;
+      });
+    if (reply.leavesWork && request.isUnknown(reply.thrown)) await this.retire(sandbox);
+    return reply;
+  }
+
+  /** Later calls get a new thread. This one ends once the other calls in it have. */
+  private async retire(sandbox: Sandbox, timedOut?: number): Promise<void> {
     if (this.current === sandbox) this.current = undefined;
-    sandbox.worker.postMessage({ abort: id });
-    await Promise.allSettled([...sandbox.awaited, pause(ABORT_GRACE_MS)]);
+    if (timedOut !== undefined) sandbox.worker.postMessage({ abort: timedOut });
+    await Promise.allSettled([...sandbox.awaited, pause(timedOut === undefined ? 0 : ABORT_GRACE_MS)]);
     await sandbox.worker.terminate();
+    endChildren(sandbox);
   }
 
   private send(
@@ -107,14 +143,31 @@ export class HandlerSandbox {
 
   private sandbox(): Sandbox {
     if (this.current) return this.current;
-    const sandbox: Sandbox = { worker: startWorker(), pending: new Map(), awaited: new Set() };
+    const isNoted = new Int32Array(new SharedArrayBuffer(4));
+    const sandbox: Sandbox = {
+      worker: startWorker(isNoted),
+      pending: new Map(),
+      awaited: new Set(),
+      hasReached: false,
+      senders: new Set(),
+      children: new Set(),
+    };
     const crash = (message: string): void => {
       if (this.current === sandbox) this.current = undefined;
-      for (const [id, reply] of sandbox.pending) reply({ id, thrown: { name: 'Runtime.ExitError', message } });
+      const thrown = { name: 'Runtime.ExitError', message };
+      for (const [id, reply] of sandbox.pending) reply({ id, thrown, leavesWork: true });
     };
-    sandbox.worker.on('message', (reply: WorkerReply) => {
-      sandbox.pending.get(reply.id)?.(reply);
-      sandbox.pending.delete(reply.id);
+    sandbox.worker.on('message', (message: WorkerReply | WorkerNews) => {
+      if ('isReaching' in message) {
+        sandbox.hasReached = true;
+        for (const sending of sandbox.senders) sending();
+        Atomics.store(isNoted, 0, 1);
+        Atomics.notify(isNoted, 0);
+      } else if ('child' in message) sandbox.children[message.isRunning ? 'add' : 'delete'](message.child);
+      else {
+        sandbox.pending.get(message.id)?.(message);
+        sandbox.pending.delete(message.id);
+      }
     });
     sandbox.worker.on('error', (error) => crash(`The handler's process crashed: ${messageOf(error)}`));
     sandbox.worker.on('exit', (code) => crash(`The handler's process exited with code ${code}.`));

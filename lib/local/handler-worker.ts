@@ -1,7 +1,9 @@
-import { parentPort } from 'node:worker_threads';
+import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../contract/errors';
 import type { CallRequest } from '../runtime/core/ports';
 import { importHandler } from './import-handlers';
+import { watchReach } from './thread-reach';
+import { ThreadWork } from './thread-work';
 
 export interface WorkerRequest {
   readonly id: number;
@@ -17,37 +19,47 @@ export interface WorkerReply {
   /** Why the output has no JSON. */
   readonly notJson?: string;
   readonly thrown?: { name?: unknown; code?: unknown; retryAfterMs?: unknown; message: string };
+  /** With `thrown`: something is still running that could act later. */
+  readonly leavesWork?: boolean;
 }
 
+/** The thread is about to reach outside the process for the first time, or a child process began or ended. */
+export type WorkerNews = { readonly isReaching: true } | { readonly child: number; readonly isRunning: boolean };
+
 const controllers = new Map<number, AbortController>();
+const work = new ThreadWork();
+/** One once the sandbox has taken note that the thread reaches outside. */
+const isNoted: Int32Array = workerData;
+
+watchReach({
+  reaching: () => {
+    if (Atomics.load(isNoted, 0) === 1) return;
+    parentPort?.postMessage({ isReaching: true } satisfies WorkerNews);
+    Atomics.wait(isNoted, 0, 0);
+  },
+  child: (child, isRunning) => parentPort?.postMessage({ child, isRunning } satisfies WorkerNews),
+});
 
 function plain(value: unknown): unknown {
   return typeof value === 'string' || typeof value === 'number' ? value : undefined;
 }
 
+function thrownOf(error: unknown): WorkerReply['thrown'] {
+  const { name, code, retryAfterMs } = (error ?? {}) as Record<string, unknown>;
+  return { name: plain(name), code: plain(code), retryAfterMs: plain(retryAfterMs), message: messageOf(error) };
+}
+
 async function serve({ id, module, export: name, call }: WorkerRequest): Promise<WorkerReply> {
   const controller = new AbortController();
   controllers.set(id, controller);
-  let output: unknown;
+  const ending = await importHandler(module, name).then(
+    (handler) => work.run(() => call && handler(call.input as never, { ...call.context, signal: controller.signal })),
+    (error: unknown) => ({ error, leavesWork: false }),
+  );
+  controllers.delete(id);
+  if ('error' in ending) return { id, thrown: thrownOf(ending.error), leavesWork: ending.leavesWork };
   try {
-    const handler = await importHandler(module, name);
-    output = call && (await handler(call.input as never, { ...call.context, signal: controller.signal }));
-  } catch (error) {
-    const { name: errorName, code, retryAfterMs } = (error ?? {}) as Record<string, unknown>;
-    return {
-      id,
-      thrown: {
-        name: plain(errorName),
-        code: plain(code),
-        retryAfterMs: plain(retryAfterMs),
-        message: messageOf(error),
-      },
-    };
-  } finally {
-    controllers.delete(id);
-  }
-  try {
-    return { id, json: JSON.stringify(output) };
+    return { id, json: JSON.stringify(ending.output) };
   } catch (error) {
     return { id, notJson: messageOf(error) };
   }

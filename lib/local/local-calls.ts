@@ -1,18 +1,19 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { JsonObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
-import type { Action, Manifest, Target } from '../contract/manifest/manifest';
+import type { Action, Manifest } from '../contract/manifest/manifest';
 import { varsOfAction } from '../contract/manifest/vars';
-import type { CallAction } from '../runtime/core/ports';
 import { targetCalls } from '../targets/call-target';
 import { Sdk } from '../targets/sdk';
 import { secretsManager } from '../targets/secrets';
 import { boundName, resourceName } from '../targets/settings';
-import { HandlerSandbox } from './handler-sandbox';
+import { HandlerSandbox, type HandlerTarget } from './handler-sandbox';
+import type { LocalCall } from './in-flight';
+import { STAND_IN_FILES, standInsOf } from './stand-ins';
 
 export interface LocalCalls {
-  readonly call: CallAction;
+  readonly call: LocalCall;
+  /** The actions that stand-ins answer for. */
+  readonly standIns: readonly string[];
   close(): Promise<void>;
 }
 
@@ -24,36 +25,9 @@ export interface LocalCallOptions {
   readonly warn?: (message: string) => void;
 }
 
-type HandlerTarget = Extract<Target, { kind: 'handler' }>;
-
-const STAND_IN_FILES = ['ts', 'mts', 'js', 'mjs', 'cjs'].map((extension) => `stand-ins.${extension}`);
-
 /** Where a local run finds a secret without asking AWS: `billing/api-key` is in SAGA_SECRET_BILLING_API_KEY. */
 export function secretVariable(name: string): string {
   return `SAGA_SECRET_${name.toUpperCase().replace(/[^A-Z0-9]+/g, '_')}`;
-}
-
-/** By action, the exports of the stand-ins file beside the saga. */
-async function standInsOf(
-  sandbox: HandlerSandbox,
-  manifest: Manifest,
-  directory: string,
-  realTargets: boolean,
-): Promise<Map<string, HandlerTarget>> {
-  const found = new Map<string, HandlerTarget>();
-  const module = STAND_IN_FILES.find((file) => existsSync(join(directory, file)));
-  if (!module) return found;
-  for (const action of manifest.actions) {
-    if (action.target.kind === 'handler' || (realTargets && action.target.kind !== 'queue')) continue;
-    const target = { kind: 'handler', module, export: action.name } as const;
-    try {
-      await sandbox.load({ ...manifest, actions: [{ ...action, target }] });
-      found.set(action.name, target);
-    } catch (error) {
-      if (!messageOf(error).endsWith(`does not export a function "${action.name}".`)) throw error;
-    }
-  }
-  return found;
 }
 
 /** Throws the reason why a local run cannot call a target that has no stand-in. */
@@ -121,13 +95,15 @@ export async function openLocalCalls(
     if (!secret && !realTargets) throw new Error(`${secretVariable(name)} is not set.`);
     return secret || secretsManager(sdk)(name, signal);
   });
-  const call: CallAction = (request) => {
+  const call: LocalCall = (request, sending) => {
     const { name, target } = request.action;
     const handler = target.kind === 'handler' ? target : standIns.get(name);
-    if (handler) return sandbox.call(handler, request);
+    if (handler) return sandbox.call(handler, request, sending);
     // A run that opened under an earlier file may name an action that was not checked above.
-    if (target.kind === 'http' || (realTargets && target.kind !== 'queue')) return callTarget(request);
-    throw new SagaError('Saga.UnreachableTarget', `${name} has no stand-in.`);
+    const isReachable = target.kind === 'http' || (realTargets && target.kind !== 'queue');
+    if (!isReachable) throw new SagaError('Saga.UnreachableTarget', `${name} has no stand-in.`);
+    sending();
+    return callTarget(request);
   };
-  return { call, close };
+  return { call, standIns: [...standIns.keys()], close };
 }

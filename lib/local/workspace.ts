@@ -21,20 +21,10 @@ import { type Deployed, LocalDeployment, localScope } from './deployment';
 import { realTime, VirtualClock } from './engine/clock';
 import type { Snapshot } from './engine/snapshot';
 import { FileStore, fileNameFor, readJson, unlessMissing, writeAtomically } from './file-store';
+import { InFlight } from './in-flight';
 import { openLocalCalls } from './local-calls';
-
-/** What a later command needs to go on with a run: what Step Functions would hold. */
-interface Saved {
-  readonly format: 1;
-  readonly file: string;
-  readonly vars: JsonObject;
-  /** An agent cannot go on without its model, so a run keeps the one that it began with. */
-  readonly model?: ModelSource;
-  readonly realTargets?: boolean;
-  /** Each run has its own clock, so that one run's skipped wait does not expire another's gate. */
-  readonly skippedMs: number;
-  readonly executions: readonly Snapshot[];
-}
+import { type Saved, skipPast } from './saved-run';
+import { checkStandIns } from './stand-ins';
 
 export interface WorkspaceOptions {
   readonly converse?: Converse;
@@ -48,6 +38,20 @@ export interface WorkspaceOptions {
 
 /** A killed command's lock is taken over after this long. */
 const STALE_LOCK_MS = 5000;
+
+/** One command's turn at a run. */
+interface Drive {
+  readonly path: string;
+  readonly initial: Saved;
+  readonly saga: Deployed;
+  readonly directory: string;
+  /** Absent for a start. */
+  readonly run?: Run;
+  beforeLock?(): Promise<void>;
+  /** With the lock, before any execution goes on. Says how much time the run's clock has skipped by then. */
+  skippedMs?(saved: Saved): Promise<number>;
+  begin(deployment: LocalDeployment, save: () => void): Promise<string | undefined>;
+}
 
 /** Local runs in a state folder, which any later command can read or continue. */
 export class Workspace implements Backend {
@@ -77,7 +81,7 @@ export class Workspace implements Backend {
     const fresh: Saved = { format: 1, file: resolve(file), vars, realTargets, model, skippedMs: 0, executions: [] };
     let opened: string | undefined;
     let refusal: Snapshot | undefined;
-    await this.driving(this.savedPath(`local:${name}`), fresh, saga, saga.directory, async (deployment, save) => {
+    const begin: Drive['begin'] = async (deployment, save) => {
       writeAtomically(join(this.directory, 'sagas', `${fileNameFor(scope)}.json`), JSON.stringify({ scope }));
       const { data } = deployment.start(toJson(started), name);
       // If this process is killed, the next one replays from here, and the ledger keeps finished steps from running again.
@@ -86,6 +90,13 @@ export class Workspace implements Backend {
       refusal = data.entered['Not started'] ? data : undefined;
       opened = refusal ? undefined : deployment.runOf(data.id);
       return opened;
+    };
+    await this.driving({
+      path: this.savedPath(`local:${name}`),
+      initial: fresh,
+      saga,
+      directory: saga.directory,
+      begin,
     });
     if (refusal) rmSync(this.savedPath(refusal.id));
     if (refusal && refusal.error !== Errors.duplicate)
@@ -99,6 +110,7 @@ export class Workspace implements Backend {
   /**
    * The action goes to the ledger at once, as on AWS, so that a cancel reaches a run that another command is driving.
    * What it asks of the machines waits for the lock; the sweep that follows covers a kill in between.
+   * One that is refused until a step is quiet is tried again at that time, if no real request can be in flight.
    */
   async act<T>(run: Run, action: (run: Run) => Promise<T>): Promise<T> {
     const path = this.savedPath((await openingOf(run)).execution);
@@ -116,21 +128,42 @@ export class Workspace implements Backend {
         return `local:${name}`;
       },
     };
-    const ports = { ...this.readingPorts(run.ports.scope), machines, now: (): number => realTime() + saved.skippedMs };
     let outcome: { value: T } | { error: unknown } | undefined;
-    const before = async (): Promise<void> => {
+    const tryAction = async (skippedMs: number): Promise<void> => {
+      const ports = { ...this.readingPorts(run.ports.scope), machines, now: (): number => realTime() + skippedMs };
       outcome = await action(await findRun(ports, run.ref.id)).then(
         (value) => ({ value }),
         (error: unknown) => ({ error }),
       );
     };
-    const drive = async (deployment: LocalDeployment): Promise<string> => {
-      for (const ask of deferred) await ask(deployment.ports.machines);
-      return run.ref.id;
-    };
-    await this.driving(path, saved, saga, dirname(saved.file), drive, before, run.ports.scope);
+    await this.driving({
+      path,
+      initial: saved,
+      saga,
+      directory: dirname(saved.file),
+      run,
+      beforeLock: () => tryAction(saved.skippedMs),
+      skippedMs: async (locked) => {
+        const skippedMs = outcome && 'error' in outcome ? skipPast(outcome.error, locked) : undefined;
+        if (skippedMs !== undefined) await tryAction(skippedMs);
+        return skippedMs ?? locked.skippedMs;
+      },
+      begin: async (deployment) => {
+        for (const ask of deferred) await ask(deployment.ports.machines);
+        return run.ref.id;
+      },
+    });
     if (outcome && 'value' in outcome) return outcome.value;
     throw outcome?.error;
+  }
+
+  /** Gives a trial on a copy of the run the clock that `act` would use, and the same second try. Stores nothing. */
+  async rehearse<T>(run: Run, trial: (now: () => number) => Promise<T>): Promise<T> {
+    const saved = readJson<Saved>(this.savedPath((await openingOf(run)).execution));
+    return trial(() => realTime() + (saved?.skippedMs ?? 0)).catch((error: unknown) => {
+      const skippedMs = saved && skipPast(error, saved);
+      return skippedMs === undefined ? Promise.reject(error) : trial(() => realTime() + skippedMs);
+    });
   }
 
   async transitions(run: Run): Promise<number> {
@@ -138,7 +171,7 @@ export class Workspace implements Backend {
     return saved?.executions.reduce((sum, execution) => sum + execution.transitions, 0) ?? 0;
   }
 
-  /** Executions hold their input and output unsealed. */
+  /** Executions hold their input and output in the clear. */
   async scrub(run: Run): Promise<void> {
     const path = this.savedPath((await openingOf(run)).execution);
     const saved = readJson<Saved>(path);
@@ -169,15 +202,8 @@ export class Workspace implements Backend {
     }
   }
 
-  private async driving(
-    path: string,
-    initial: Saved,
-    saga: Deployed,
-    directory: string,
-    begin: (deployment: LocalDeployment, save: () => void) => Promise<string | undefined>,
-    beforeLock?: () => Promise<void>,
-    scope?: string,
-  ): Promise<void> {
+  private async driving({ path, initial, saga, directory, run, ...drive }: Drive): Promise<void> {
+    const { manifest } = run ?? saga;
     const { converse, faults = [], answers = [], notify } = this.options;
     const { realTargets, warn } = this.options;
     // A stand-in's undo of a real effect would succeed, and leave the effect.
@@ -188,29 +214,34 @@ export class Workspace implements Backend {
     const calls = await openLocalCalls(saga.manifest, directory, { realTargets, vars: initial.vars, warn });
     let release: (() => Promise<void>) | undefined;
     try {
-      await beforeLock?.();
+      checkStandIns(manifest, saga.manifest, calls.standIns, initial.standIns);
+      await drive.beforeLock?.();
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       const retries = { forever: true, factor: 1, minTimeout: 100, maxTimeout: 100 };
       // Losing the lock is survivable: every Task may run twice.
       release = await lock(path, { realpath: false, stale: STALE_LOCK_MS, retries, onCompromised: () => {} });
-      const saved = readJson<Saved>(path) ?? initial;
-      const clock = new VirtualClock(realTime, saved.skippedMs);
+      let saved: Saved = { standIns: calls.standIns, ...(readJson<Saved>(path) ?? initial) };
+      const keep = (changes: Partial<Saved>): void => {
+        saved = { ...saved, ...changes, skippedMs: clock.skippedMs };
+        writeAtomically(path, JSON.stringify(saved));
+      };
+      const flights = new InFlight(manifest, saved.inFlight, (inFlight) => keep({ inFlight }), warn);
+      const skippedMs = (await drive.skippedMs?.(saved)) ?? saved.skippedMs;
+      const clock = new VirtualClock(realTime, skippedMs, (waitMs) => flights.outwait(waitMs));
       const deployment: LocalDeployment = new LocalDeployment(saga, {
-        call: withFaults(calls.call, faults),
+        call: withFaults(flights.watching(calls.call), faults),
         store: this.store,
         vars: saved.vars,
         notify: async (notice) => notify?.(notice, deployment.ports),
         clock,
         converse,
         agentConverse: converseFrom(this.options.model ?? saved.model),
-        scope,
+        scope: run?.ports.scope,
       });
-      const save = (): void => {
-        const executions = deployment.executions.map(({ data }) => data);
-        writeAtomically(path, JSON.stringify({ ...saved, skippedMs: clock.skippedMs, executions }));
-      };
-      deployment.restore(saved.executions);
-      const id = await begin(deployment, save);
+      // Copies, so that saving a request in flight does not save an execution in the middle of a move.
+      const save = (): void => keep({ executions: deployment.executions.map(({ data }) => structuredClone(data)) });
+      deployment.restore(structuredClone(saved.executions));
+      const id = await drive.begin(deployment, save);
       await settleWithAnswers(
         deployment,
         async () => (id === undefined ? undefined : findRun(deployment.ports, id)),

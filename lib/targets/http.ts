@@ -71,7 +71,7 @@ async function failureOf({ method, url }: HttpRequest, response: Response, crede
 function networkError({ method, url }: HttpRequest, error: unknown): Error {
   const cause = ((error as Error).cause ?? error) as { code?: string };
   const message = `${method} to ${url.origin} got no full answer: ${messageOf(cause) || cause.code}`;
-  return Object.assign(new SagaError('Http.NetworkError', message), { code: cause.code });
+  return Object.assign(new SagaError('Http.NetworkError', message), { code: cause.code, cause });
 }
 
 /** One request, with the key as `Idempotency-Key`. The output is the body of a 2xx answer. */

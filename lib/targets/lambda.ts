@@ -36,7 +36,8 @@ export async function callLambda(
       .send({ service: 'lambda', operation: 'invoke', parameters, region: regionOf(FunctionName) }, signal)
       .catch((error: Error) => {
         // A missing function must not pass for the "ResourceNotFoundException" that an undo tolerates of its own.
-        throw new SagaError(`Lambda.${error.name === 'Error' ? 'NetworkError' : error.name}`, messageOf(error));
+        const name = `Lambda.${error.name === 'Error' ? 'NetworkError' : error.name}`;
+        throw Object.assign(new SagaError(name, messageOf(error)), { cause: error });
       });
     throwIfFunctionFailed(response);
     return payloadOf(response);

@@ -58,3 +58,46 @@ test('an http target needs no flag, and takes its secret from the environment', 
   expect([api.requests[0].headers.authorization, aws.requests]).toEqual(['Bearer local-token', []]);
   expect(stateText()).not.toContain('local-token');
 });
+
+/** A booking that waits at a gate, against a service that keeps its own books. */
+async function booking() {
+  const live = new Set();
+  const api = await serve(({ method }) => [200, { done: !!(method === 'POST' ? live.add('b1') : live.delete('b1')) }]);
+  const folder = project(`
+approvers: { ops: [ops@example.com] }
+escalation: { to: ops }
+actions:
+  book: { http: { url: "${api.url}/bookings" } }
+  cancel: { http: { method: DELETE, url: "${api.url}/bookings/b1" } }
+steps:
+  - { id: a, do: book, undo: cancel }
+  - { id: b, do: send, irreversible: It is sent }`);
+  const standIns = (...names) =>
+    folder.write('stand-ins.mjs', names.map((name) => `export const ${name} = () => 1;`).join('\n'));
+  return { ...folder, api, live, standIns, cancel: () => folder.ledger('cancel', 'r1', '--json') };
+}
+
+test('a stand-in that is added in the middle of a run is refused, and the real undo runs once it is gone', async () => {
+  const { run, cancel, standIns, live } = await booking();
+  await run();
+  standIns('book', 'cancel');
+  expect(await cancel()).toMatchObject({ exit: 2, message: expect.stringContaining('began without a stand-in for') });
+  standIns();
+  expect({ outcome: (await cancel()).outcome, live: [...live] }).toEqual({ outcome: 'rolled-back', live: [] });
+});
+
+test('a real target is not asked to undo what a removed stand-in did', async () => {
+  const { run, cancel, standIns, api } = await booking();
+  standIns('book', 'cancel');
+  await run();
+  standIns();
+  expect(await cancel()).toMatchObject({ exit: 2, message: expect.stringContaining('began with a stand-in for') });
+  expect(api.lines()).toEqual([]);
+});
+
+test('a real step whose undo has a stand-in is refused before it runs', async () => {
+  const { run, standIns, api } = await booking();
+  standIns('cancel');
+  expect(await run()).toMatchObject({ exit: 2, message: expect.stringContaining('would leave its effect') });
+  expect(api.lines()).toEqual([]);
+});

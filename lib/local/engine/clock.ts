@@ -17,10 +17,14 @@ export class VirtualClock {
   private wake: (() => void) | undefined;
   private crash: { error: unknown } | undefined;
 
-  /** With `realTime` as `base`, real time passes too; with a constant, only skipped time does. */
+  /**
+   * With `realTime` as `base`, real time passes too; with a constant, only skipped time does.
+   * `outwait` is asked before each skip, and lets as much of it pass in real time as it must.
+   */
   constructor(
     private readonly base: () => number,
     public skippedMs = 0,
+    private readonly outwait?: (waitMs: number) => Promise<void>,
   ) {}
 
   now(): number {
@@ -29,6 +33,12 @@ export class VirtualClock {
 
   skipTo(atMs: number): void {
     this.skippedMs += Math.max(0, atMs - this.now());
+  }
+
+  /** As `skipTo`, but only once time may be skipped. */
+  async passTo(atMs: number): Promise<void> {
+    if (atMs > this.now()) await this.outwait?.(atMs - this.now());
+    this.skipTo(atMs);
   }
 
   /** Returns a function that cancels the timer. */
@@ -73,6 +83,10 @@ export class VirtualClock {
         if (!next || timer.atMs < next.atMs) next = timer;
       }
       if (!next || (!isWanted && next.atMs > this.now())) return;
+      if (this.outwait && next.atMs > this.now()) {
+        await this.passTo(next.atMs);
+        if (!this.timers.has(next)) continue;
+      }
       this.timers.delete(next);
       this.skipTo(next.atMs);
       next.fire();
