@@ -1,6 +1,7 @@
 import { expressionIn } from '../contract/data/expression';
+import { TARGET_TRAITS } from '../contract/manifest/kinds';
 import { type Analysis, analyse, textsIn } from '../spec/analyse';
-import { actionSpec, type Effectful, effectfulsOf, longForm } from '../spec/calls';
+import { actionSpec, type Effectful, effectfulsOf, longForm, targetKindOf } from '../spec/calls';
 import type { ActionSpec, CallSpec } from '../spec/schema';
 import type { Path } from '../spec/text/source';
 import type { SagaFile } from '../spec/tree';
@@ -64,7 +65,6 @@ export function readsUndoing({ variables, text }: Field): boolean {
   return variables.has('undoing') && /\$undoing\b(?!\s*\.\s*output\b)/.test(text);
 }
 
-/** A function or a worker is given `context.undoing`. These targets get only the request. */
-export function seesOnlyRequest({ http, aws }: ActionSpec): boolean {
-  return Boolean(http || aws);
+export function seesOnlyRequest(action: ActionSpec): boolean {
+  return !TARGET_TRAITS[targetKindOf(action)].getsContext;
 }

@@ -1,7 +1,7 @@
 import { relative, sep } from 'node:path';
 import { canonicalJson } from '../contract/data/json';
 import type { Action, Call, Effect, RetryPolicy, Target, Template } from '../contract/manifest/manifest';
-import { actionSpec, type Effectful, handlerOf, longForm } from '../spec/calls';
+import { actionSpec, type Effectful, handlerOf, longForm, targetKindOf } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import { modulePath } from '../spec/modules';
 import type { CallSpec, RetrySpec } from '../spec/schema';
@@ -84,17 +84,26 @@ export class ActionTable {
   }
 
   private target(file: SagaFile, name: string): Target {
-    const handler = handlerOf(file, name);
-    if (handler) {
-      const module = relative(this.root.directory, modulePath(file.directory, handler.module)).replaceAll(sep, '/');
-      return { kind: 'handler', module, export: handler.export };
+    const action = actionSpec(file, name);
+    const kind = targetKindOf(action);
+    switch (kind) {
+      case 'handler': {
+        const handler = handlerOf(file, name) as { module: string; export: string };
+        const module = relative(this.root.directory, modulePath(file.directory, handler.module)).replaceAll(sep, '/');
+        return { kind, module, export: handler.export };
+      }
+      case 'lambda':
+        return { kind, function: action.lambda as string };
+      case 'queue':
+        return { kind, queue: action.queue as string, heartbeatMs: durationMs(action.heartbeat) };
+      case 'http': {
+        const http = action.http as NonNullable<typeof action.http>;
+        return { kind, ...http, method: http.method?.toUpperCase() ?? 'POST', headers: http.headers ?? {} };
+      }
+      case 'aws': {
+        const [service = '', operation = ''] = (action.aws as string).split(':');
+        return { kind, service, operation, resources: action.resources ?? [] };
+      }
     }
-    const { lambda, aws, resources, http, queue, heartbeat } = actionSpec(file, name);
-    if (lambda) return { kind: 'lambda', function: lambda };
-    if (queue) return { kind: 'queue', queue, heartbeatMs: durationMs(heartbeat) };
-    if (http)
-      return { kind: 'http', ...http, method: http.method?.toUpperCase() ?? 'POST', headers: http.headers ?? {} };
-    const [service = '', operation = ''] = (aws ?? '').split(':');
-    return { kind: 'aws', service, operation, resources: resources ?? [] };
   }
 }

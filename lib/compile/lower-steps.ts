@@ -1,4 +1,5 @@
 import type { Json } from '../contract/data/json';
+import { STEP_TRAITS } from '../contract/manifest/kinds';
 import type {
   ActionStep,
   AgentStep,
@@ -58,7 +59,7 @@ export class StepLowering {
       const uses = SCOPE_VARIABLES.filter((name) => analyses.some(({ variables }) => variables.has(name)));
       const names = analyses.some(({ readsAllSteps }) => readsAllSteps)
         ? file.steps
-            .filter((step) => !hiddenBecause(step, from) && step.kind !== 'group' && step.kind !== 'parallel')
+            .filter((step) => !hiddenBecause(step, from) && step.kind && STEP_TRAITS[step.kind].hasOutput)
             .map(({ spec }) => spec.id)
         : [...new Set(analyses.flatMap(({ steps }) => [...steps]))];
       const steps = uses.includes('steps') ? names.map((name) => [name, prefix + name] as const) : [];
@@ -139,7 +140,8 @@ export class StepLowering {
         return { ...common, kind, signal: spec.signal as string, timeoutMs: durationMs(spec.timeout, DAY_MS) };
       case 'agent':
         return this.agent(instance, step, common, inside);
-      default:
+      case 'action':
+      case undefined:
         return this.action(instance, spec, common, template);
     }
   }

@@ -1,4 +1,5 @@
 import { formatDuration } from '../contract/data/durations';
+import { STEP_TRAITS } from '../contract/manifest/kinds';
 import { stepOf, stepsWithin, undoCalls } from '../contract/manifest/lookup';
 import type { ActionStep, ErrorRule, Manifest, Step } from '../contract/manifest/manifest';
 import type { Leftover } from '../ledger/facts';
@@ -127,7 +128,7 @@ export function diagramOf(manifest: Manifest, options: DiagramOptions = {}): Dia
 
   /** Lines cross the whole picture, so they are drawn only where steps run one after another. */
   function linesBefore(step: Step, fallbacks: readonly Step[]): Mark[] {
-    const within = step.kind === 'group' || step.kind === 'child' ? [] : [step];
+    const within = STEP_TRAITS[step.kind].runs === 'in-sequence' ? [] : [step];
     const crosses = [...within, ...fallbacks].some((each) => stepsWithin(manifest, each).some(isBeyondUndo));
     const isFirst = crosses && !hasBoundary;
     hasBoundary ||= crosses;
@@ -175,9 +176,10 @@ export function diagramOf(manifest: Manifest, options: DiagramOptions = {}): Dia
       fallbacks,
     };
     if ('steps' in step) {
-      const inSequence = step.kind === 'group' || step.kind === 'child';
+      const { runs } = STEP_TRAITS[step.kind];
+      const inSequence = runs === 'in-sequence';
       const lanes =
-        inSequence || step.kind === 'loop'
+        inSequence || runs === 'for-each-item'
           ? [sequenceOf(step.steps, isMainLine && inSequence)]
           : step.steps.map((id) => laneOf(stepOf(manifest, id)));
       return [...lines, { ...common, kind: 'frame', lanes }];

@@ -4,6 +4,7 @@ import { PLAN_PATH } from '../contract/manifest/paths';
 import type { Effectful } from '../spec/calls';
 import type { Path } from '../spec/text/source';
 import type { SagaFile, SpecStep, StepKind } from '../spec/tree';
+import { runsSideBySide } from '../spec/tree';
 
 /** `undeclared`: the step says nothing of its effect, as is allowed after a pivot. `none`: it has no effect of its own. */
 export type Reversibility = 'yes' | 'partial' | 'no' | 'undeclared' | 'none';
@@ -102,11 +103,15 @@ export function callsAction(step: OutlineStep): boolean {
   return step.spec.do !== undefined;
 }
 
+export function hasBranches({ kind }: OutlineStep): boolean {
+  return kind !== 'tool' && runsSideBySide(kind);
+}
+
 /** Whether the two can be under way at once: in sibling branches, or in items of a loop that runs several. */
 export function canOverlap(one: OutlineStep, other: OutlineStep): boolean {
   return one.within.some(({ block, entry }, depth) => {
     const shared = other.within[depth];
     if (shared?.block !== block) return false;
-    return block.kind === 'parallel' ? shared.entry !== entry : (block.spec.concurrency ?? 1) > 1;
+    return hasBranches(block) ? shared.entry !== entry : (block.spec.concurrency ?? 1) > 1;
   });
 }

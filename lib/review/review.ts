@@ -1,13 +1,13 @@
 import type { Json } from '../contract/data/json';
 import { misuse } from '../contract/errors';
 import type { Manifest, Risk } from '../contract/manifest/manifest';
+import { askedCase, caseIn } from './computed/cases';
 import { type Evidence, gatherEvidence, type SimulationSummary } from './computed/evidence';
 import { failureAnalysisOf } from './computed/failure-analysis';
 import { flowReviewOf } from './computed/flow-review';
 import { recoveryPlanOf } from './computed/recovery-plan';
 import { ruleFindings } from './computed/rule-findings';
 import type { SampleInput } from './computed/sample-input';
-import { askedScenario, scenarioIn } from './computed/scenarios';
 import { type Trace, trace } from './computed/trace';
 import { readDecisions } from './decisions-file';
 import { basisOf, type Design, loadDesign, shortHash } from './design';
@@ -45,7 +45,7 @@ export interface Review extends Gate, Parts {
   readonly team: string | null;
   /** As declared; for prose, as the model assessed it. */
   readonly risk: Risk;
-  /** Of all that a model is asked about: the saga, the scenario and the documents. */
+  /** Of all that a model is asked about: the saga, the failure to trace and the documents. */
   readonly inputHash: string;
   readonly model: { readonly id: string; readonly tasks: readonly TaskReport[] } | null;
   readonly simulation: SimulationSummary | null;
@@ -60,7 +60,7 @@ export interface Reviewed {
   readonly manifest?: Manifest;
   readonly input?: SampleInput;
   readonly traces: readonly Trace[];
-  /** Test scenarios of the model's that name no fault to inject. */
+  /** Test cases of the model's that name no fault to inject. */
   readonly untraced: readonly string[];
 }
 
@@ -108,7 +108,7 @@ function promptValues(
   });
 }
 
-/** The model's test scenarios, run where they name faults, so that a test expects what really happens. */
+/** The model's test cases, run where they name faults, so that a test expects what really happens. */
 async function traceProposed(
   design: Design,
   { input }: Evidence,
@@ -116,11 +116,11 @@ async function traceProposed(
 ): Promise<Pick<Reviewed, 'traces' | 'untraced'>> {
   const [traces, untraced]: [Trace[], string[]] = [[], []];
   for (const { scenario_name: title, failure_injection_point: point } of analysis?.test_scenarios ?? []) {
-    const scenario = traces.length < MAX_MODEL_TRACES ? scenarioIn(design, point) : undefined;
+    const proposed = traces.length < MAX_MODEL_TRACES ? caseIn(design, point) : undefined;
     const traced =
       input &&
-      scenario &&
-      (await trace(design, { ...scenario, title: `${title} (proposed by the model)` }, input.value));
+      proposed &&
+      (await trace(design, { ...proposed, title: `${title} (proposed by the model)` }, input.value));
     if (traced?.hasFired) traces.push(traced);
     else untraced.push(`${title}: ${point}`);
   }
@@ -130,7 +130,7 @@ async function traceProposed(
 async function examine(design: Design, options: ReviewOptions, carried: readonly Finding[] = []): Promise<Reviewed> {
   const { documents = [], state = DEFAULT_STATE, bedrock, nowMs = Date.now() } = options;
   const decisions = readDecisions(design.path);
-  const wanted = design.saga && options.scenario && askedScenario(design, options.scenario, bedrock !== undefined);
+  const wanted = design.saga && options.scenario && askedCase(design, options.scenario, bedrock !== undefined);
   const evidence = await gatherEvidence(design, options.input, options.budget);
   const asked = wanted && evidence.input ? await trace(design, wanted, evidence.input.value) : null;
   const masking = maskingFor(design, evidence.realInputs);
@@ -164,11 +164,11 @@ async function examine(design: Design, options: ReviewOptions, carried: readonly
   const notes = [
     ...evidence.notes,
     ...(options.scenario !== undefined && !asked
-      ? [`The scenario was not run${bedrock ? '; only the model has traced it' : ''}.`]
+      ? [`The failure was not run${bedrock ? '; only the model has traced it' : ''}.`]
       : []),
     ...(asked && !asked.hasFired
       ? [
-          'The run never comes to one of the faults of the scenario. An undo fails only if another fault starts a rollback.',
+          'The run never comes to one of the faults that were asked for. An undo fails only if another fault starts a rollback.',
         ]
       : []),
     ...(documents.length > 0 && !bedrock ? ['Only a model reads the documents. Add --bedrock.'] : []),

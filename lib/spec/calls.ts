@@ -1,9 +1,16 @@
 import { own } from '../contract/data/json';
+import { TARGET_TRAITS } from '../contract/manifest/kinds';
+import type { Target } from '../contract/manifest/manifest';
 import type { ActionSpec, CallSpec, SagaSpec, StepSpec, ToolSpec } from './schema';
 import type { Path } from './text/source';
 import type { SagaFile, SpecStep } from './tree';
 
-export const TARGET_KEYS = ['handler', 'lambda', 'aws', 'http', 'queue'] as const;
+export const TARGET_KEYS = Object.keys(TARGET_TRAITS) as Target['kind'][];
+
+/** An action that names no target is an export of `handlers`. */
+export function targetKindOf(action: ActionSpec): Target['kind'] {
+  return TARGET_KEYS.find((key) => action[key] !== undefined) ?? 'handler';
+}
 
 /** An action step, or an agent's tool: whatever calls an action and states its effect. */
 export interface Effectful {
@@ -74,6 +81,6 @@ export function handlerOf(file: SagaFile, name: string): { module: string; expor
     const [, module = '', exported = name] = /^(.*?)(?:#([\w$]+))?$/s.exec(action.handler) ?? [];
     return { module, export: exported };
   }
-  const isElsewhere = TARGET_KEYS.some((key) => action[key] !== undefined);
+  const isElsewhere = targetKindOf(action) !== 'handler';
   return isElsewhere || file.spec.handlers === undefined ? undefined : { module: file.spec.handlers, export: name };
 }

@@ -1,5 +1,7 @@
 import type { Json } from '../contract/data/json';
+import type { Target } from '../contract/manifest/manifest';
 import { type Effectful, effectfulsOf, longForm, verifications } from './calls';
+import type { ActionSpec } from './schema';
 import type { Path } from './text/source';
 import { loopsAround, type SagaFile, type SpecStep } from './tree';
 
@@ -63,16 +65,22 @@ function blockSites(step: SpecStep): Site[] {
   ];
 }
 
+/** The settings of each target that may hold expressions, with what they may read. */
+const TARGET_SETTINGS: Record<Target['kind'], [key: keyof ActionSpec, variables: string[]][]> = {
+  handler: [],
+  http: [['http', ['input', 'vars', 'run', 'key']]],
+  lambda: [['lambda', ['vars']]],
+  queue: [['queue', ['vars']]],
+  aws: [['resources', ['vars']]],
+};
+
 export function sitesOf(file: SagaFile): Site[] {
   const { spec } = file;
-  const actionSites = Object.entries(spec.actions ?? {}).flatMap(([name, action]): Site[] => [
-    { value: action?.http, path: ['actions', name, 'http'], variables: ['input', 'vars', 'run', 'key'] },
-    ...(['lambda', 'queue', 'resources'] as const).map((key) => ({
-      value: action?.[key],
-      path: ['actions', name, key],
-      variables: ['vars'],
-    })),
-  ]);
+  const actionSites = Object.entries(spec.actions ?? {}).flatMap(([name, action]) =>
+    Object.values(TARGET_SETTINGS)
+      .flat()
+      .map(([key, variables]): Site => ({ value: action?.[key], path: ['actions', name, key], variables })),
+  );
   return [
     { value: spec.key, path: ['key'], variables: ['input', 'vars'] },
     { value: spec.output, path: ['output'], variables: EVERYWHERE },

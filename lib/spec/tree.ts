@@ -1,19 +1,35 @@
+import { STEP_TRAITS } from '../contract/manifest/kinds';
+import type { Step } from '../contract/manifest/manifest';
 import type { SagaSpec, StepSpec } from './schema';
 import type { Path, Source } from './text/source';
 
-export type StepKind = 'action' | 'group' | 'parallel' | 'loop' | 'child' | 'wait' | 'signal' | 'agent';
+export type StepKind = Step['kind'];
 
 /** The key that makes a step of each kind. `steps` comes last, because a loop has it too. */
-export const KIND_KEYS: readonly (readonly [keyof StepSpec, StepKind])[] = [
-  ['do', 'action'],
-  ['forEach', 'loop'],
-  ['parallel', 'parallel'],
-  ['saga', 'child'],
-  ['wait', 'wait'],
-  ['signal', 'signal'],
-  ['agent', 'agent'],
-  ['steps', 'group'],
-];
+const KEY_OF_KIND: Record<StepKind, keyof StepSpec> = {
+  action: 'do',
+  loop: 'forEach',
+  parallel: 'parallel',
+  child: 'saga',
+  wait: 'wait',
+  signal: 'signal',
+  agent: 'agent',
+  group: 'steps',
+};
+export const KIND_KEYS = (Object.keys(KEY_OF_KIND) as StepKind[]).map((kind) => [KEY_OF_KIND[kind], kind] as const);
+
+/** Whether a step fails of itself, and not only by a step within it. */
+export function canFail(kind: StepKind | undefined): boolean {
+  return kind !== undefined && STEP_TRAITS[kind].canFail;
+}
+
+export function runsSideBySide(kind: StepKind | undefined): boolean {
+  return kind !== undefined && STEP_TRAITS[kind].runs === 'side-by-side';
+}
+
+export function runsForEachItem(kind: StepKind | undefined): boolean {
+  return kind !== undefined && STEP_TRAITS[kind].runs === 'for-each-item';
+}
 
 /** A step in its file, with what surrounds it. */
 export interface SpecStep {
@@ -80,7 +96,7 @@ export function buildTree(
     pivotSeen ||= hasPivot(step);
     const list = kind === 'parallel' ? 'parallel' : 'steps';
     for (const [entry, inner] of (own[list] ?? []).entries()) {
-      const isFirst = kind === 'parallel' || entry === 0;
+      const isFirst = runsSideBySide(kind) || entry === 0;
       step.children.push(
         add(inner, [...path, list, entry], [...within, { block: step, entry }], replacesPivot && isFirst),
       );
@@ -98,7 +114,7 @@ export function buildTree(
 }
 
 export function loopsAround(step: SpecStep | undefined): SpecStep[] {
-  return step?.within.map(({ block }) => block).filter((block) => block.kind === 'loop') ?? [];
+  return step?.within.map(({ block }) => block).filter((block) => runsForEachItem(block.kind)) ?? [];
 }
 
 /** Why `from` cannot read the output of `target`; nothing if it can. Without `from`, the reader is the saga's end. */
@@ -109,8 +125,8 @@ export function hiddenBecause(
   if (from?.within.some(({ block }) => block === target)) return 'enclosing';
   for (const [depth, { block, entry }] of target.within.entries()) {
     const shared = from?.within[depth]?.block === block ? from.within[depth] : undefined;
-    if (shared && block.kind === 'parallel' && shared.entry !== entry) return 'sibling';
-    if (!shared && block.kind === 'loop') return 'in-loop';
+    if (shared && runsSideBySide(block.kind) && shared.entry !== entry) return 'sibling';
+    if (!shared && runsForEachItem(block.kind)) return 'in-loop';
   }
   return from && target.order >= from.order ? 'later' : undefined;
 }

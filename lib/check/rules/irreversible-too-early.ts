@@ -1,5 +1,6 @@
 import type { ErrorRuleSpec } from '../../spec/schema';
 import type { SagaFile, SpecStep } from '../../spec/tree';
+import { canFail, runsForEachItem, runsSideBySide } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
 import { isGated, REFUSALS, ruleFor } from '../step-traits';
 
@@ -25,14 +26,14 @@ class Walk {
   private visit(file: SagaFile, step: SpecStep, next: SpecStep | undefined): void {
     const { spec, kind, children, child } = step;
     for (const fallback of step.fallbacks.values()) this.sequence(file, [fallback], next);
-    if (kind === 'parallel') {
+    if (runsSideBySide(kind)) {
       const [first, second] = children.filter((branch) => this.firstToFail(branch));
       for (const branch of children) {
         const sibling = branch === first ? second : first;
         this.sequence(file, [branch], next ?? (sibling && this.firstToFail(sibling)));
       }
     } else {
-      const repeats = kind === 'loop' && spec.maxItems !== 1;
+      const repeats = runsForEachItem(kind) && spec.maxItems !== 1;
       this.sequence(file, children, next ?? (repeats ? this.firstOf(children) : undefined));
     }
     const walked = this.walked[next ? 1 : 0];
@@ -76,8 +77,7 @@ class Walk {
     const { spec, kind } = step;
     // The pivot itself can still be refused.
     if (step.pastPivot && !step.isPivot) return undefined;
-    const isLeaf = kind === 'action' || kind === 'signal' || kind === 'agent';
-    const source = isLeaf ? step : this.firstOf(step.child?.root ?? step.children);
+    const source = canFail(kind) ? step : this.firstOf(step.child?.root ?? step.children);
     const errors = [
       undefined,
       ...(isGated(spec) ? REFUSALS : []),

@@ -1,5 +1,6 @@
 import { Errors } from '../../contract/errors';
 import type { SagaFile, SpecStep } from '../../spec/tree';
+import { canFail } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
 import { followsPivot, hasEscalation, isIdempotent, rejectsOf, ruleFor } from '../step-traits';
 import { limitsOf } from '../worst-case';
@@ -32,8 +33,7 @@ export const noWayForward: Rule = {
   fix: 'Move it ahead of the pivot, or give it an "onError" rule that skips, falls back or escalates.',
   *find(file, root) {
     for (const step of file.steps) {
-      const canFail = step.kind === 'action' || step.kind === 'signal' || step.kind === 'agent';
-      if (!canFail || !followsPivot(step, file, root) || file.isDamaged(step.path)) continue;
+      if (!canFail(step.kind) || !followsPivot(step, file, root) || file.isDamaged(step.path)) continue;
       if (step.within.some(({ block }) => (ruleFor(block.spec)?.then ?? 'rollback') !== 'rollback')) continue;
       const finding = deadEnd(step, file, root);
       if (finding) yield finding;

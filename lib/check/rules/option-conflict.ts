@@ -1,5 +1,6 @@
 import { type Effectful, effectfulsOf, longForm } from '../../spec/calls';
 import type { SagaFile, SpecStep } from '../../spec/tree';
+import { canFail } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
 
 /** A key, whether it is wrong as written, and why. */
@@ -47,7 +48,7 @@ function effectConflicts({ spec, step }: Effectful, root: SagaFile): Conflict[] 
 }
 
 function ruleFindings({ spec, kind, path }: SpecStep): Finding[] {
-  const isBlock = kind !== 'action' && kind !== 'signal' && kind !== 'agent';
+  const isBlock = !canFail(kind);
   return (spec.onError ?? []).flatMap((rule, index) => {
     const key = isBlock && rule.then === 'escalate' ? 'then' : kind !== 'action' && rule.retry ? 'retry' : undefined;
     const message = 'Only a step that calls an action can be tried again. Put this rule on such a step.';

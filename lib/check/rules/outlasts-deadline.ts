@@ -35,10 +35,22 @@ function callSpans(file: SagaFile, { spec, path, step }: Effectful): Span[] {
 
 function pauseSpans(step: SpecStep): Span[] {
   const { spec, path, kind } = step;
-  if (kind === 'wait') return [{ step, path: [...path, 'wait'], what: 'pause takes', ms: durationMs(spec.wait, 0) }];
-  if (kind !== 'signal') return [];
-  const at = [...path, spec.timeout ? 'timeout' : 'signal'];
-  return [{ step, path: at, what: 'signal is awaited for', ms: durationMs(spec.timeout, DAY_MS) }];
+  switch (kind) {
+    case 'wait':
+      return [{ step, path: [...path, 'wait'], what: 'pause takes', ms: durationMs(spec.wait, 0) }];
+    case 'signal': {
+      const at = [...path, spec.timeout ? 'timeout' : 'signal'];
+      return [{ step, path: at, what: 'signal is awaited for', ms: durationMs(spec.timeout, DAY_MS) }];
+    }
+    case 'action':
+    case 'agent':
+    case 'group':
+    case 'parallel':
+    case 'loop':
+    case 'child':
+    case undefined:
+      return [];
+  }
 }
 
 export const outlastsDeadline: Rule = {

@@ -14,17 +14,10 @@ const BLOCK_KEYS: Record<Exclude<StepKind, 'action'>, Key[]> = {
   signal: ['signal', 'timeout'],
   agent: ['agent', 'with', 'check', 'retry', 'timeout'],
 };
-const ONLY_OF_BLOCKS: Key[] = [
-  'steps',
-  'parallel',
-  'forEach',
-  'concurrency',
-  'maxItems',
-  'saga',
-  'wait',
-  'signal',
-  'agent',
-];
+const SHARED_WITH_ACTIONS: Key[] = ['with', 'check', 'retry', 'timeout'];
+const ONLY_OF_BLOCKS = Object.values(BLOCK_KEYS)
+  .flat()
+  .filter((key) => !SHARED_WITH_ACTIONS.includes(key));
 
 function belongs(key: Key, kind: StepKind): boolean {
   if (kind === 'action') return !ONLY_OF_BLOCKS.includes(key);

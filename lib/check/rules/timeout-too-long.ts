@@ -1,6 +1,7 @@
 import { formatDuration } from '../../contract/data/durations';
 import { MAX_ACTION_TIMEOUT_MS } from '../../contract/limits';
-import { actionSpec, actionUses, longForm } from '../../spec/calls';
+import { TARGET_TRAITS } from '../../contract/manifest/kinds';
+import { actionSpec, actionUses, longForm, targetKindOf } from '../../spec/calls';
 import { durationMs } from '../../spec/duration';
 import type { Rule } from '../rule';
 
@@ -20,7 +21,8 @@ export const timeoutTooLong: Rule = {
         { timeout: action.timeout, path: ['actions', name] },
         { timeout: file.spec.defaults?.timeout, path: ['defaults'] },
       ].find(({ timeout }) => timeout !== undefined);
-      if (!stated || action.queue || durationMs(stated.timeout, 0) <= MAX_ACTION_TIMEOUT_MS) continue;
+      const { answersLater } = TARGET_TRAITS[targetKindOf(action)];
+      if (!stated || answersLater || durationMs(stated.timeout, 0) <= MAX_ACTION_TIMEOUT_MS) continue;
       const message = `A Lambda function allows an attempt ${formatDuration(MAX_ACTION_TIMEOUT_MS)} at most. For longer work use a "queue" target, or start it and poll with "until".`;
       yield { path: [...stated.path, 'timeout'], message };
     }

@@ -1,6 +1,7 @@
 import { canonicalJson } from '../../contract/data/json';
+import type { Target } from '../../contract/manifest/manifest';
 import { sdkOperation, sdkService } from '../../contract/targets';
-import { type ActionUse, actionSpec, actionUses, handlerOf } from '../../spec/calls';
+import { type ActionUse, actionSpec, actionUses, handlerOf, targetKindOf } from '../../spec/calls';
 import type { ActionSpec } from '../../spec/schema';
 import type { SagaFile } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
@@ -29,10 +30,17 @@ function problemOf(
 
 /** Where a call goes, whatever its action is named. POST, PUT and PATCH all write the body that they are given. */
 function destinationOf(file: SagaFile, name: string): string {
-  const { http, aws, lambda, queue } = actionSpec(file, name);
-  const request = http && [/^(POST|PUT|PATCH)$/i.test(http.method ?? 'POST') || http.method, http.url, http.headers];
-  const operation = aws?.split(':').map((part, index) => (index === 0 ? sdkService(part) : sdkOperation(part)));
-  return canonicalJson(request ?? operation ?? lambda ?? queue ?? handlerOf(file, name) ?? name);
+  const action = actionSpec(file, name);
+  const { http, aws, lambda, queue } = action;
+  const destinations: Record<Target['kind'], unknown> = {
+    handler: handlerOf(file, name) ?? name,
+    http: http && [/^(POST|PUT|PATCH)$/i.test(http.method ?? 'POST') || http.method, http.url, http.headers],
+    aws: aws?.split(':').map((part, index) => (index === 0 ? sdkService(part) : sdkOperation(part))),
+    lambda,
+    queue,
+  };
+  const kind = targetKindOf(action);
+  return canonicalJson([kind, destinations[kind]]);
 }
 
 function repetitionOf(file: SagaFile, { owner, noun, call, action, path }: UndoRequest): Finding | undefined {

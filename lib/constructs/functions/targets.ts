@@ -7,6 +7,7 @@ import { expressionIn } from '../../contract/data/expression';
 import { type JsonObject, own } from '../../contract/data/json';
 import { messageOf } from '../../contract/errors';
 import { functionTimeoutMs } from '../../contract/limits';
+import { TARGET_TRAITS } from '../../contract/manifest/kinds';
 import type { Action, Manifest, Target } from '../../contract/manifest/manifest';
 import { varsOfAction } from '../../contract/manifest/vars';
 import { bindingVar, SEND_JOB_MS } from '../../contract/targets';
@@ -18,7 +19,7 @@ import { namesAtSynth } from './target-settings';
 type Of<Kind extends Target['kind']> = Extract<Target, { kind: Kind }>;
 
 export function actionFunctionTimeoutMs({ target, timeoutMs }: Action): number {
-  return functionTimeoutMs(target.kind === 'queue' ? SEND_JOB_MS : timeoutMs);
+  return functionTimeoutMs(TARGET_TRAITS[target.kind].answersLater ? SEND_JOB_MS : timeoutMs);
 }
 
 function allow(grantee: IGrantable, actions: string[], resourceArns: string[]): Grant {
@@ -43,14 +44,23 @@ export class Targets {
   runVars(): JsonObject {
     const vars = { ...this.props.vars };
     for (const { target } of this.manifest.actions) {
-      if (target.kind !== 'lambda' && target.kind !== 'queue') continue;
-      const [name, arn] =
-        target.kind === 'lambda'
-          ? [target.function, own(this.props.functions, target.function)?.functionArn]
-          : [target.queue, own(this.props.queues, target.queue)?.queueArn];
-      if (arn) vars[bindingVar(target.kind, name)] = arn;
+      const [name, arn] = this.bindingOf(target) ?? [];
+      if (name && arn) vars[name] = arn;
     }
     return vars;
+  }
+
+  private bindingOf(target: Target): [name: string, arn: string | undefined] | undefined {
+    switch (target.kind) {
+      case 'lambda':
+        return [bindingVar(target.kind, target.function), own(this.props.functions, target.function)?.functionArn];
+      case 'queue':
+        return [bindingVar(target.kind, target.queue), own(this.props.queues, target.queue)?.queueArn];
+      case 'handler':
+      case 'aws':
+      case 'http':
+        return undefined;
+    }
   }
 
   /** Files that share an action may each give its settings other vars, and its function serves them all. */

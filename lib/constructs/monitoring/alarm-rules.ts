@@ -31,21 +31,30 @@ const YEAR_MS = 365 * 24 * HOUR_MS;
 const EACH_MINUTE = { period: Duration.minutes(1) };
 
 /** The waiting that a step declares. Calls, retries and escalations are left to the hour of grace. */
+function declaredWaitMs(step: Step): number {
+  switch (step.kind) {
+    case 'wait':
+      return step.waitMs;
+    case 'signal':
+      return step.timeoutMs;
+    case 'action':
+      return (
+        (step.approval?.timeoutMs ?? 0) + (step.until ? step.until.everyMs * step.until.maxPolls : 0) + step.settleMs
+      );
+    case 'agent':
+    case 'group':
+    case 'parallel':
+    case 'loop':
+    case 'child':
+      return 0;
+  }
+}
+
 function waitingMs(manifest: Manifest, step: Step): number {
-  const once =
-    step.kind === 'wait'
-      ? step.waitMs
-      : step.kind === 'signal'
-        ? step.timeoutMs
-        : step.kind === 'action'
-          ? (step.approval?.timeoutMs ?? 0) +
-            (step.until ? step.until.everyMs * step.until.maxPolls : 0) +
-            step.settleMs
-          : 0;
   const turns = step.loops
     .map((id) => stepOf<LoopStep>(manifest, id))
     .map((loop) => (loop.kind === 'loop' ? Math.ceil(loop.maxItems / loop.concurrency) : 1));
-  return turns.reduce((product, each) => product * each, once);
+  return turns.reduce((product, each) => product * each, declaredWaitMs(step));
 }
 
 /** How long a healthy round can stay open: going forward, then rolling back, with an hour of grace. */

@@ -1,3 +1,4 @@
+import { STEP_TRAITS } from './kinds';
 import type { Action, ActionStep, AgentStep, Call, Manifest, Risk, Step } from './manifest';
 
 const indexes = new WeakMap<readonly object[], Map<string, unknown>>();
@@ -74,7 +75,7 @@ export function undoHonoursKeys(manifest: Pick<Manifest, 'steps'>, call: Call): 
 
 /** A block cannot be tried again, so after a pivot it is the step within it that asks. */
 export function asksAfterPivot({ kind, pastPivot }: Step): boolean {
-  return pastPivot && (kind === 'action' || kind === 'signal' || kind === 'agent');
+  return pastPivot && STEP_TRAITS[kind].canFail;
 }
 
 export function canEscalate(step: Step): boolean {

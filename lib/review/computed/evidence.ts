@@ -6,8 +6,8 @@ import { parsePath } from '../../contract/manifest/paths';
 import { type Simulation, simulate } from '../../simulate/simulate';
 import { basisOf, type Design, locationOf } from '../design';
 import type { Finding } from '../finding';
+import { type FailureCase, failuresOf, NO_FAULT, withFailingUndo } from './cases';
 import { inputsFor, type SampleInput } from './sample-input';
-import { failuresOf, NO_FAULT, type Scenario, withFailingUndo } from './scenarios';
 import { type Trace, trace } from './trace';
 
 export interface SimulationSummary {
@@ -86,17 +86,17 @@ async function traceFailures(design: Design, input: Json, clean: Trace, notes: s
   const fallible = design.outline.filter((step) => failuresOf(step).length > 0);
   const steps = spread(fallible, TRACED_STEPS);
   if (steps.length < fallible.length)
-    notes.push(`Scenarios were traced for ${steps.length} of ${fallible.length} steps, evenly spread.`);
+    notes.push(`Failures were traced for ${steps.length} of ${fallible.length} steps, evenly spread.`);
   const traces: Trace[] = [];
-  async function add(scenario: Scenario): Promise<void> {
-    const traced = await trace(design, scenario, input);
+  async function add(failureCase: FailureCase): Promise<void> {
+    const traced = await trace(design, failureCase, input);
     if (traced.hasFired) traces.push(traced);
   }
   // A loop fails at its last item, so that the earlier ones have to be undone.
   const lastPaths = new Map(clean.calls.map(({ step: path }) => [parsePath(path).id, path]));
   for (const step of steps)
-    for (const scenario of failuresOf(step, step.kind === 'tool' ? step.id : lastPaths.get(step.id)))
-      await add(scenario);
+    for (const failureCase of failuresOf(step, step.kind === 'tool' ? step.id : lastPaths.get(step.id)))
+      await add(failureCase);
   const single = [...traces];
   for (const step of steps) {
     const causes = single.filter(({ undone }) => undone.some((each) => parsePath(each.step).id === step.id));
@@ -111,8 +111,7 @@ async function traceFailures(design: Design, input: Json, clean: Trace, notes: s
       await add(withFailingUndo({ title, kind, faults, answers }, step));
   }
   const unreached = steps.filter(({ id }) => !single.some(({ step }) => step === id)).map(({ id }) => id);
-  if (unreached.length > 0)
-    notes.push(`No traced scenario reaches ${unreached.join(', ')}. Give an --input that does.`);
+  if (unreached.length > 0) notes.push(`No traced failure reaches ${unreached.join(', ')}. Give an --input that does.`);
   return traces;
 }
 

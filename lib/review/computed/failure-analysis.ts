@@ -69,7 +69,7 @@ export function injectionOf({ faults, answers = {} }: Trace): string {
   return [...faults, ...Object.entries(answers).map(([step, answer]) => `${answer} ${step}`)].join(', ') || 'none';
 }
 
-export function testScenario(trace: Trace): AnalysisReply['test_scenarios'][number] {
+export function testOf(trace: Trace): AnalysisReply['test_scenarios'][number] {
   const { title, outcome, effects, undone } = trace;
   return {
     scenario_name: title,
@@ -104,7 +104,7 @@ export function failureAnalysisOf(
       irreversible_side_effects: computed(irreversibleEffects(design, tooEarly)),
       partial_failure_scenarios: computed(failures.map(partialFailure)),
     },
-    test_scenarios: computed(traces.map(testScenario)),
+    test_scenarios: computed(traces.map(testOf)),
     recommendations: computed(
       live.map(({ priority, category, description, recommendation, steps, isError }) => ({
         priority,

@@ -2,7 +2,7 @@ import { analysesIn } from '../../spec/analyse';
 import { longForm } from '../../spec/calls';
 import type { Design } from '../design';
 import type { AnalysisReply } from '../formats';
-import { callsAction, type OutlineStep } from '../outline';
+import { callsAction, hasBranches, type OutlineStep } from '../outline';
 import { rolledBackSteps } from './coverage';
 
 type Constraint = AnalysisReply['analysis']['ordering_constraints'][number];
@@ -42,12 +42,12 @@ function undoOrder(design: Design): Constraint[] {
 }
 
 function constraintsOf(step: OutlineStep, inside: readonly string[], idOf: (name: string) => string): Constraint[] {
-  const { id, spec, kind, fallbackOf } = step;
+  const { id, spec, fallbackOf } = step;
   const read = [spec.with, spec.when, spec.forEach, spec.check, longForm(spec.undo ?? {}).with].flatMap((value) =>
     analysesIn(value),
   );
   const sources = [...new Set(read.flatMap(({ steps }) => [...steps].map(idOf)))].filter((source) => source !== id);
-  const atOnce = kind === 'parallel' || (spec.concurrency ?? 1) > 1;
+  const atOnce = hasBranches(step) || (spec.concurrency ?? 1) > 1;
   const found = [
     sources.length > 0 &&
       constraint(

@@ -10,7 +10,7 @@ import { readText } from '../../spec/load';
 import { sitesOf } from '../../spec/sites';
 import type { SagaFile } from '../../spec/tree';
 
-/** The input that a review's scenarios run with. */
+/** The input that a review's traces and simulation run with. */
 export interface SampleInput {
   readonly value: Json;
   /** In words, for the report. */

@@ -2,6 +2,7 @@ import { ruleFor } from '../../check/step-traits';
 import { limitsOf } from '../../check/worst-case';
 import { Errors } from '../../contract/errors';
 import { isHighRisk } from '../../contract/manifest/lookup';
+import type { StepKind } from '../../spec/tree';
 import type { Design } from '../design';
 import type { RecoveryReply } from '../formats';
 import { onErrorYaml } from '../on-error';
@@ -17,6 +18,22 @@ interface Mode {
   readonly mayHaveEffect?: boolean;
 }
 
+/** How a step fails other than by a call, a gate or a step within it. */
+const MODE_OF_KIND: Record<StepKind, Mode | undefined> = {
+  signal: { mode: 'The signal never comes', impact: 'No effect.', errors: [Errors.signalExpired] },
+  agent: {
+    mode: 'The model fails, or runs out of turns',
+    impact: 'The calls that it made are live.',
+    mayHaveEffect: true,
+  },
+  action: undefined,
+  wait: undefined,
+  group: undefined,
+  parallel: undefined,
+  loop: undefined,
+  child: undefined,
+};
+
 export function modesOf(step: OutlineStep): Mode[] {
   const { rejects, reversible, spec, isGated, kind } = step;
   const effect =
@@ -26,12 +43,7 @@ export function modesOf(step: OutlineStep): Mode[] {
         ? 'Its effect may exist, and can be undone.'
         : 'Its effect may exist, and cannot be undone.';
   const modes: (Mode | false | undefined)[] = [
-    kind === 'signal' && { mode: 'The signal never comes', impact: 'No effect.', errors: [Errors.signalExpired] },
-    kind === 'agent' && {
-      mode: 'The model fails, or runs out of turns',
-      impact: 'The calls that it made are live.',
-      mayHaveEffect: true,
-    },
+    kind && kind !== 'tool' && MODE_OF_KIND[kind],
     isGated && { mode: 'Rejected at the gate', impact: 'It does not run.', errors: [Errors.rejected] },
     isGated && { mode: 'Nobody answers the gate', impact: 'It does not run.', errors: [Errors.approvalExpired] },
     rejects.length > 0 && { mode: `Refused: ${rejects.join(', ')}`, impact: 'No effect.', errors: [...rejects] },

@@ -7,10 +7,10 @@ import { type TestCall, type TestResult, testSaga } from '../../testing';
 import type { RunReport } from '../../view/report';
 import { type Design, stepNamed } from '../design';
 import { callsAction, canOverlap } from '../outline';
-import type { Scenario } from './scenarios';
+import type { FailureCase } from './cases';
 
-/** What the compiled machine and the runtime did in a scenario. */
-export interface Trace extends Scenario {
+/** What the compiled machine and the runtime did in a case. */
+export interface Trace extends FailureCase {
   readonly outcome: RunReport['outcome'];
   readonly failure: Failure | null;
   /** Each of its faults was reached. */
@@ -28,7 +28,7 @@ export interface Trace extends Scenario {
   readonly calls: readonly (Pick<TestCall, 'step' | 'action' | 'phase' | 'error'> & { readonly times: number })[];
 }
 
-export function approvalsOf({ answers }: Scenario): Record<string, 'approve' | 'reject' | 'expire'> {
+export function approvalsOf({ answers }: FailureCase): Record<string, 'approve' | 'reject' | 'expire'> {
   return { all: 'approve', ...answers };
 }
 
@@ -46,7 +46,7 @@ function isAt(name: string, path: string): boolean {
   return name === path || name === parsePath(path).id;
 }
 
-function hasFired({ faults, answers = {} }: Scenario, { calls, steps }: TestResult): boolean {
+function hasFired({ faults, answers = {} }: FailureCase, { calls, steps }: TestResult): boolean {
   const isCalled = ({ step, phase }: Fault): boolean =>
     calls.some((call) => isAt(step, call.step) && (call.phase === 'do') === (phase === 'do'));
   const isRefused = (id: string): boolean =>
@@ -74,17 +74,17 @@ function progressAtFault(
   return { completed: [...new Set(completed.map(({ step }) => step))], inFlight: overlapping.map(({ id }) => id) };
 }
 
-/** Runs one scenario with stubs for every action, so no handler is loaded or called. */
-export async function trace(design: Design, scenario: Scenario, input: Json): Promise<Trace> {
-  const { faults } = scenario;
-  const result = await testSaga(design.path, { input, faults, approvals: approvalsOf(scenario), stubs: true });
+/** Runs one case with stubs for every action, so no handler is loaded or called. */
+export async function trace(design: Design, failureCase: FailureCase, input: Json): Promise<Trace> {
+  const { faults } = failureCase;
+  const result = await testSaga(design.path, { input, faults, approvals: approvalsOf(failureCase), stubs: true });
   const { calls, outcome, failure, effects, leftovers, waiting } = result;
   return {
-    ...scenario,
+    ...failureCase,
     outcome,
     failure,
-    hasFired: hasFired(scenario, result),
-    ...progressAtFault(design, failure?.step ?? scenario.step, calls),
+    hasFired: hasFired(failureCase, result),
+    ...progressAtFault(design, failure?.step ?? failureCase.step, calls),
     undone: calls
       .filter(({ phase, error }) => (phase === 'undo' || phase === 'mitigate') && !error)
       .map(({ step, action }) => ({ step, action })),

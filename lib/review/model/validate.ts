@@ -3,6 +3,7 @@ import { isObject } from '../../contract/data/json';
 import type { Validation } from '../../model/ask';
 import { namesIn } from '../../spec/names';
 import { sagaSchema } from '../../spec/schema';
+import { canFail } from '../../spec/tree';
 import { type Design, stepNamed } from '../design';
 import {
   type AnalysisReply,
@@ -149,7 +150,7 @@ export const validateRecovery = validator<RecoveryReply>(
       const isRejectsOnly = parameters.errors?.length && parameters.errors.every((name) => step.rejects.includes(name));
       if (parameters.retry && !step.isIdempotent && !isRejectsOnly)
         yield `${at} retries, but the step is not idempotent. Only its "rejects" may be retried.`;
-      const canEscalate = step.kind === 'signal' || step.kind === 'agent';
+      const canEscalate = step.kind !== 'tool' && canFail(step.kind);
       if (step.spec.do === undefined && (parameters.retry || (strategy === 'escalate' && !canEscalate)))
         yield `${at} needs a step that calls an action.`;
       if ((strategy === 'rollback' || strategy === 'compensate') && step.pastPivot && !step.isPivot)

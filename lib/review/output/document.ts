@@ -70,7 +70,7 @@ function flowSection({ flow_review: flow }: Review): Section {
         'Effects that stay',
         failures.orphaned_state_scenarios,
         {
-          Scenario: (each) => each.scenario,
+          Case: (each) => each.scenario,
           Impact: (each) => each.impact,
           Recovery: (each) => each.recovery_suggestion,
         },
@@ -103,7 +103,7 @@ function analysisSection(review: Review): Section {
         `${summary.overall_risk_level}${summary.requires_human_review ? '; a person should review it' : ''}.`,
       ),
       ...table('Partial failures', analysis.partial_failure_scenarios, {
-        Scenario: (each) => each.scenario_id,
+        Case: (each) => each.scenario_id,
         Done: (each) => each.completed_steps,
         'In flight': (each) => each.in_flight_steps,
         Recovery: (each) =>
@@ -138,10 +138,10 @@ function analysisSection(review: Review): Section {
         true,
       ),
       ...table(
-        'Test scenarios',
+        'Test cases',
         tests,
         {
-          Scenario: (each) => each.scenario_name,
+          Case: (each) => each.scenario_name,
           Inject: (each) => each.failure_injection_point,
           Undone: (each) => each.compensation_chain,
           Verify: (each) => each.verification_criteria,
@@ -203,10 +203,10 @@ function recoverySection({ recovery_plan: plan }: Review): Section {
   };
 }
 
-function scenarioSection(trace: Trace): Section {
+function traceSection(trace: Trace): Section {
   const calls = trace.calls.map((call) => ({ ...call, source: 'computed' as const }));
   return {
-    title: `Scenario: ${trace.title}`,
+    title: `Traced: ${trace.title}`,
     blocks: [
       ...table('Calls', calls, {
         Step: (each) => each.step,
@@ -240,7 +240,7 @@ export function sectionsOf(review: Review): Section[] {
     analysisSection(review),
     recoverySection(review),
     ...(review.model ? [modelSection(review.model)] : []),
-    ...(review.scenario ? [scenarioSection(review.scenario)] : []),
+    ...(review.scenario ? [traceSection(review.scenario)] : []),
     { title: 'Notes', blocks: review.notes.flatMap((note) => text(undefined, note)) },
   ].filter(({ blocks }) => blocks.length > 0);
 }

@@ -23,7 +23,7 @@ function testOf(trace: Trace): string {
   });`;
 }
 
-/** A vitest file, to be written at `path`, that expects of each scenario what the review saw. */
+/** A vitest file, to be written at `path`, that expects of each case what the review saw. */
 export function toTests({ review, input, traces, untraced }: Reviewed, path: string, inputFile = input?.path): string {
   const near = (file: string): string =>
     `join(__dirname, ${literal(relative(dirname(resolve(path)), resolve(file)).replaceAll(sep, '/'))})`;
@@ -36,7 +36,7 @@ import { describe, expect, it } from "vitest";
 
 const saga = ${near(review.file)};
 const input = ${value};
-// Without \`stubs\`, the same scenarios call the real handlers.
+// Without \`stubs\`, the same cases call the real handlers.
 const usual: TestSagaOptions = { input, stubs: true, approvals: "all" };
 
 const undone = ({ calls }: TestResult) =>

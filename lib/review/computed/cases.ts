@@ -5,7 +5,7 @@ import { type Design, stepNamed } from '../design';
 import { callsAction, type OutlineStep } from '../outline';
 
 /** One way for a run to go, in the terms of `testSaga`. */
-export interface Scenario {
+export interface FailureCase {
   readonly title: string;
   readonly kind: 'no-fault' | 'refusal' | 'lost-reply' | 'gate' | 'failing-undo' | 'asked';
   /** The step that it is about. */
@@ -15,7 +15,7 @@ export interface Scenario {
   readonly answers?: Readonly<Record<string, 'reject' | 'expire'>>;
 }
 
-export const NO_FAULT: Scenario = { title: 'Nothing fails', kind: 'no-fault', faults: [] };
+export const NO_FAULT: FailureCase = { title: 'Nothing fails', kind: 'no-fault', faults: [] };
 
 /** The failures without which a fallback would never run. */
 function faultsToReach({ fallbackOf }: OutlineStep): string[] {
@@ -25,23 +25,23 @@ function faultsToReach({ fallbackOf }: OutlineStep): string[] {
 }
 
 /** The ways in which one step can go wrong by itself. In a loop, `path` says at which item. */
-export function failuresOf(step: OutlineStep, path = step.id): Scenario[] {
+export function failuresOf(step: OutlineStep, path = step.id): FailureCase[] {
   const { id, reversible, rejects } = step;
   const reach = faultsToReach(step);
   const base = { step: id, faults: reach };
   if (step.kind === 'signal')
     return [{ ...base, kind: 'gate', title: `The signal of ${id} never comes`, answers: { [id]: 'expire' } }];
   if (!callsAction(step)) return [];
-  const scenarios: Scenario[] = [];
+  const cases: FailureCase[] = [];
   const [refusal] = rejects;
   if (refusal)
-    scenarios.push({
+    cases.push({
       ...base,
       kind: 'refusal',
       title: `${path} is refused with ${refusal}`,
       faults: [...reach, `${path}=${refusal}`],
     });
-  scenarios.push(
+  cases.push(
     reversible === 'none'
       ? { ...base, kind: 'refusal', title: `${path} keeps failing`, faults: [...reach, path] }
       : {
@@ -52,19 +52,19 @@ export function failuresOf(step: OutlineStep, path = step.id): Scenario[] {
         },
   );
   if (step.isGated)
-    scenarios.push({ ...base, kind: 'gate', title: `The gate of ${id} is rejected`, answers: { [id]: 'reject' } });
-  return scenarios;
+    cases.push({ ...base, kind: 'gate', title: `The gate of ${id} is rejected`, answers: { [id]: 'reject' } });
+  return cases;
 }
 
 /** A double fault: `cause` starts a rollback, and this step's undo then fails too. */
-export function withFailingUndo(cause: Scenario, step: OutlineStep): Scenario {
+export function withFailingUndo(cause: FailureCase, step: OutlineStep): FailureCase {
   const what = step.reversible === 'no' ? 'mitigation' : 'undo';
   const title = `${cause.title}, then the ${what} of ${step.id} fails`;
   return { ...cause, title, kind: 'failing-undo', step: step.id, faults: [...cause.faults, `${step.id}:undo`] };
 }
 
 /** Faults as `--fail` takes them, joined by commas; nothing if the text is anything else or names no such step. */
-export function scenarioIn(design: Design, text: string): Scenario | undefined {
+export function caseIn(design: Design, text: string): FailureCase | undefined {
   const faults = text.split(',').map((part) => part.trim());
   if (!faults.every((fault) => /^[\w$.[\]-]+(:undo)?(@after)?(=\S+)?$/.test(fault))) return undefined;
   const parsed = faults.map(parseFault);
@@ -80,8 +80,8 @@ export function scenarioIn(design: Design, text: string): Scenario | undefined {
 }
 
 /** What `--scenario` asks to trace. Words are traced only if they name one step; otherwise they are for the model. */
-export function askedScenario(design: Design, text: string, hasModel: boolean): Scenario | undefined {
-  const exact = scenarioIn(design, text);
+export function askedCase(design: Design, text: string, hasModel: boolean): FailureCase | undefined {
+  const exact = caseIn(design, text);
   if (exact) return exact;
   const callers = design.outline.filter(callsAction).map(({ id }) => id);
   if (!/\s/.test(text.replace(/\s*,\s*/g, ',').trim())) {
@@ -89,14 +89,14 @@ export function askedScenario(design: Design, text: string, hasModel: boolean): 
       text
         .split(',')
         .map((part) => parseFault(part.trim()).step)
-        .find((name) => !scenarioIn(design, name)) ?? text;
+        .find((name) => !caseIn(design, name)) ?? text;
     throw misuse(`${design.path} has no step "${wrong}" that calls an action. ${suggest(wrong, callers)}`);
   }
   const words = new Set(text.split(/[^\w-]+/));
   const named = callers.filter((id) => words.has(id) && id !== 'a');
-  if (named.length === 1) return scenarioIn(design, `${named[0]}@after`);
+  if (named.length === 1) return caseIn(design, `${named[0]}@after`);
   if (hasModel) return undefined;
   throw misuse(
-    `Only a model can trace a scenario in words. Add --bedrock, or write ${FAULT_SYNTAX}, such as ${callers[0] ?? 'pay'}@after.`,
+    `Only a model can trace a failure in words. Add --bedrock, or write ${FAULT_SYNTAX}, such as ${callers[0] ?? 'pay'}@after.`,
   );
 }

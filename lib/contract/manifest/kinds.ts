@@ -1,0 +1,37 @@
+import type { Step, Target } from './manifest';
+
+interface StepTraits {
+  /** It can fail of itself, and a person can have it tried again. A block fails only by a step within it. */
+  readonly canFail: boolean;
+  /** How the steps within it run, if it has any. `picked`: as a model asks for them. */
+  readonly runs?: 'in-sequence' | 'for-each-item' | 'side-by-side' | 'picked';
+  /** `$steps` has an entry for it. */
+  readonly hasOutput: boolean;
+}
+
+export const STEP_TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
+  action: { canFail: true, hasOutput: true },
+  signal: { canFail: true, hasOutput: true },
+  agent: { canFail: true, runs: 'picked', hasOutput: true },
+  wait: { canFail: false, hasOutput: true },
+  group: { canFail: false, runs: 'in-sequence', hasOutput: false },
+  child: { canFail: false, runs: 'in-sequence', hasOutput: true },
+  loop: { canFail: false, runs: 'for-each-item', hasOutput: true },
+  parallel: { canFail: false, runs: 'side-by-side', hasOutput: false },
+};
+
+interface TargetTraits {
+  /** It is told `context.undoing`. Any other sees only the request. */
+  readonly getsContext: boolean;
+  /** Its function only sends the job, so an attempt may outlast it. */
+  readonly answersLater: boolean;
+}
+
+/** By the key that gives an action this target. */
+export const TARGET_TRAITS: Readonly<Record<Target['kind'], TargetTraits>> = {
+  handler: { getsContext: true, answersLater: false },
+  lambda: { getsContext: true, answersLater: false },
+  aws: { getsContext: false, answersLater: false },
+  http: { getsContext: false, answersLater: false },
+  queue: { getsContext: true, answersLater: true },
+};
