@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import type { Account } from './account';
 import type { Reply } from './gateway';
 
 /** Under this path, an HTTP API's id and then its own path. */
@@ -15,11 +14,7 @@ function matches(routeKey: string, method: string, path: string): boolean {
 }
 
 /** moto deploys no HTTP API. This follows the routes that a stack declares, with payload format 2.0. */
-export async function serveHttpApi(
-  account: Account,
-  { method, url, headers }: IncomingMessage,
-  body: Buffer,
-): Promise<Reply> {
+export async function serveHttpApi(account, { method, url, headers }: IncomingMessage, body: Buffer): Promise<Reply> {
   const [, apiId, rawPath, rawQueryString = ''] = /^([^/]+)([^?]*)(?:\?(.*))?$/.exec(url.slice(HTTP_API_PATH.length));
   const route = account
     .ofType('AWS::ApiGatewayV2::Route')
