@@ -4,7 +4,7 @@ import type { CallRecord } from '../model/ask';
 import type { Converse } from '../model/converse';
 import { askForPlan } from '../planner/planner';
 import { maskerFor } from '../runtime/gates/notices';
-import type { Expected, Scenario } from './scenarios';
+import type { Case, Expected } from './cases';
 
 export interface Score {
   readonly name: string;
@@ -18,6 +18,7 @@ export interface Score {
 }
 
 export interface Totals {
+  /** How many cases. */
   readonly scenarios: number;
   readonly validAtOnce: number;
   readonly validAfterRepair: number;
@@ -34,9 +35,9 @@ function meets({ kind, action, payload }: PlanEntry, expected: Expected): boolea
   return action === expected.action && Object.entries(expected.payload ?? {}).every(has);
 }
 
-/** Puts a scenario to a model, through the very code that a failing run would. */
-export async function score(scenario: Scenario, converse: Converse, model: string): Promise<Score> {
-  const { name, kind, briefing, expect } = scenario;
+/** Puts a case to a model, through the very code that a failing run would. */
+export async function score(given: Case, converse: Converse, model: string): Promise<Score> {
+  const { name, kind, briefing, expect } = given;
   const calls: CallRecord[] = [];
   const record = async (call: CallRecord): Promise<void> => void calls.push(call);
   const result = await askForPlan(briefing, { ...briefing.manifest.planner, converse, model, record, isNeeded: true });

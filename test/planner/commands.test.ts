@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { loadScenarios, shippedScenarioFiles } from '../../lib/eval/scenarios';
+import { loadCases, shippedCaseFiles } from '../../lib/eval/cases';
 import { project, saga } from '../support/cli';
 import { entry, planOf } from './plans';
 
@@ -79,7 +79,7 @@ describe('saga eval', () => {
   }
 
   it('ships at least 30 model-labelled scenarios, each with a right answer that is valid, and counts each kind of result', async () => {
-    const scenarios = await loadScenarios(shippedScenarioFiles());
+    const scenarios = await loadCases(shippedCaseFiles());
     expect(scenarios.length).toBeGreaterThanOrEqual(30);
     expect(new Set(scenarios.map(({ kind }) => kind))).toEqual(
       new Set(['void-or-refund', 'unknown-outcome', 'irreversible', 'loop', 'hostile-data']),

@@ -32,20 +32,18 @@ export const modelCommands: Register = (program, output) => {
   const evaluate = program
     .command('eval')
     .description("measure a model's rollback plans on a set of failures")
-    .argument('[file...]', 'scenario files (default: the set that ships, which is model-labelled)')
+    .argument('[file...]', 'files of cases (default: the set that ships, which is model-labelled)')
     .option('--bedrock', 'ask Bedrock')
     .option('--model <id>', "a model or inference profile (default: each saga's planner's)")
-    .addOption(new Option('--script <file>', 'replies by scenario, in place of a model').conflicts('bedrock'))
-    .option('--only <name>', 'run only the scenarios of this name or kind', collect)
+    .addOption(new Option('--script <file>', 'replies by case, in place of a model').conflicts('bedrock'))
+    .option('--only <name>', 'run only the cases of this name or kind', collect)
     .option('--pass <percent>', 'how many must be right for exit 0 (default: 100)')
-    .addOption(
-      new Option('--list', 'list the scenarios; with --json, their prompts too').conflicts(['bedrock', 'script']),
-    )
+    .addOption(new Option('--list', 'list the cases; with --json, their prompts too').conflicts(['bedrock', 'script']))
     .action(async (files, options) => (await import('../model/eval-model.js')).evalModel(files, options, output));
   examples(
     evaluate,
     'saga eval --list',
     'saga eval --bedrock --model us.amazon.nova-2-lite-v1:0 --pass 90',
-    'saga eval my-scenarios.yaml --script replies.yaml',
+    'saga eval my-cases.yaml --script replies.yaml',
   );
 };

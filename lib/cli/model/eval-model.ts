@@ -1,7 +1,7 @@
 import { own } from '../../contract/data/json';
 import { misuse } from '../../contract/errors';
 import { PLAN_PATH } from '../../contract/manifest/paths';
-import { loadScenarios, type Scenario, shippedScenarioFiles } from '../../eval/scenarios';
+import { type Case, loadCases, shippedCaseFiles } from '../../eval/cases';
 import { type Score, score, totalsOf } from '../../eval/score';
 import { bedrockConverse, type Converse } from '../../model/converse';
 import { converseByScript } from '../../model/scripted';
@@ -21,43 +21,37 @@ export interface EvalOptions {
 /** This many in a row with no reply mean that the rest would get none either. */
 const MOST_UNANSWERED = 3;
 
-function chosen(scenarios: readonly Scenario[], only: readonly string[] | undefined): readonly Scenario[] {
-  const known = [...new Set(scenarios.flatMap(({ kind, name }) => [kind, name]))];
+function chosen(cases: readonly Case[], only: readonly string[] | undefined): readonly Case[] {
+  const known = [...new Set(cases.flatMap(({ kind, name }) => [kind, name]))];
   const stray = only?.find((each) => !known.includes(each));
-  if (stray !== undefined) throw misuse(`No scenario has the name or kind "${stray}". ${suggest(stray, known)}`);
-  return only ? scenarios.filter(({ kind, name }) => only.includes(kind) || only.includes(name)) : scenarios;
+  if (stray !== undefined) throw misuse(`No case has the name or kind "${stray}". ${suggest(stray, known)}`);
+  return only ? cases.filter(({ kind, name }) => only.includes(kind) || only.includes(name)) : cases;
 }
 
-function list(scenarios: readonly Scenario[], output: Output): void {
-  const rows = scenarios.map(({ briefing, ...scenario }) => ({ ...scenario, prompt: briefing.prompt?.text }));
+function list(cases: readonly Case[], output: Output): void {
+  const rows = cases.map(({ briefing, ...given }) => ({ ...given, prompt: briefing.prompt?.text }));
   output.result({ scenarios: rows }, () =>
     table(rows.map(({ name, kind, labels }) => [name, kind, labels].map(plainText))),
   );
 }
 
-function converseFor({ script: file }: EvalOptions): (scenario: Scenario) => Converse {
+function converseFor({ script: file }: EvalOptions): (given: Case) => Converse {
   const script = file === undefined ? undefined : readScript(file);
   const bedrock = bedrockConverse();
   return ({ name }) => (script ? converseByScript({ [PLAN_PATH]: own(script, name) ?? [] }) : bedrock);
 }
 
-async function scoreAll(scenarios: readonly Scenario[], options: EvalOptions, output: Output): Promise<Score[]> {
+async function scoreAll(cases: readonly Case[], options: EvalOptions, output: Output): Promise<Score[]> {
   const converse = converseFor(options);
   const scores: Score[] = [];
-  for (const scenario of scenarios) {
-    const model = options.bedrock
-      ? (options.model ?? (scenario.briefing.manifest.planner?.model as string))
-      : 'scripted';
-    const scored = await score(scenario, converse(scenario), model);
+  for (const given of cases) {
+    const model = options.bedrock ? (options.model ?? (given.briefing.manifest.planner?.model as string)) : 'scripted';
+    const scored = await score(given, converse(given), model);
     scores.push(scored);
     if (!options.bedrock) continue;
-    output.note(
-      `${scores.length}/${scenarios.length} ${plainText(scenario.name)}: ${scored.isRight ? 'right' : 'not right'}`,
-    );
+    output.note(`${scores.length}/${cases.length} ${plainText(given.name)}: ${scored.isRight ? 'right' : 'not right'}`);
     if (scores.length === MOST_UNANSWERED && scores.every(({ validity }) => validity === 'unanswered')) {
-      throw misuse(
-        `The first ${MOST_UNANSWERED} scenarios got no reply, so nothing was measured. ${scored.problems[0]}`,
-      );
+      throw misuse(`The first ${MOST_UNANSWERED} cases got no reply, so nothing was measured. ${scored.problems[0]}`);
     }
   }
   return scores;
@@ -73,7 +67,7 @@ function render(scores: readonly Score[], kinds: readonly string[]): string[] {
       problems.length > 0 ? [plainText(`${name} (${validity}): ${problems[0]}`)] : [],
     ),
     table([
-      ['kind', 'scenarios', 'valid at once', 'after repair', 'invalid', 'unanswered', 'right'],
+      ['kind', 'cases', 'valid at once', 'after repair', 'invalid', 'unanswered', 'right'],
       ...kinds.map((kind) =>
         row(
           kind,
@@ -90,20 +84,18 @@ export async function evalModel(files: readonly string[], options: EvalOptions, 
   if (!(pass >= 0 && pass <= 100))
     throw misuse(`--pass takes a percentage from 0 to 100, and got ${JSON.stringify(options.pass)}.`);
   if (!options.list && !options.bedrock && options.script === undefined) {
-    throw misuse(
-      'There is no model to measure. Add --bedrock --model ID, or --script FILE; --list shows the scenarios.',
-    );
+    throw misuse('There is no model to measure. Add --bedrock --model ID, or --script FILE; --list shows the cases.');
   }
-  const scenarios = chosen(await loadScenarios(files.length > 0 ? files : shippedScenarioFiles()), options.only);
-  if (options.list) return list(scenarios, output);
-  const hasOwnModels = files.length > 0 && scenarios.every(({ briefing }) => briefing.manifest.planner);
+  const cases = chosen(await loadCases(files.length > 0 ? files : shippedCaseFiles()), options.only);
+  if (options.list) return list(cases, output);
+  const hasOwnModels = files.length > 0 && cases.every(({ briefing }) => briefing.manifest.planner);
   if (options.bedrock && options.model === undefined && !hasOwnModels)
     throw misuse('Name the model to measure with --model.');
 
-  const scores = await scoreAll(scenarios, options, output);
+  const scores = await scoreAll(cases, options, output);
   const totals = totalsOf(scores);
   const kinds = [...new Set(scores.map(({ kind }) => kind))];
-  const labels = [...new Set(scenarios.map((scenario) => scenario.labels))];
+  const labels = [...new Set(cases.map((given) => given.labels))];
   const models = [...new Set(scores.flatMap(({ calls }) => calls.map(({ model }) => model)))];
   const source = options.bedrock
     ? `Replies are from ${models.join(', ')}.`

@@ -16,7 +16,7 @@ const answer = z.union([
   z.strictObject({ action: z.string(), payload: fields.optional() }),
 ]);
 
-const scenario = z.strictObject({
+const writtenCase = z.strictObject({
   name: z.string(),
   kind: z.string().default('other'),
   why: z.string().optional(),
@@ -26,23 +26,23 @@ const scenario = z.strictObject({
   expect: z.record(z.string(), answer).default({}),
 });
 
-const scenarioFile = z.strictObject({
+const caseFile = z.strictObject({
   labels: z.string().default('unstated'),
   saga: z.union([z.string(), fields]),
-  scenarios: z.array(scenario).min(1),
+  scenarios: z.array(writtenCase).min(1),
 });
 
 export type Expected = z.infer<typeof answer>;
 
 /** A failure, and the right answer at each step where a valid plan could give a wrong one. */
-export interface Scenario extends Pick<z.infer<typeof scenario>, 'name' | 'kind' | 'why' | 'expect'> {
+export interface Case extends Pick<z.infer<typeof writtenCase>, 'name' | 'kind' | 'why' | 'expect'> {
   /** Who decided what is right. */
   readonly labels: string;
   readonly briefing: Briefing;
 }
 
-export function shippedScenarioFiles(): string[] {
-  const folder = join(__dirname, 'scenarios');
+export function shippedCaseFiles(): string[] {
+  const folder = join(__dirname, 'cases');
   return readdirSync(folder)
     .sort()
     .map((name) => join(folder, name));
@@ -52,24 +52,24 @@ function unusable(file: string, message: string): SagaError {
   return new SagaError('Saga.InvalidScenario', `${file}: ${message}`);
 }
 
-function readFile(file: string): z.infer<typeof scenarioFile> {
+function readFile(file: string): z.infer<typeof caseFile> {
   const text = readText(file);
   try {
-    return scenarioFile.parse(parse(text, { merge: true }));
+    return caseFile.parse(parse(text, { merge: true }));
   } catch (error) {
     throw unusable(
       file,
-      error instanceof z.ZodError ? `This is not a file of scenarios.\n${z.prettifyError(error)}` : messageOf(error),
+      error instanceof z.ZodError ? `This is not a file of cases.\n${z.prettifyError(error)}` : messageOf(error),
     );
   }
 }
 
-async function scenariosIn(file: string): Promise<Scenario[]> {
-  const { labels, saga: spec, scenarios } = readFile(file);
+async function casesIn(file: string): Promise<Case[]> {
+  const { labels, saga: spec, scenarios: written } = readFile(file);
   const directory = dirname(file);
   const saga = typeof spec === 'string' ? resolve(directory, spec) : spec;
-  const loaded: Scenario[] = [];
-  for (const { name, kind, why, input, outputs, fail, expect } of scenarios) {
+  const loaded: Case[] = [];
+  for (const { name, kind, why, input, outputs, fail, expect } of written) {
     const situation = await rehearse(saga, { input, directory, fixtures: outputs, faults: [parseFault(fail)] }).catch(
       (error) => {
         throw error instanceof SagaError ? unusable(file, `In "${name}": ${error.message}`) : error;
@@ -87,15 +87,15 @@ async function scenariosIn(file: string): Promise<Scenario[]> {
   return loaded;
 }
 
-/** Plays every scenario up to its failure, so that a broken file is refused before any model is paid. */
-export async function loadScenarios(files: readonly string[]): Promise<Scenario[]> {
-  const scenarios: Scenario[] = [];
+/** Plays every case up to its failure, so that a broken file is refused before any model is paid. */
+export async function loadCases(files: readonly string[]): Promise<Case[]> {
+  const cases: Case[] = [];
   for (const file of files) {
-    for (const each of await scenariosIn(file)) {
-      if (scenarios.some(({ name }) => name === each.name))
-        throw unusable(file, `Two scenarios are named "${each.name}". Rename one.`);
-      scenarios.push(each);
+    for (const each of await casesIn(file)) {
+      if (cases.some(({ name }) => name === each.name))
+        throw unusable(file, `Two cases are named "${each.name}". Rename one.`);
+      cases.push(each);
     }
   }
-  return scenarios;
+  return cases;
 }
