@@ -4,13 +4,11 @@ import type { AgentStep, Manifest } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import { saveManifest } from '../ledger/manifests';
 import { MemoryStore } from '../ledger/memory-store';
-import { settleWithAnswers } from '../local/answers';
-import { type Deployed, LocalDeployment } from '../local/deployment';
+import type { Deployed } from '../local/deployment';
 import type { Converse } from '../model/converse';
 import { replyOf } from '../model/scripted';
 import type { CallAction } from '../runtime/core/ports';
-import { findRun } from '../runtime/core/run';
-import { signal } from '../runtime/operate/operations';
+import { everySignal, Harness } from '../simulate/harness';
 import { reportOf } from '../view/report';
 import { MeteredStore } from './metered-store';
 
@@ -57,7 +55,7 @@ export async function measure(saga: Deployed, failing?: string): Promise<Usage> 
       throw new SagaError('InjectedFault', 'Injected fault.');
     return true;
   };
-  const deployment: LocalDeployment = new LocalDeployment(saga, {
+  const harness: Harness = new Harness(saga, {
     store,
     call,
     converse: diligentAgent(saga.manifest),
@@ -65,22 +63,21 @@ export async function measure(saga: Deployed, failing?: string): Promise<Usage> 
     intercept: ({ task }, invoke) => {
       lambdaRequests++;
       taskStates.add(task.state);
-      return invoke({ ...deployment.ports, store: metered });
+      return invoke({ ...harness.deployment.ports, store: metered });
     },
   });
-  const { ports } = deployment;
-  await saveManifest(metered, ports.scope, saga.manifest);
+  const { deployment } = harness;
+  await saveManifest(metered, deployment.ports.scope, saga.manifest);
   metered.used = { roundTrips: 0, writeUnits: 0, readUnits: 0 };
-  for (const step of saga.manifest.steps)
-    if (step.kind === 'signal') await signal(ports, RUN, step.signal, {}, { by: 'saga cost', via: 'client' });
-  deployment.start({}, RUN);
-  await settleWithAnswers(deployment, () => findRun(ports, RUN), [{ at: 'all', answer: 'approve' }]);
+  const signals = everySignal(saga.manifest, () => ({}));
+  const answers = [{ at: 'all', answer: 'approve' }] as const;
+  const run = await harness.play({ execution: RUN, input: {}, signals, answers, by: 'saga cost' });
 
   const executions = deployment.executions.map(({ data }) => data);
   const tasksEntered = executions.flatMap(({ entered }) => [...taskStates].map((state) => entered[state] ?? 0));
   return {
-    outcome: (await reportOf(await findRun(ports, RUN))).outcome,
-    transitions: executions.reduce((sum, { transitions }) => sum + transitions, 0),
+    outcome: (await reportOf(run)).outcome,
+    transitions: harness.transitions,
     retries: tasksEntered.reduce((left, count) => left - count, lambdaRequests),
     lambdaRequests,
     actionCalls,

@@ -1,16 +1,11 @@
-import { Errors, misuse, SagaError } from '../contract/errors';
+import { misuse } from '../contract/errors';
 import { Functions } from '../contract/events';
 import { firstFailure, type RunState } from '../ledger/fold';
-import { settleWithAnswers } from '../local/answers';
-import { LocalDeployment } from '../local/deployment';
 import { VirtualClock } from '../local/engine/clock';
 import type { Situation } from '../planner/briefing';
-import { causeMessage } from '../runtime/core/failures';
 import { type Fault, withFaults } from '../runtime/core/faults';
-import { findRun } from '../runtime/core/run';
-import { runIdFor } from '../runtime/forward/open';
-import { signal } from '../runtime/operate/operations';
 import { authoredPlan } from '../runtime/protocol/authored-plan';
+import { everySignal, Harness } from '../simulate/harness';
 import { openSetup, type SetupOptions } from '../simulate/setup';
 import { standInModel } from '../simulate/stand-ins/model';
 import type { SpecInput } from '../spec/load';
@@ -29,39 +24,27 @@ export async function rehearse(spec: SpecInput, { faults, ...options }: Rehearsa
   // No real handler was asked for, so there is none to keep open.
   await close();
   const { manifest } = saga;
-  const id = await runIdFor(manifest, input, { ...manifest.vars, ...vars }, EXECUTION);
   let state: RunState | undefined;
-  const deployment: LocalDeployment = new LocalDeployment(
+  const harness: Harness = new Harness(
     { ...saga, manifest: stubs.manifest },
     {
       call: withFaults(async ({ context, action }) => stubs.output(context.step, action.name), faults),
-      agentConverse: standInModel({ stubs, script: options.script, run: () => findRun(deployment.ports, id) }),
+      agentConverse: standInModel({ stubs, script: options.script, run: () => harness.run() }),
       clock: new VirtualClock(() => START_MS),
       vars,
       intercept: async ({ functionName }, invoke) => {
         const result = await invoke();
-        if (functionName === Functions.planner) state ??= await (await findRun(deployment.ports, id)).ledger.read();
+        if (functionName === Functions.planner) state ??= await (await harness.run()).ledger.read();
         return result;
       },
     },
   );
-  for (const step of manifest.steps) {
-    if (step.kind === 'signal')
-      await signal(deployment.ports, id, step.signal, stubs.signalData(step.id, step), {
-        by: 'the preview',
-        via: 'flag',
-      });
-  }
-  const { data: execution } = deployment.start(input, EXECUTION);
-  await deployment.clock.run();
-  if (deployment.runOf(execution.id) === undefined) {
-    throw new SagaError(execution.error ?? Errors.executionEnded, causeMessage(execution.cause ?? ''));
-  }
+  const signals = everySignal(manifest, (step) => stubs.signalData(step.id, step));
   const answers = [
     { at: 'all', answer: 'approve' },
     { at: 'all', answer: 'rollback' },
   ] as const;
-  await settleWithAnswers(deployment, () => findRun(deployment.ports, id), answers);
+  const run = await harness.play({ execution: EXECUTION, input, signals, answers, by: 'the preview' });
   const failure = state && firstFailure(state);
   if (!state || !failure) {
     const steps = faults.map(({ step }) => `"${step}"`).join(' and ');
@@ -69,5 +52,12 @@ export async function rehearse(spec: SpecInput, { faults, ...options }: Rehearsa
       `A failure of ${steps} leads to no rollback: the step is not reached, is skipped, or is past the pivot. Fail another step, or change the input.`,
     );
   }
-  return { run: id, manifest, deployed: manifest, state, failure, authored: authoredPlan(manifest, manifest, state) };
+  return {
+    run: run.ref.id,
+    manifest,
+    deployed: manifest,
+    state,
+    failure,
+    authored: authoredPlan(manifest, manifest, state),
+  };
 }

@@ -1,0 +1,66 @@
+import type { Json } from '../contract/data/json';
+import { Errors, SagaError } from '../contract/errors';
+import type { SignalStep } from '../contract/manifest/manifest';
+import { type Answers, settleWithAnswers } from '../local/answers';
+import { type Deployed, type DeploymentOptions, LocalDeployment } from '../local/deployment';
+import { causeMessage } from '../runtime/core/failures';
+import { findRun, type Run } from '../runtime/core/run';
+import { runIdFor } from '../runtime/forward/open';
+import { signal } from '../runtime/operate/operations';
+
+/** What a run is given, all of it ahead of time. */
+export interface Cues {
+  /** The execution's name, which is the run's id where the saga has no key. */
+  readonly execution: string;
+  readonly input: Json;
+  /** Data by the signal's name. */
+  readonly signals: Readonly<Record<string, Json>>;
+  readonly answers: Answers;
+  /** Who the signals come from. */
+  readonly by: string;
+}
+
+/** One run of a saga in this process, as a test, a preview of a plan and a cost estimate each need it. */
+export class Harness {
+  readonly deployment: LocalDeployment;
+  private id = '';
+
+  constructor(saga: Deployed, options: DeploymentOptions) {
+    this.deployment = new LocalDeployment(saga, options);
+  }
+
+  /** States entered, by all of the run's executions. */
+  get transitions(): number {
+    return this.deployment.executions.reduce((sum, { data }) => sum + data.transitions, 0);
+  }
+
+  run(): Promise<Run> {
+    return findRun(this.deployment.ports, this.id);
+  }
+
+  /** Returns once the run has closed, or waits at a gate that has no answer. Throws if it does not open. */
+  async play({ execution: name, input, signals, answers, by }: Cues): Promise<Run> {
+    const { deployment } = this;
+    const { deployed, vars } = deployment.ports;
+    this.id = await runIdFor(deployed, input, { ...deployed.vars, ...vars }, name);
+    for (const [each, data] of Object.entries(signals))
+      await signal(deployment.ports, this.id, each, data, { by, via: 'client' });
+    const { data: execution } = deployment.start(input, name);
+    await deployment.clock.run();
+    const opened = deployment.runOf(execution.id);
+    if (opened === undefined)
+      throw new SagaError(execution.error ?? Errors.executionEnded, causeMessage(execution.cause ?? ''));
+    this.id = opened;
+    await settleWithAnswers(deployment, () => this.run(), answers);
+    return this.run();
+  }
+}
+
+/** Every signal of a saga, with the data that `dataOf` gives it. */
+export function everySignal(
+  { steps }: Deployed['manifest'],
+  dataOf: (step: SignalStep) => Json | undefined,
+): Record<string, Json> {
+  const entries = steps.flatMap((step) => (step.kind === 'signal' ? [[step.signal, dataOf(step)] as const] : []));
+  return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
+}
