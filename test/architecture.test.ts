@@ -10,14 +10,6 @@ const ROOT = join(__dirname, '..');
 const MAX_FILES = 20;
 const { root, write } = scratchFolder();
 
-/** Imports that still point the wrong way. They are excused, and so is any cycle through them. */
-const KNOWN_BREACHES = [
-  'lib/runtime/core/ports.ts > lib/runtime/operate/jobs.ts',
-  'lib/runtime/forward/open.ts > lib/runtime/entry/stack-faults.ts',
-  'lib/runtime/protocol/begun-steps.ts > lib/runtime/values/outputs.ts',
-  'lib/runtime/protocol/leftovers.ts > lib/runtime/gates/gates.ts',
-];
-
 async function breachesIn(baseDir, folders) {
   const { forbidden, options } = config;
   const { output } = await cruise(
@@ -34,7 +26,7 @@ async function breachesIn(baseDir, folders) {
 describe('imports', () => {
   it('keep the rules of .dependency-cruiser.cjs', async () => {
     const breaches = await breachesIn(ROOT, ['lib', 'lambdas']);
-    expect(breaches.filter(({ imports }) => !KNOWN_BREACHES.some((known) => imports.includes(known)))).toEqual([]);
+    expect(breaches).toEqual([]);
   });
 
   const PLANTED = [

@@ -6,9 +6,9 @@ import { actionOf, toolsOf } from '../contract/manifest/lookup';
 import type { ActionStep } from '../contract/manifest/manifest';
 import { pathOf } from '../contract/manifest/paths';
 import type { ToolUse } from '../ledger/model-facts';
-import { effectOf } from '../ledger/step-status';
 import { clip } from '../runtime/core/failures';
 import { schemaProblems } from '../runtime/core/schemas';
+import { effectOf } from '../runtime/protocol/effects';
 import { type Conversation, type Place, variablesOfCall } from './conversation';
 
 /** What a call would be sent: the tool's `with` over the model's arguments. */

@@ -6,16 +6,17 @@ import { MAX_VALUE_BYTES } from '../contract/limits';
 import { stepOf } from '../contract/manifest/lookup';
 import type { AgentStep } from '../contract/manifest/manifest';
 import { pathOf } from '../contract/manifest/paths';
+import type { AgentRoute } from '../contract/routes';
 import { FactKeys } from '../ledger/fact-keys';
-import type { Boundary } from '../ledger/facts';
-import { takeOf } from '../ledger/step-status';
 import type { Converse } from '../model/converse';
 import { carry, Known } from '../runtime/core/cursor';
 import { blaming, stepFailed } from '../runtime/core/failures';
 import type { Runtime } from '../runtime/core/ports';
 import { runOf } from '../runtime/core/run';
-import { forwardFence } from '../runtime/protocol/verdicts';
-import { standing } from '../runtime/values/agent-calls';
+import { takeOf } from '../runtime/protocol/effects';
+import { forwardFence } from '../runtime/protocol/fences';
+import { enterStep, leaveStep, skipStep } from '../runtime/protocol/transitions/steps';
+import { callsInEffect } from '../runtime/values/agent-calls';
 import { Variables } from '../runtime/values/variables';
 import { type Conversation, type Place, readConversation } from './conversation';
 import { lacksPlan, openGatesAhead, pendingCalls, readyCalls } from './pending-calls';
@@ -24,7 +25,7 @@ import { takeTurn } from './take-turn';
 
 /** Where the machine goes next: to the calls in `list`, back here, or past the agent. */
 export interface Directions extends Cursor {
-  readonly route: 'call' | 'again' | 'done';
+  readonly route: AgentRoute;
   readonly list: readonly LoopItem[];
 }
 
@@ -44,7 +45,7 @@ export async function visitAgent(
     await failIfFenced(place, variables);
     if (state.left) return finished(place, state.left.value);
     if (!state.entered && (state.skipped || !(await variables.holds(agent.when)))) {
-      await run.ledger.write({ type: 'skipped', path });
+      await skipStep(run, path);
       return finished(place, null);
     }
     if (!converse)
@@ -53,7 +54,7 @@ export async function visitAgent(
         AgentErrors.modelFailed,
         'There is no model to ask. Give the run Bedrock or scripted replies.',
       );
-    const { value } = state.entered ?? (await enter(place, variables));
+    const value = state.entered?.value ?? (await enter(place, variables));
     return advance(place, variables, value as unknown as Conversation['brief'], converse);
   });
 }
@@ -64,7 +65,7 @@ async function failIfFenced({ run, agent, path, take }: Place, { indices }: Vari
   if (forbidden) throw new StepFailed(forbidden);
 }
 
-async function enter({ run, agent, path }: Place, variables: Variables): Promise<Boundary> {
+async function enter({ run, agent, path }: Place, variables: Variables): Promise<Json> {
   const value = { goal: (await variables.evaluate(agent.goal)) ?? null, input: await variables.inputFrom(agent.with) };
   if (value.goal === null)
     throw stepFailed(path, Errors.expressionFailed, `The goal, ${agent.goal.value}, has no value.`);
@@ -75,7 +76,7 @@ async function enter({ run, agent, path }: Place, variables: Variables): Promise
       `The goal and the input are over ${MAX_VALUE_BYTES} bytes. Let a tool fetch the data.`,
     );
   }
-  return (await run.ledger.write<Boundary>({ type: 'entered', path, value })).fact;
+  return enterStep(run, path, value);
 }
 
 /** One visit puts one question to the model at most, so that the function's timeout need only cover one. */
@@ -104,11 +105,10 @@ async function advance(
 
 async function leave(conversation: Conversation, variables: Variables, output: Json): Promise<Directions> {
   const { run, agent, path, calls } = conversation;
-  if (!(await variables.holds(agent.check, { output, calls: standing(calls) }))) {
+  if (!(await variables.holds(agent.check, { output, calls: callsInEffect(calls) }))) {
     throw stepFailed(path, Errors.checkFailed, `The answer and the calls do not satisfy ${agent.check?.value}`);
   }
-  await run.ledger.write<Boundary>({ type: 'left', path, value: output });
-  return finished(conversation, output);
+  return finished(conversation, await leaveStep(run, path, output));
 }
 
 function finished({ run, agent, path, at }: Place, output: Json): Directions {

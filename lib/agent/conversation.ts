@@ -1,10 +1,10 @@
 import type { Cursor } from '../contract/events';
 import type { ActionStep, AgentStep } from '../contract/manifest/manifest';
 import { FactKeys } from '../ledger/fact-keys';
-import type { ModelCall } from '../ledger/facts';
+import { maskerFor } from '../ledger/masker';
+import type { ModelCall } from '../ledger/model-facts';
 import type { Masker } from '../planner/describe';
 import type { Run } from '../runtime/core/run';
-import { maskerFor } from '../runtime/gates/notices';
 import { type AgentCall, callsIn, readModelCalls } from '../runtime/values/agent-calls';
 import { Variables } from '../runtime/values/variables';
 

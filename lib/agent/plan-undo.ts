@@ -14,18 +14,19 @@ import { Evidence, writtenInSpec } from '../planner/grounding';
 import { parseReply, undoPlanSchema } from '../planner/plan-schema';
 import { clip } from '../runtime/core/failures';
 import { openingOf } from '../runtime/core/run';
-import { type AgentCall, standing } from '../runtime/values/agent-calls';
+import { storeUndoPlan } from '../runtime/protocol/transitions/steps';
+import { type AgentCall, callsInEffect } from '../runtime/values/agent-calls';
 import { inputOf } from './admit';
 import { type Conversation, maskerOf } from './conversation';
 
-type Finding = Pick<UndoPlan, 'action' | 'payload' | 'needsApproval'>;
+type Foreseen = Pick<UndoPlan, 'action' | 'payload' | 'needsApproval'>;
 
 function validate(
   reply: unknown,
   call: AgentCall,
   calls: readonly AgentCall[],
   facts: PayloadFacts,
-): Validation<Finding> {
+): Validation<Foreseen> {
   const { tool } = call;
   const { path } = call.state;
   const parsed = parseReply(undoPlanSchema, isObject(reply) && reply.undo_plan ? reply.undo_plan : reply);
@@ -65,7 +66,7 @@ export async function planUndo(conversation: Conversation, call: AgentCall, conv
     openingOf(run),
   ]);
   const key = stepKey(run.ports.scope, run.ref.id, path, 0);
-  const earlier = hide(standing(calls.filter((each) => each.index < index)));
+  const earlier = hide(callsInEffect(calls.filter((each) => each.index < index)));
   const data = hide({ goal: brief.goal, input: brief.input, vars: varsAt(manifest, agent, opening.vars) });
   const state = { workflow_id: hide(run.ref.id), risk: manifest.risk, order: manifest.rollback.order };
   const values = fitted(MAX_PROMPT_CHARS, (cut) => ({
@@ -76,7 +77,7 @@ export async function planUndo(conversation: Conversation, call: AgentCall, conv
     constraints: manifest.planner?.constraints ?? [],
   }));
   const evidence = new Evidence(state, data, earlier, path, key, hide(input), writtenInSpec(manifest));
-  const result: Validation<Finding> = values
+  const result: Validation<Foreseen> = values
     ? await ask({
         converse,
         model: agent.model,
@@ -88,12 +89,12 @@ export async function planUndo(conversation: Conversation, call: AgentCall, conv
         isPatient: true,
         validate: (reply) =>
           validate(reply, call, calls, { manifest, evidence, originals: [input, brief.input, opening.input] }),
-        ...recordedIn(run.ledger, `undo-plan/${path}`),
+        ...recordedIn(run, `undo-plan/${path}`),
       })
     : { problems: ['The calls so far are too long to send.'] };
-  const finding =
+  const foreseen =
     'value' in result
       ? result.value
       : { needsApproval: clip(`The model gave no valid plan for undoing this call. ${result.problems.join(' ')}`) };
-  await run.ledger.write<UndoPlan>({ type: 'undo-plan', path, input, ...finding });
+  await storeUndoPlan(run, { path, input, ...foreseen });
 }

@@ -1,8 +1,7 @@
 import type { ContentBlock } from '@aws-sdk/client-bedrock-runtime';
 import { byteSize, isObject, type Json, type JsonObject, toJson } from '../contract/data/json';
 import type { AgentStep } from '../contract/manifest/manifest';
-import type { ModelCall } from '../ledger/facts';
-import type { ToolUse, Turn } from '../ledger/model-facts';
+import type { ModelCall, ToolUse, Turn } from '../ledger/model-facts';
 import type { Validation } from '../model/ask';
 import type { ConverseReply } from '../model/converse';
 import { jsonValuesIn, RECORDED_REPLY_CHARS, stopSetback, textIn } from '../model/replies';

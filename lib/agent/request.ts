@@ -4,12 +4,13 @@ import { Errors } from '../contract/errors';
 import { actionOf, toolsOf } from '../contract/manifest/lookup';
 import type { ActionStep, Manifest } from '../contract/manifest/manifest';
 import type { ToolUse } from '../ledger/model-facts';
-import { effectOf, recordedOutput } from '../ledger/step-status';
 import { requestSettings } from '../model/converse';
 import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
 import { asData, renderPrompt } from '../model/prompts';
 import type { Masker } from '../planner/describe';
-import { type AgentCall, wasCleared } from '../runtime/values/agent-calls';
+import { effectOf, recordedOutput } from '../runtime/protocol/effects';
+import { wasCleared } from '../runtime/protocol/undos';
+import type { AgentCall } from '../runtime/values/agent-calls';
 import type { Conversation } from './conversation';
 
 /** The action's schema without the fields that `with` fixes, unless `with` makes them from the model's own. */
@@ -48,7 +49,7 @@ function toolSpec(manifest: Manifest, tool: ActionStep): Tool {
 function whatStands({ tool, state }: AgentCall): string {
   if (state.skipped?.failure?.error === Errors.rejected) return 'A person refused this call, and it did not run.';
   if (tool.effect.kind === 'read-only' || effectOf(state) === 'not-done') return 'The call had no effect.';
-  if (wasCleared(state)) return 'The call may have taken effect, so it has been undone.';
+  if (wasCleared(tool, state)) return 'The call may have taken effect, so it has been undone.';
   return 'The call may have taken effect, and cannot be undone. Do not repeat it.';
 }
 

@@ -1,10 +1,11 @@
 import { AgentErrors } from '../contract/agent';
 import { digest } from '../contract/data/keys';
 import { SagaError, Steering } from '../contract/errors';
-import type { ModelCall } from '../ledger/facts';
+import type { ModelCall } from '../ledger/model-facts';
 import { type Converse, type ConverseReply, within } from '../model/converse';
 import { errorSetback } from '../model/replies';
 import { stepFailed } from '../runtime/core/failures';
+import { recordModelCall } from '../runtime/protocol/transitions/records';
 import { agentTopic } from '../runtime/values/agent-calls';
 import { type Conversation, maskerOf } from './conversation';
 import { readReply } from './read-reply';
@@ -38,7 +39,6 @@ export async function takeTurn(conversation: Conversation, converse: Converse): 
   const number = modelCalls.length + 1;
   const inputHash = digest(JSON.stringify(request));
   const call = {
-    type: 'model-call',
     topic: agentTopic(path),
     number,
     take: conversation.take,
@@ -51,13 +51,13 @@ export async function takeTurn(conversation: Conversation, converse: Converse): 
     reply = await within(agent.timeoutMs, (signal) => converse(request, signal, { task: 'agent', path, number }));
   } catch (error) {
     const { problem, isFinal } = errorSetback(error);
-    const { fact } = await run.ledger.write<ModelCall>({ ...call, problems: [problem], isFinal: isFinal || undefined });
+    const fact = await recordModelCall(run, { ...call, problems: [problem], isFinal: isFinal || undefined });
     if (fact.turn) return;
     failIfSpent(conversation, [...modelCalls, fact]);
     throw new SagaError(Steering.retry, `The model will be asked again for ${path}.`);
   }
   const { stopReason, usage } = reply;
   const tokens = { inputTokens: usage?.inputTokens, outputTokens: usage?.outputTokens };
-  await run.ledger.write<ModelCall>({ ...call, ...tokens, stopReason, ...(await readReply(conversation, reply)) });
+  await recordModelCall(run, { ...call, ...tokens, stopReason, ...(await readReply(conversation, reply)) });
   run.log('turn', { step: path, number, stopReason, ...tokens });
 }

@@ -2,7 +2,8 @@ import { messageOf } from '../contract/errors';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Actor, Choice, Decision, GateRef } from '../ledger/facts';
 import type { Run } from '../runtime/core/run';
-import { ALREADY_DECIDED, decide, REFUSED } from '../runtime/operate/decisions';
+import { ALREADY_DECIDED, decide } from '../runtime/operate/decisions';
+import { REFUSED } from '../runtime/operate/refusals';
 
 export type Answered =
   /** `voted`: counted, and the quorum needs more. `late`: another decision stands. */
@@ -18,7 +19,7 @@ export async function answerGate(run: Run, gate: GateRef, choice: Choice, actor:
     if (name === ALREADY_DECIDED) return { result: 'late' };
     if (name === REFUSED) return { result: 'refused', why: messageOf(error) };
     // A decision is stored before the machine is told, and the sweeper repeats the telling, so it counts regardless.
-    const standing = await run.ledger.get<Decision>(`${FactKeys.gate(gate)}decision`);
+    const standing = await run.ledger.get<Decision>(FactKeys.gate(gate, 'decision'));
     if (!standing) throw error;
     run.log('answer-delayed', { step: gate.path, message: messageOf(error) });
     return { result: standing.by === actor.by && standing.choice === choice ? 'decided' : 'late' };

@@ -1,7 +1,7 @@
 import type { Decision, Fact, GateOpened } from '../ledger/facts';
 import type { RunState } from '../ledger/fold';
+import { maskerFor } from '../ledger/masker';
 import type { Run } from '../runtime/core/run';
-import { maskerFor } from '../runtime/gates/notices';
 import { formatTime, type Row } from './brief';
 import type { Page } from './page';
 

@@ -4,13 +4,13 @@ import type { ActionStep, Manifest, Step } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import type { Choice, GateOpened, Plan } from '../ledger/facts';
 import { latestRound, type RunState, type StepState } from '../ledger/fold';
-import { effectOf } from '../ledger/step-status';
+import { maskerFor } from '../ledger/masker';
 import { ruleIndex } from '../runtime/core/failures';
 import type { Runtime } from '../runtime/core/ports';
 import type { Run } from '../runtime/core/run';
-import { maskerFor } from '../runtime/gates/notices';
-import { choicesAt } from '../runtime/operate/decisions';
 import { approvalReason, authoredPlan } from '../runtime/protocol/authored-plan';
+import { effectOf } from '../runtime/protocol/effects';
+import { barToApproval, choicesAt } from '../runtime/protocol/gate-rules';
 import { type Brief, formatTime, type Option, type Row, rowsOf, type Section } from './brief';
 import { maskedPlan, planItems, planSections } from './plan-words';
 
@@ -42,8 +42,8 @@ const LABELS: Record<Choice, string> = {
 };
 
 /** What is deployed now, where the caller knows. */
-export function deployedManifest(run: Run): Manifest {
-  return (run.ports as Partial<Runtime>).deployed ?? run.manifest;
+export function deployedManifest(run: Run): Manifest | undefined {
+  return (run.ports as Partial<Runtime>).deployed;
 }
 
 export function failureRows({ step, error, message }: Failure, hide: (text: string) => string): Row[] {
@@ -181,7 +181,7 @@ export async function gateBrief(run: Run, state: RunState, gate: GateOpened): Pr
   const { manifest } = run;
   const hide = maskerFor(manifest.sensitive, state);
   const own = state.steps.get(gate.path) as StepState;
-  const choices = await choicesAt(run, gate, own);
+  const choices = choicesAt(manifest, state, gate, run.ports.now());
   const authored = maskedPlan(authoredPlan(manifest, deployedManifest(run), state), hide);
   const endsAtDeadline = gate.expiresAtMs === run.ref.deadlineAtMs;
   const asked: Asked = { manifest, state, gate, own, choices, authored, endsAtDeadline, hide };
@@ -197,11 +197,11 @@ export async function gateBrief(run: Run, state: RunState, gate: GateOpened): Pr
 
 /** Why this person, or a channel that cannot name one, may not approve. Anyone who is asked may still reject. */
 export function barToApproving(gate: GateOpened, approver: string | undefined): string | undefined {
-  if (approver !== undefined) {
-    return gate.exclude.includes(approver.toLowerCase())
-      ? 'You may not approve this one; someone else must.'
-      : undefined;
-  }
-  if (gate.quorum === 1 && gate.exclude.length === 0) return undefined;
-  return 'This gate must know who approves, and cannot tell from here. Approve with "saga approve" or "saga console".';
+  const bar = barToApproval(gate, approver === undefined ? { by: '', unverified: true } : { by: approver });
+  const words = {
+    excluded: 'You may not approve this one; someone else must.',
+    unverified:
+      'This gate must know who approves, and cannot tell from here. Approve with "saga approve" or "saga console".',
+  };
+  return bar && words[bar];
 }

@@ -1,8 +1,8 @@
 import { firstFailure, type RunState } from '../ledger/fold';
+import { maskerFor } from '../ledger/masker';
 import type { Notice } from '../ledger/worklist';
 import type { Run } from '../runtime/core/run';
-import { maskerFor } from '../runtime/gates/notices';
-import { holdsRun, pivotsOf } from '../runtime/protocol/verdicts';
+import { standingOf } from '../runtime/protocol/standing';
 import { type Brief, rowsOf } from './brief';
 import { hasContent } from './gate-brief';
 
@@ -31,7 +31,7 @@ function failedStep(notice: Notice, state: RunState): string | undefined {
 export function noticeBrief(run: Run, state: RunState, notice: Notice): Brief {
   const hide = maskerFor(run.manifest.sensitive, state);
   const path = failedStep(notice, state);
-  const isPastPivot = pivotsOf(run.manifest).some(({ id }) => holdsRun(state.steps.get(id)));
+  const isPastPivot = standingOf(run.manifest, state).pivot !== undefined;
   const lines = notice.text.split('\n').filter(Boolean);
   const input = path === undefined ? undefined : state.steps.get(path)?.attempts.at(-1)?.begin.input;
   return {

@@ -57,7 +57,7 @@ const RECEIPT_KEPT_MS = 90 * 86_400_000;
 
 /** A group as it is deployed now, so that someone who has left is no longer asked. */
 export function membersOf(run: Run, group: string | undefined): string[] {
-  const { approvers } = deployedManifest(run);
+  const { approvers } = deployedManifest(run) ?? run.manifest;
   const listed =
     group === undefined ? Object.values(approvers).flat() : (approvers[group] ?? run.manifest.approvers[group]);
   return [...new Map(listed?.map((address) => [address.toLowerCase(), address])).values()];

@@ -1,12 +1,12 @@
 import { html, raw } from 'hono/html';
 import { formatDuration } from '../contract/data/durations';
 import { isObject } from '../contract/data/json';
-import type { Choice, GateOpened } from '../ledger/facts';
+import type { Choice, GateId, GateOpened } from '../ledger/facts';
 import { latestRound, openGates } from '../ledger/fold';
+import { maskerFor } from '../ledger/masker';
 import type { AttentionWork, GateWork } from '../ledger/worklist';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, UNKNOWN_RUN } from '../runtime/core/run';
-import { maskerFor } from '../runtime/gates/notices';
 import { answerGate } from './answer';
 import { fitted, oneLine, type Room } from './brief';
 import { barToApproving, gateBrief } from './gate-brief';
@@ -53,7 +53,7 @@ async function answer(ports: Ports, event: WidgetEvent): Promise<{ told: string;
   const run = await findRun(ports, id).catch(unlessUnknown);
   if (!run) return { told: `Not recorded: there is no run ${id}.` };
   const actor = { by, via: 'widget', reason: field(event, 'comment') || undefined, unverified: true } as const;
-  const answered = await answerGate(run, { path, gate }, choice as Choice, actor);
+  const answered = await answerGate(run, { path, gate: gate as GateId }, choice as Choice, actor);
   if (answered.result === 'refused') return { told: `Not recorded: ${answered.why}` };
   if (answered.result === 'late')
     return { told: `Not recorded: ${path} of ${id} was already decided, or has expired.` };

@@ -9,6 +9,9 @@ import { findRun, type Run } from '../runtime/core/run';
 import { decide } from '../runtime/operate/decisions';
 import { completeJob, declineJob, failJob, heartbeatJob, type JobLike } from '../runtime/operate/jobs';
 import * as operations from '../runtime/operate/operations';
+import type { ResolveRequest } from '../runtime/operate/resolve';
+import { resolve } from '../runtime/operate/resolve';
+import { signal } from '../runtime/operate/signals';
 import { type RangeUndo, undoRange } from '../runtime/operate/undo-range';
 import { type RunReport, reportOf } from '../view/report';
 import { awaitRest, startRun, WAIT_TIMEOUT } from './start';
@@ -75,7 +78,7 @@ export class SagaClient {
 
   /** False if a signal of this name was sent before, and stands. */
   signal(run: string, name: string, data: unknown = null, options?: ActOptions): Promise<boolean> {
-    return operations.signal(this.ports, run, name, toJson(data), actorOf(options));
+    return signal(this.ports, run, name, toJson(data), actorOf(options));
   }
 
   /** Answers the gate at a step's path, or at `plan`. */
@@ -98,11 +101,11 @@ export class SagaClient {
   async resolve(
     run: string,
     path: string,
-    as: operations.Finding['as'],
+    as: ResolveRequest['as'],
     options: ActOptions & { output?: unknown } = {},
   ): Promise<void> {
     const output = options.output === undefined ? undefined : toJson(options.output);
-    await operations.resolve(await this.find(run), { path, as, output }, actorOf(options));
+    await resolve(await this.find(run), { path, as, output }, actorOf(options));
   }
 
   async finish(run: string, options: ActOptions): Promise<void> {

@@ -63,7 +63,7 @@ export async function awaitRest(run: Run, timeoutMs: number, atGates: boolean): 
     const [gate] = atGates ? openGates(await run.ledger.read()) : [];
     if (!gate) return undefined;
     await pause(PASSING_GATE_MS);
-    return (await run.ledger.get(`${FactKeys.gate(gate)}decision`)) ? undefined : true;
+    return (await run.ledger.get(FactKeys.gate(gate, 'decision'))) ? undefined : true;
   };
   return (await poll(isAtRest, timeoutMs)) ?? false;
 }

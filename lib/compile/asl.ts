@@ -1,5 +1,6 @@
 import type { Json } from '../contract/data/json';
 import { digest } from '../contract/data/keys';
+import type { Route } from '../contract/routes';
 
 // The part of the Amazon States Language, with JSONata, that the compiler emits.
 
@@ -85,6 +86,12 @@ export function catchAll(next: string, output: Json): Catcher[] {
   }));
 }
 
-export function routeIs(route: string): string {
+/** Waits as long as the state before it said, and goes back to the Choice with the route that was put off. */
+export function quietState(choice: string): State {
+  const Output = expression("$merge([$states.input, {'route': $states.input.quiet.route}])");
+  return { Type: 'Wait', Seconds: field('quiet.seconds'), Output, Next: choice };
+}
+
+export function routeIs(route: Route): string {
   return expression(`$states.input.route = '${route}'`);
 }

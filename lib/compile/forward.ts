@@ -2,6 +2,7 @@ import type { Json } from '../contract/data/json';
 import { Steering } from '../contract/errors';
 import { canEscalate, handlesFailure, stepOf, stepsWithin, toolsOf } from '../contract/manifest/lookup';
 import type { ActionStep, AgentStep, GroupStep, LoopStep, Manifest, Step } from '../contract/manifest/manifest';
+import type { FailureRoute } from '../contract/routes';
 import { turnTask } from './agent-task';
 import {
   type Catcher,
@@ -11,6 +12,7 @@ import {
   type Flow,
   field,
   INPUT,
+  quietState,
   routeIs,
   type State,
   stateName,
@@ -248,13 +250,17 @@ export class ForwardFlow {
     ) as [string, string, string, string];
     const Catch = catchAll(this.failed, STILL_CAUGHT);
     const again = { ...STILL_CAUGHT, take: field('take') };
-    const goOn = (route: string, Next: string): ChoiceRule => ({
+    const goOn = (route: FailureRoute, Next: string): ChoiceRule => ({
       Condition: routeIs(route),
       Next,
       Output: field('at'),
     });
     const Choices = [goOn('skip', this.target(next))];
-    this.states[handle] = { ...settlingTask(this.manifest, { op: 'handle', caught: INPUT }), Catch, Next: choice };
+    this.states[handle] = {
+      ...settlingTask(this.manifest, { op: 'handle', caught: INPUT, canWait: true }),
+      Catch,
+      Next: choice,
+    };
     this.states[choice] = { Type: 'Choice', Choices, Default: this.failed };
     if (canEscalate(step)) {
       Choices.push({ Condition: routeIs('ask'), Next: ask }, goOn('retry', this.entryOf(step)));
@@ -270,7 +276,9 @@ export class ForwardFlow {
     );
     const cases = casesOf(undoable, ` to clear ${step.id}`);
     if (cases.length > 0) {
-      Choices.push({ Condition: routeIs('undo'), Next: clear });
+      const quiet = stateName('Quiet of', step.id);
+      Choices.push({ Condition: routeIs('undo'), Next: clear }, { Condition: routeIs('quiet'), Next: quiet });
+      this.states[quiet] = quietState(choice);
       this.states[clear] = { ...undoMap(this.manifest, clear, 'tasks', cases, 1), Catch, Output: again, Next: handle };
     }
     for (const [index, { fallback }] of step.onError.entries()) {

@@ -2,19 +2,21 @@ import { Endings } from '../contract/errors';
 import { undoCalls } from '../contract/manifest/lookup';
 import type { ActionStep, Call, Manifest } from '../contract/manifest/manifest';
 import { type UndoUnit, undoUnits } from '../contract/manifest/undo-units';
-import { catchAll, type Definition, expression, field, INPUT, routeIs, type State, stateName } from './asl';
+import type { PlanRoute } from '../contract/routes';
+import { catchAll, type Definition, expression, field, INPUT, quietState, routeIs, type State, stateName } from './asl';
 import { caughtAt, ForwardFlow } from './forward';
 import { controlTask, gateTask, plannerTask, settlingTask, undoTask } from './tasks';
 import { casesOf, type UndoCase, undoMap } from './undo-map';
 
 const PLAN = 'Plan rollback';
+const QUIET = 'Wait for quiet';
 const VERIFY = 'Verify rollback';
 const CLOSE = 'Close';
 const UNFINISHED = 'Leave to recovery';
 
 /** A link of the undo chain, and the route by which the planner starts there. */
 interface Link {
-  readonly route: string;
+  readonly route: PlanRoute;
   readonly name: string;
   readonly state: State;
   /** Whether the chain goes on past its failure. A Map that should, does not fail. */
@@ -30,15 +32,16 @@ function rollbackStates(
 ): Record<string, State> {
   const toClose = catchAll(CLOSE, INPUT);
   const unfinished = catchAll(UNFINISHED, expression('$states.errorOutput'));
-  const routes = [
+  const routes: Pick<Link, 'route' | 'name'>[] = [
     ...links,
+    ...(links.length > 0 ? [{ route: 'quiet', name: QUIET } as const] : []),
     { route: 'ask', name: 'Approve plan' },
     { route: 'committed', name: 'Already committed' },
     { route: 'recover', name: UNFINISHED },
   ];
   const states: Record<string, State> = {
     [PLAN]: {
-      ...plannerTask(manifest, { op: request === 'caught' ? 'plan' : 'recover', [request]: INPUT }),
+      ...plannerTask(manifest, { op: request === 'caught' ? 'plan' : 'recover', [request]: INPUT, canWait: true }),
       Catch: unfinished,
       Next: 'Start where',
     },
@@ -47,6 +50,7 @@ function rollbackStates(
       Choices: routes.map(({ route, name }) => ({ Condition: routeIs(route), Next: name })),
       Default: CLOSE,
     },
+    ...(links.length > 0 && { [QUIET]: quietState('Start where') }),
     'Approve plan': {
       ...gateTask({ op: 'approve-plan', of: field('of') }, manifest.escalation.timeoutMs),
       Catch: toClose,
@@ -155,7 +159,7 @@ export function recoveryMachine(manifest: Manifest): Definition {
     step.kind === 'action' ? undoCalls(step).map((call) => ({ call, settleMs: step.settleMs })) : [],
   );
   const cases = casesByAction('Undo with', calls);
-  const undo = {
+  const undo: Link = {
     route: 'undo',
     name: 'Undo steps',
     state: undoMap(manifest, 'Undo steps', 'todo.undo', cases, field('concurrency')),

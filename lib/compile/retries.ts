@@ -65,9 +65,9 @@ export function pollsToOutlast(longestMs: number): number {
   return Math.ceil(Math.log2(delay)) + Math.ceil(wholeSeconds(longestMs) / delay);
 }
 
-/** Polls until a lease, a Retry-After or `settle` has run out, which can happen `times` times. */
-export function waitRetrier(longestMs: number, times: number): Retrier {
-  const MaxAttempts = pollsToOutlast(longestMs) * times;
+/** Polls until a wait of `longestMs` has run out, `times` times. `rareMs` adds polls without making them any slower. */
+export function waitRetrier(longestMs: number, times: number, rareMs = 0): Retrier {
+  const MaxAttempts = (pollsToOutlast(longestMs) + Math.ceil(rareMs / 1000 / waitDelaySeconds(longestMs))) * times;
   return {
     ErrorEquals: [Steering.wait],
     MaxAttempts,

@@ -79,8 +79,8 @@ function guardedTask(
   const action = actionOf(manifest, call.action);
   const { target } = action;
   const name = Functions.actionPrefix + action.name;
-  const longestMs = leaseMs(longestAttemptMs(action)) + settleMs + (target.kind === 'http' ? MAX_RETRY_AFTER_MS : 0);
-  const waiting = [...own, waitRetrier(longestMs, attempts + 1)];
+  const longestMs = leaseMs(longestAttemptMs(action)) + settleMs;
+  const waiting = [...own, waitRetrier(longestMs, attempts + 1, MAX_RETRY_AFTER_MS)];
   if (target.kind !== 'queue') {
     return invoke(name, payload, taskTimeoutMs(action.timeoutMs), retriers(waiting, attempts + 2));
   }

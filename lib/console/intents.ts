@@ -3,7 +3,8 @@ import type { Json } from '../contract/data/json';
 import type { Actor } from '../ledger/facts';
 import type { Run } from '../runtime/core/run';
 import { decide } from '../runtime/operate/decisions';
-import { cancel, finish, resolve, resume, undo } from '../runtime/operate/operations';
+import { cancel, finish, resume, undo } from '../runtime/operate/operations';
+import { resolve } from '../runtime/operate/resolve';
 
 const path = z.string().min(1);
 

@@ -5,10 +5,10 @@ import { stepOf, stepsWithin } from '../contract/manifest/lookup';
 import { parsePath } from '../contract/manifest/paths';
 import type { Actor } from '../ledger/facts';
 import { latestRound, type RunState } from '../ledger/fold';
+import { maskerFor } from '../ledger/masker';
 import type { Run } from '../runtime/core/run';
-import { needsNewKey } from '../runtime/forward/step-failure';
-import { maskerFor } from '../runtime/gates/notices';
 import { approvalReason, authoredPlan } from '../runtime/protocol/authored-plan';
+import { retryOf } from '../runtime/protocol/clearing';
 import { carryOut, type Intent } from './intents';
 import { type PlanLine, planLine } from './plan-lines';
 import { rehearsalOf } from './rehearsal';
@@ -32,7 +32,7 @@ type Words = Omit<Preview, 'basis'>;
 type AtGate = Extract<Intent, { gate: string }>;
 
 function rollbackWords({ manifest }: Run, state: RunState, lead: string): Words {
-  const plan = authoredPlan(manifest, manifest, state);
+  const plan = authoredPlan(manifest, undefined, state);
   const approval = approvalReason(manifest, state, plan);
   const order = plan.order === 'parallel' ? 'all at once' : 'in this order';
   const outline = plan.entries.length === 0 ? 'There is nothing to undo.' : `The rollback takes these steps, ${order}:`;
@@ -84,12 +84,11 @@ function rejectionWords(run: Run, state: RunState, { path }: AtGate): Words {
 
 function escalationWords({ manifest }: Run, state: RunState, { verb, path }: AtGate): Words {
   const step = stepOf(manifest, parsePath(path).id);
-  const own = state.steps.get(path);
-  if (verb === 'retry' && !(own && needsNewKey(step, own)))
+  if (verb === 'retry' && retryOf(manifest, state.steps, path) !== 'new-key')
     return { summary: `${path} is tried again with the same idempotency key, and the run goes on.` };
   const ids = new Set(stepsWithin(manifest, step).map(({ id }) => id));
   const item = path.slice(0, path.length - step.id.length);
-  const plan = authoredPlan(manifest, manifest, state)
+  const plan = authoredPlan(manifest, undefined, state)
     .entries.filter((entry) => entry.path.startsWith(item) && ids.has(parsePath(entry.path).id))
     // Only a rollback runs mitigations.
     .map((entry) => planLine(manifest, entry.kind === 'mitigate' ? { path: entry.path, kind: 'remains' } : entry));

@@ -17,7 +17,7 @@ import { readDecisions } from '../review/decisions-file';
 import { loadDesign } from '../review/design';
 import { applyGate } from '../review/gate';
 import { readLog } from '../review/log';
-import { REFUSED } from '../runtime/operate/decisions';
+import { REFUSED } from '../runtime/operate/refusals';
 import { bodyOf, parsed } from './requests';
 import type { ConsoleSettings } from './settings';
 

@@ -6,7 +6,7 @@ import { MAX_MESSAGE_CHARS } from '../contract/limits';
 import type { Actor } from '../ledger/facts';
 import type { Ports } from '../runtime/core/ports';
 import { locateRun, sagaNameOf, sagasNamed } from '../runtime/operate/backend';
-import { REFUSED } from '../runtime/operate/decisions';
+import { REFUSED } from '../runtime/operate/refusals';
 import { countInbox, inboxView } from './inbox-view';
 import { carryOut, intentSchema } from './intents';
 import { previewOf } from './preview';

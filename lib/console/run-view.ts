@@ -3,13 +3,13 @@ import { findStep } from '../contract/manifest/lookup';
 import type { Risk } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import { type SvgElement, toDrawing } from '../graph';
-import type { AttemptResult, ModelCall, Plan } from '../ledger/facts';
+import type { AttemptResult, Plan } from '../ledger/facts';
 import { type Attempt, latestRound, type RunState } from '../ledger/fold';
-import type { ToolUse } from '../ledger/model-facts';
-import { resultOf, wasCalled } from '../ledger/step-status';
+import { maskerFor } from '../ledger/masker';
+import type { ModelCall, ToolUse } from '../ledger/model-facts';
 import type { Run } from '../runtime/core/run';
-import { maskerFor } from '../runtime/gates/notices';
-import { holdsRun, pivotsOf } from '../runtime/protocol/verdicts';
+import { resultOf, wasCalled } from '../runtime/protocol/effects';
+import { standingOf } from '../runtime/protocol/standing';
 import { type RunReport, reportOf } from '../view/report';
 import { type Moment, timelineOf } from '../view/timeline';
 import { type GateView, gateViews } from './gate-view';
@@ -99,14 +99,11 @@ function planViews({ manifest }: Run, state: RunState, hide: Hide): PlanView[] {
 }
 
 export function verbsFor(run: Run, state: RunState, { outcome, waiting }: RunReport): RunView['verbs'] {
-  const { verdict, forward } = latestRound(state);
-  const isPastPivot = pivotsOf(run.manifest).some(({ id }) => holdsRun(state.steps.get(id)));
-  if (outcome === 'committed') return isPastPivot ? [] : ['undo'];
-  if (outcome === 'needs-attention') return [isPastPivot ? 'finish' : 'resume'];
-  if (outcome !== 'running' && outcome !== 'waiting') return [];
-  const mayBeStuck = outcome === 'running' || waiting.some((gate) => Date.parse(gate.expiresAt) <= run.ports.now());
-  const isGoingForward = state.rounds.length === 1 && !verdict && !forward;
-  return [...(isGoingForward ? (['cancel'] as const) : []), ...(mayBeStuck ? (['resume'] as const) : [])];
+  const { may } = standingOf(run.manifest, state);
+  const isAttended = outcome === 'waiting' && waiting.every((gate) => Date.parse(gate.expiresAt) > run.ports.now());
+  return (['cancel', 'undo', 'resume', 'finish'] as const).filter(
+    (verb) => may[verb].is === 'allowed' && !(verb === 'resume' && isAttended),
+  );
 }
 
 function resolvablePaths({ manifest }: Run, state: RunState, { leftovers, waiting }: RunReport): string[] {

@@ -20,6 +20,7 @@ export const Errors = {
   forgotten: 'Saga.Forgotten',
   invalidInput: 'Saga.InvalidInput',
   invalidOutput: 'Saga.InvalidOutput',
+  invalidRequest: 'Saga.InvalidRequest',
   keyConflict: 'Saga.KeyConflict',
   leaseExpired: 'Saga.LeaseExpired',
   notApproved: 'Saga.NotApproved',
@@ -56,6 +57,10 @@ export const Endings = {
 } as const;
 
 const STEERING: ReadonlySet<string> = new Set(Object.values(Steering));
+
+export function isSteering(error: string): boolean {
+  return STEERING.has(error) || error.startsWith(`${Steering.retry}.`);
+}
 
 /** An error whose name is part of the contract. */
 export class SagaError extends Error {

@@ -37,22 +37,29 @@ export interface Caught {
   readonly take?: number;
 }
 
+/** In place of a step's position, in the task of a verification. */
+export const VERIFICATION = -1;
+
 /** One call of a plan, as the machine carries it. */
 export interface UndoTask {
   readonly path: string;
   readonly action: string;
-  /** The step's position, by which a Choice finds its named state; -1 for a verification. */
-  readonly step: number;
+  /** The step's position, by which a Choice finds its named state. */
+  readonly step: number | typeof VERIFICATION;
   /** The payload is in the adopted plan. */
   readonly planned?: true;
   /** While the run goes on: the take that is cleared, so that a straggling call cannot undo the next. */
   readonly take?: number;
 }
 
-/** Round 0 is the undo of a step that is skipped or retried while the run goes on. */
+/** The round that the opening opens, and the only one in which a run goes forward. */
+export const FIRST_ROUND = 1;
+/** In place of a round's number, in the undo of a step that is skipped or retried while the run goes on. */
+export const CLEARING = 0;
+
 export interface RoundRef {
   readonly run: RunRef;
-  readonly round: number;
+  readonly round: number | typeof CLEARING;
   readonly failure: Failure;
   /** Whether a failed undo stops the rest. */
   readonly halt: boolean;
@@ -73,11 +80,16 @@ export interface OpenEvent {
   readonly execution: { readonly id: string; readonly name: string; readonly startTime: string };
 }
 
+/** An execution keeps its definition through a deploy, and those of the first release have no state to wait in. */
+export interface Waiter {
+  readonly canWait?: true;
+}
+
 export type ControlEvent =
   | OpenEvent
   | { readonly op: 'enter' | 'leave'; readonly step: string; readonly at: Cursor }
   | { readonly op: 'approve' | 'signal'; readonly step: string; readonly at: Cursor; readonly token: string }
-  | { readonly op: 'handle'; readonly caught: Caught }
+  | ({ readonly op: 'handle'; readonly caught: Caught } & Waiter)
   | { readonly op: 'escalate'; readonly caught: Caught; readonly token: string }
   | { readonly op: 'commit'; readonly at: Cursor }
   | { readonly op: 'approve-plan'; readonly of: RoundRef; readonly token: string }
@@ -88,8 +100,8 @@ export interface RecoveryRequest {
   readonly round: number;
 }
 
-export type PlanEvent =
-  { readonly op: 'plan'; readonly caught: Caught } | { readonly op: 'recover'; readonly request: RecoveryRequest };
+export type PlanEvent = Waiter &
+  ({ readonly op: 'plan'; readonly caught: Caught } | { readonly op: 'recover'; readonly request: RecoveryRequest });
 
 /** How `SagaClient.start` wraps an input to say who asked, and to `claim` the run's id back. Any other input is the saga's own. */
 export interface StartEnvelope {

@@ -1,4 +1,4 @@
-import { SagaError } from './errors';
+import { Errors, SagaError } from './errors';
 
 /** The longest Retry-After that is waited out. */
 export const MAX_RETRY_AFTER_MS = 15 * 60_000;
@@ -11,7 +11,7 @@ export const HEARTBEAT_MISSED = 'Saga.HeartbeatMissed';
 /** A request could not be made from the call's input. It was never sent, so the attempt had no effect. */
 export class InvalidRequest extends SagaError {
   constructor(message: string) {
-    super('Saga.InvalidRequest', message);
+    super(Errors.invalidRequest, message);
   }
 }
 

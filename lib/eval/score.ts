@@ -1,9 +1,9 @@
 import { canonicalJson, isObject } from '../contract/data/json';
 import type { PlanEntry } from '../ledger/facts';
+import { maskerFor } from '../ledger/masker';
 import type { CallRecord } from '../model/ask';
 import type { Converse } from '../model/converse';
 import { askForPlan } from '../planner/planner';
-import { maskerFor } from '../runtime/gates/notices';
 import type { Case, Expected } from './cases';
 
 export interface Score {

@@ -1,16 +1,30 @@
 import { digest } from '../contract/data/keys';
-import type { FactBody, GateRef } from './facts';
+import { personOf } from '../contract/data/person';
+import type { AttemptRef, FactBody, GateId, GateKind, GateRef } from './facts';
 import { padded } from './store';
+
+/** `count` is the take of a step's gate, or the round of a plan's. */
+export function gateId(kind: GateKind, count: number): GateId {
+  return `${kind}-${count}`;
+}
+
+export function parseGateId(id: GateId): { kind: GateKind; count: number } {
+  const [kind, count] = id.split('-');
+  return { kind: kind as GateKind, count: Number(count) };
+}
 
 /** A fact's key follows from its meaning, so two writers who mean the same thing contend and one wins. */
 export const FactKeys = {
   opening: 'opening',
   rounds: 'round/',
   step: (path: string): string => `step/${path}/`,
+  attempt: ({ path, phase, attempt }: AttemptRef, part: string): string =>
+    `step/${path}/${phase}/${padded(attempt)}/${part}`,
   loopItems: (path: string): string => `step/${path}[`,
   seal: (path: string, take: number): string => `step/${path}/seal/${padded(take)}`,
   boundary: (path: string, type: 'entered' | 'left'): string => `step/${path}/${type}`,
-  gate: ({ path, gate }: GateRef): string => `step/${path}/gate/${gate}/`,
+  gate: ({ path, gate }: GateRef, part: 'gate' | 'decision' | 'vote/'): string => `step/${path}/gate/${gate}/${part}`,
+  resumptions: 'resumed/',
   signal: (name: string): string => `signal/${name}`,
   round: (round: number, part: 'round' | 'plan' | 'closing'): string => `round/${padded(round)}/${part}`,
   verdict: (round: number, afterPivot = false): string => `round/${padded(round)}/verdict${afterPivot ? '/2' : ''}`,
@@ -26,11 +40,11 @@ export function keyOf(fact: FactBody): string {
       return fact.type;
     case 'begin':
     case 'end':
-    case 'late': {
+      return FactKeys.attempt(fact, fact.type);
+    case 'late':
       // A late failure must not take the key of a late success that may still come.
-      const name = fact.type === 'late' && fact.outcome !== 'done' ? 'late-failure' : fact.type;
-      return `${FactKeys.step(fact.path)}${fact.phase}/${padded(fact.attempt)}/${name}`;
-    }
+      if (fact.outcome === 'done') return FactKeys.attempt(fact, 'late');
+      return FactKeys.attempt(fact, `late-failure${fact.number ? `/${padded(fact.number)}` : ''}`);
     case 'undo-failure':
       return `${FactKeys.step(fact.path)}undo-failure/${padded(fact.round)}`;
     case 'seal':
@@ -46,9 +60,13 @@ export function keyOf(fact: FactBody): string {
       return FactKeys.boundary(fact.path, fact.type);
     case 'gate':
     case 'decision':
-      return FactKeys.gate(fact) + fact.type;
+      return FactKeys.gate(fact, fact.type);
     case 'vote':
-      return `${FactKeys.gate(fact)}vote/${digest(fact.by.toLowerCase())}`;
+      return FactKeys.gate(fact, 'vote/') + digest(personOf(fact.by));
+    case 'resumed':
+      return FactKeys.resumptions + padded(fact.number);
+    case 'crossing':
+      return `${FactKeys.rounds}${padded(1)}/crossing/${padded(fact.number)}`;
     case 'signal':
       return FactKeys.signal(fact.name);
     case 'verdict':

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../contract/data/json';
 import type { Failure } from '../contract/errors';
-import type { ModelRequest, PlanDifference, Turn, UndoPlan } from './model-facts';
+import type { UsedTargets } from '../contract/manifest/changes';
+import type { ModelCall, ModelRequest, PlanDifference, UndoPlan } from './model-facts';
 
 export const FORMAT_VERSION = 1;
 
@@ -40,7 +41,7 @@ export interface Opening {
 }
 
 /** Attempts of a step and of its undo are numbered apart, from 1, without gaps. */
-interface AttemptRef {
+export interface AttemptRef {
   readonly path: string;
   readonly phase: 'do' | 'undo';
   readonly attempt: number;
@@ -63,10 +64,14 @@ export interface Begin extends AttemptRef {
   readonly position?: readonly number[];
   readonly undo?: string;
   readonly waiver?: string;
+  /** Of a step: where it and its undos pointed when it began. The first release did not record this. */
+  readonly targets?: UsedTargets;
   /** Of an undo: its round, the key that it undoes, and how many late effects were known when it began. */
   readonly round?: number;
   readonly undoes?: string;
   readonly lateSeen?: number;
+  /** Of an undo: what its request needed in order to name the effect, and did not have. */
+  readonly lacks?: string;
 }
 
 export interface AttemptResult {
@@ -78,6 +83,8 @@ export interface AttemptResult {
   readonly code?: string;
   readonly message?: string;
   readonly notBeforeMs?: number;
+  /** With `unknown`: no request of this attempt is still on its way. */
+  readonly isQuiet?: true;
 }
 
 export interface End extends AttemptRef, AttemptResult {
@@ -87,6 +94,8 @@ export interface End extends AttemptRef, AttemptResult {
 /** The result of an attempt that was already given up for dead. */
 export interface Late extends AttemptRef, AttemptResult {
   readonly type: 'late';
+  /** From 2, where a job that was delivered again has failed late before. */
+  readonly number?: number;
 }
 
 /** An undo that could not even begin, as when its `with` fails. */
@@ -123,31 +132,39 @@ export interface Skipped {
   readonly failure?: Failure;
 }
 
-/** A block began, with a loop's items or a child's input; or a child ended, with its output. */
+/**
+ * `entered`: a block began, with a loop's items or a child's input. `left`: a child or an agent ended, with its output,
+ * or a step that supersedes another passed its check.
+ */
 export interface Boundary {
   readonly type: 'entered' | 'left';
   readonly path: string;
   readonly value: Json;
 }
 
-/** A person's finding about what a step really did. */
+export const RESOLVED_AS = ['done', 'not-done', 'undone', 'mitigated'] as const;
+
+/** A person's word on what a step really did. */
 export interface Resolution extends Actor {
   readonly type: 'resolution';
   readonly path: string;
   readonly number: number;
-  readonly as: 'done' | 'not-done' | 'undone';
+  readonly as: (typeof RESOLVED_AS)[number];
   readonly output?: Json;
   readonly afterAttempt: number;
+  readonly afterUndos?: number;
   readonly lateSeen: number;
 }
 
 export type GateKind = 'approval' | 'plan' | 'escalation' | 'signal';
 export type Choice = 'approve' | 'reject' | 'retry' | 'skip' | 'rollback';
 
+/** The kind, and the take of a step's gate or the round of a plan's. */
+export type GateId = `${GateKind}-${number}`;
+
 export interface GateRef {
   readonly path: string;
-  /** The kind and the take or round: `approval-0`, `plan-1`. */
-  readonly gate: string;
+  readonly gate: GateId;
 }
 
 export interface GateOpened extends GateRef {
@@ -157,6 +174,8 @@ export interface GateOpened extends GateRef {
   readonly group?: string;
   readonly quorum: number;
   readonly exclude: readonly string[];
+  /** The gate is to exclude whoever asked for the run, and the start named nobody. */
+  readonly isRequesterUnnamed?: true;
   readonly remindMs?: number;
   /** Of an approval: the step runs with exactly this input. */
   readonly input?: Json;
@@ -189,6 +208,28 @@ export interface RoundOpened extends Actor {
   readonly failure: Failure;
 }
 
+/** A person asked an open run to go on. Resuming a closed one opens a round instead. */
+export interface Resumed extends Actor {
+  readonly type: 'resumed';
+  readonly number: number;
+}
+
+export interface PivotAttempt {
+  readonly path: string;
+  readonly take: number;
+  readonly attempt: number;
+}
+
+/** After the verdict `forward`, further attempts of a pivot and whoever would turn the run back take turns by these. */
+export interface Crossing {
+  readonly type: 'crossing';
+  readonly number: number;
+  /** One of the two is present. */
+  readonly pivot?: PivotAttempt;
+  readonly failure?: Failure;
+  readonly actor?: Actor;
+}
+
 /** Which way a round goes. After `forward`, which a pivot wins, a second verdict says how it ends. */
 export interface Verdict {
   readonly type: 'verdict';
@@ -198,6 +239,8 @@ export interface Verdict {
   readonly failure?: Failure;
   readonly output?: Json;
   readonly actor?: Actor;
+  /** With `forward`: the attempt that won it. */
+  readonly pivot?: PivotAttempt;
 }
 
 export interface PlanEntry {
@@ -237,27 +280,6 @@ export interface PlanAdopted extends Plan {
   readonly round: number;
 }
 
-export interface ModelCall {
-  readonly type: 'model-call';
-  /** What was asked, and of which round or step: `rollback-plan/1`. */
-  readonly topic: string;
-  readonly number: number;
-  readonly model: string;
-  readonly promptVersion: string;
-  readonly inputHash: string;
-  readonly inputTokens?: number;
-  readonly outputTokens?: number;
-  readonly reply?: string;
-  readonly stopReason?: string;
-  /** The model is not asked again. */
-  readonly isFinal?: true;
-  /** Of an agent's call: which take of the step it belongs to, and what the reply decided. */
-  readonly take?: number;
-  readonly turn?: Turn;
-  /** Empty for a valid reply. */
-  readonly problems: readonly string[];
-}
-
 export interface Closing {
   readonly type: 'closing';
   readonly round: number;
@@ -293,6 +315,8 @@ export type FactBody =
   | Decision
   | Signal
   | RoundOpened
+  | Resumed
+  | Crossing
   | Verdict
   | PlanAdopted
   | ModelRequest

@@ -1,132 +1,163 @@
-import type { Failure } from '../contract/errors';
 import type * as Facts from './facts';
 import type { Fact } from './facts';
 import type { UndoPlan } from './model-facts';
 
 export interface Attempt {
   readonly begin: Fact<Facts.Begin>;
-  end?: Fact<Facts.End>;
-  late?: Fact<Facts.Late>;
-  /** A job that was delivered twice can report both a failure and a success late. */
-  lateReports?: number;
+  readonly end?: Fact<Facts.End>;
+  /** A late success, or else the latest late failure. */
+  readonly late?: Fact<Facts.Late>;
+  /** A job that was delivered twice can report late more than once. */
+  readonly lateReports?: number;
 }
 
 export interface GateState {
-  opened?: Fact<Facts.GateOpened>;
-  decision?: Fact<Facts.Decision>;
-  readonly votes: Fact<Facts.Vote>[];
+  readonly opened?: Fact<Facts.GateOpened>;
+  readonly decision?: Fact<Facts.Decision>;
+  readonly votes: readonly Fact<Facts.Vote>[];
 }
 
 export interface StepState {
   readonly path: string;
-  readonly attempts: Attempt[];
-  readonly undos: Attempt[];
-  readonly seals: Fact<Facts.Seal>[];
-  readonly retakes: Fact<Facts.Retake>[];
-  readonly resolutions: Fact<Facts.Resolution>[];
-  readonly gates: Map<string, GateState>;
-  undoPlan?: Fact<UndoPlan>;
-  undoFailure?: Fact<Facts.UndoFailure>;
-  skipped?: Fact<Facts.Skipped>;
-  entered?: Fact<Facts.Boundary>;
-  left?: Fact<Facts.Boundary>;
+  readonly attempts: readonly Attempt[];
+  readonly undos: readonly Attempt[];
+  readonly seals: readonly Fact<Facts.Seal>[];
+  readonly retakes: readonly Fact<Facts.Retake>[];
+  readonly resolutions: readonly Fact<Facts.Resolution>[];
+  readonly gates: ReadonlyMap<string, GateState>;
+  readonly undoPlan?: Fact<UndoPlan>;
+  readonly undoFailure?: Fact<Facts.UndoFailure>;
+  readonly skipped?: Fact<Facts.Skipped>;
+  readonly entered?: Fact<Facts.Boundary>;
+  readonly left?: Fact<Facts.Boundary>;
 }
+
+/** By path. */
+export type StepStates = ReadonlyMap<string, StepState>;
 
 export interface RoundState {
   readonly number: number;
-  opened?: Fact<Facts.RoundOpened>;
+  readonly opened?: Fact<Facts.RoundOpened>;
   /** A pivot won the first verdict. */
-  forward?: Fact<Facts.Verdict>;
+  readonly forward?: Fact<Facts.Verdict>;
   /** Commit or rollback. */
-  verdict?: Fact<Facts.Verdict>;
-  plan?: Fact<Facts.PlanAdopted>;
-  closing?: Fact<Facts.Closing>;
+  readonly verdict?: Fact<Facts.Verdict>;
+  readonly plan?: Fact<Facts.PlanAdopted>;
+  readonly closing?: Fact<Facts.Closing>;
 }
 
 export interface RunState {
-  opening?: Fact<Facts.Opening>;
-  readonly rounds: RoundState[];
-  readonly steps: Map<string, StepState>;
+  readonly opening?: Fact<Facts.Opening>;
+  readonly rounds: readonly RoundState[];
+  /** The latest. */
+  readonly crossing?: Fact<Facts.Crossing>;
+  readonly steps: StepStates;
   readonly facts: readonly Fact[];
+  /** The run was forgotten, and some of these facts have lost their data. */
+  readonly isErased: boolean;
 }
 
-export function emptyStep(path: string): StepState {
+type Draft<T> = {
+  -readonly [K in keyof T]: T[K] extends readonly (infer Item)[]
+    ? Item[]
+    : T[K] extends ReadonlyMap<infer Key, infer Value>
+      ? Map<Key, Value>
+      : T[K];
+};
+type StepFact = Extract<Fact, { path: string }>;
+
+export function emptyStep(path: string): Draft<StepState> {
   return { path, attempts: [], undos: [], seals: [], retakes: [], resolutions: [], gates: new Map() };
 }
 
 /** The one place where facts become state. They must come in key order; any prefix's worth will do. */
-export function fold(facts: readonly Fact[]): RunState {
-  const run: RunState = { rounds: [{ number: 1 }], steps: new Map(), facts };
+export function fold(facts: readonly Fact[], isErased = false): RunState {
+  const steps = new Map<string, Draft<StepState>>();
+  const rounds: Draft<RoundState>[] = [{ number: 1 }];
+  const round = ({ round: number }: { round: number }): Draft<RoundState> => {
+    while (rounds.length < number) rounds.push({ number: rounds.length + 1 });
+    return rounds[number - 1] as Draft<RoundState>;
+  };
+  let opening: RunState['opening'];
+  let crossing: RunState['crossing'];
   for (const fact of facts) {
-    if (fact.type === 'opening') run.opening = fact;
-    else if ('path' in fact) {
-      const step = run.steps.get(fact.path) ?? emptyStep(fact.path);
-      run.steps.set(fact.path, step);
+    if ('path' in fact) {
+      const step = steps.get(fact.path) ?? emptyStep(fact.path);
+      steps.set(fact.path, step);
       applyToStep(step, fact);
-    } else if ('round' in fact) {
-      while (run.rounds.length < fact.round) run.rounds.push({ number: run.rounds.length + 1 });
-      applyToRound(roundOf(run, fact.round), fact);
-    }
+    } else if (fact.type === 'opening') opening = fact;
+    else if (fact.type === 'crossing') crossing = fact;
+    else if (fact.type === 'round') round(fact).opened = fact;
+    else if (fact.type === 'verdict') round(fact)[fact.direction === 'forward' ? 'forward' : 'verdict'] = fact;
+    else if (fact.type === 'plan') round(fact).plan = fact;
+    else if (fact.type === 'closing') round(fact).closing = fact;
+    // These are history alone, and change no state.
+    else fact.type satisfies 'signal' | 'resumed' | 'model-request' | 'model-call' | 'notified' | 'forgotten';
   }
-  return run;
+  return { opening, rounds, crossing, steps, facts, isErased };
 }
 
-function applyToStep(step: StepState, fact: Fact): void {
+/** The state once these facts, just written, are applied too. */
+export function advanced(state: RunState, facts: readonly Fact[]): RunState {
+  return facts.length === 0 ? state : fold([...state.facts, ...facts], state.isErased);
+}
+
+export function advancedStep(step: StepState, facts: readonly (StepFact | undefined)[]): StepState {
+  if (facts.length === 0) return step;
+  const next: Draft<StepState> = {
+    ...step,
+    attempts: [...step.attempts],
+    undos: [...step.undos],
+    seals: [...step.seals],
+    retakes: [...step.retakes],
+    resolutions: [...step.resolutions],
+    gates: new Map(step.gates),
+  };
+  for (const fact of facts) if (fact) applyToStep(next, fact);
+  return next;
+}
+
+function withResult(attempt: Attempt, fact: Fact<Facts.End | Facts.Late>): Attempt {
+  const { begin, end, late, lateReports } = attempt;
+  if (fact.type === 'end') return { begin, end: fact, late, lateReports };
+  return { begin, end, late: late?.outcome === 'done' ? late : fact, lateReports: (lateReports ?? 0) + 1 };
+}
+
+function applyToStep(step: Draft<StepState>, fact: StepFact): unknown {
   switch (fact.type) {
     case 'begin':
-      (fact.phase === 'do' ? step.attempts : step.undos).push({ begin: fact });
-      return;
+      return (fact.phase === 'do' ? step.attempts : step.undos).push({ begin: fact });
     case 'end':
     case 'late': {
+      const attempts = fact.phase === 'do' ? step.attempts : step.undos;
       // A paged read can pass a begin's key just before it is written, and still meet its end.
-      const attempt = (fact.phase === 'do' ? step.attempts : step.undos).at(-1);
-      if (attempt?.begin.attempt !== fact.attempt) return;
-      if (fact.type === 'end') attempt.end = fact;
-      else {
-        attempt.lateReports = (attempt.lateReports ?? 0) + 1;
-        if (attempt.late?.outcome !== 'done') attempt.late = fact;
-      }
-      return;
+      const at = attempts.findLastIndex(({ begin }) => begin.attempt === fact.attempt);
+      return at >= 0 && attempts.splice(at, 1, withResult(attempts[at] as Attempt, fact));
     }
-    case 'undo-plan':
-      step.undoPlan = fact;
-      return;
-    case 'undo-failure':
-      step.undoFailure = fact;
-      return;
     case 'seal':
-      step.seals.push(fact);
-      return;
+      return step.seals.push(fact);
     case 'retake':
-      step.retakes.push(fact);
-      return;
+      return step.retakes.push(fact);
     case 'resolution':
-      step.resolutions.push(fact);
-      return;
+      return step.resolutions.push(fact);
+    case 'undo-plan':
+      return Object.assign(step, { undoPlan: fact });
+    case 'undo-failure':
+      return Object.assign(step, { undoFailure: fact });
     case 'skipped':
-      step.skipped = fact;
-      return;
     case 'entered':
     case 'left':
-      step[fact.type] = fact;
-      return;
+      return Object.assign(step, { [fact.type]: fact });
     case 'gate':
     case 'vote':
     case 'decision': {
       const gate = step.gates.get(fact.gate) ?? { votes: [] };
-      step.gates.set(fact.gate, gate);
-      if (fact.type === 'gate') gate.opened = fact;
-      else if (fact.type === 'vote') gate.votes.push(fact);
-      else gate.decision = fact;
+      if (fact.type === 'vote') return step.gates.set(fact.gate, { ...gate, votes: [...gate.votes, fact] });
+      return step.gates.set(fact.gate, fact.type === 'gate' ? { ...gate, opened: fact } : { ...gate, decision: fact });
     }
+    default:
+      return fact satisfies never;
   }
-}
-
-function applyToRound(round: RoundState, fact: Fact): void {
-  if (fact.type === 'round') round.opened = fact;
-  else if (fact.type === 'verdict') round[fact.direction === 'forward' ? 'forward' : 'verdict'] = fact;
-  else if (fact.type === 'plan') round.plan = fact;
-  else if (fact.type === 'closing') round.closing = fact;
 }
 
 export function roundOf(run: RunState, number: number): RoundState {
@@ -137,13 +168,18 @@ export function latestRound(run: RunState): RoundState {
   return roundOf(run, run.rounds.length);
 }
 
-/** The first cause stands, whatever goes wrong later. */
-export function firstFailure(run: RunState): Failure | undefined {
-  return run.rounds.map((round) => round.verdict?.failure ?? round.opened?.failure).find(Boolean);
-}
-
-export function openGates(run: { steps: ReadonlyMap<string, StepState> }): Fact<Facts.GateOpened>[] {
+export function openGates(run: { steps: StepStates }): Fact<Facts.GateOpened>[] {
   return [...run.steps.values()].flatMap((step) =>
     [...step.gates.values()].flatMap((gate) => (gate.opened && !gate.decision ? [gate.opened] : [])),
   );
+}
+
+/** The first cause stands, whatever goes wrong later. An undo that was called off leaves none. */
+export function firstFailure({ rounds }: RunState): Facts.Verdict['failure'] {
+  const isCommit = ({ verdict }: RoundState): boolean => verdict?.direction === 'commit';
+  const since = isCommit(rounds[0] as RoundState) ? rounds.findLastIndex(isCommit) + 1 : 0;
+  return rounds
+    .slice(since)
+    .map((round) => round.verdict?.failure ?? round.opened?.failure)
+    .find(Boolean);
 }

@@ -28,6 +28,27 @@ export interface ModelRequest {
   readonly inputHash: string;
 }
 
+export interface ModelCall {
+  readonly type: 'model-call';
+  /** What was asked, and of which round or step: `rollback-plan/1`. */
+  readonly topic: string;
+  readonly number: number;
+  readonly model: string;
+  readonly promptVersion: string;
+  readonly inputHash: string;
+  readonly inputTokens?: number;
+  readonly outputTokens?: number;
+  readonly reply?: string;
+  readonly stopReason?: string;
+  /** The model is not asked again. */
+  readonly isFinal?: true;
+  /** Of an agent's call: which take of the step it belongs to, and what the reply decided. */
+  readonly take?: number;
+  readonly turn?: Turn;
+  /** Empty for a valid reply. */
+  readonly problems: readonly string[];
+}
+
 /** How an agent's call would be undone, as a model planned it before the call ran. */
 export interface UndoPlan {
   readonly type: 'undo-plan';

@@ -30,6 +30,7 @@ export class RunLedger {
     this.vault = new Vault(store, scope, run, sensitive);
   }
 
+  /** Only for the protocol's transitions. */
   async write<T extends FactBody>(body: T): Promise<Written<T>> {
     const key = keyOf(body);
     // A leading spread would give each fact a shape of its own in V8, which slows every reader.
@@ -58,7 +59,7 @@ export class RunLedger {
     const facts: Fact[] = [];
     for (const { key, value } of await this.readStored(prefix))
       facts.push(isSealed(value) ? await this.vault.open(key, value) : value);
-    return fold(facts);
+    return fold(facts, this.vault.isErased);
   }
 
   async readStep(path: string): Promise<StepState> {

@@ -1,3 +1,4 @@
+import { parseGateId } from './fact-keys';
 import type { GateKind, GateRef, Outcome } from './facts';
 import { SideList } from './side-list';
 import { runInKey, type Store } from './store';
@@ -62,7 +63,7 @@ export const WorkKeys = {
   round: (run: string, round: number): string => `round/${round}/${runInKey(run)}`,
   /** Signals sort apart, so that any number of them leaves the inbox's one query to the gates that people answer. */
   gate: (run: string, { path, gate }: GateRef): string =>
-    `${gate.startsWith('signal-') ? 'signal' : 'gate'}/${path}/${gate}/${runInKey(run)}`,
+    `${parseGateId(gate).kind === 'signal' ? 'signal' : 'gate'}/${path}/${gate}/${runInKey(run)}`,
   attention: (run: string, round: number): string => `attention/${round}/${runInKey(run)}`,
   late: (run: string, fact: string): string => `late/${fact}/${runInKey(run)}`,
   notice: (run: string, id: string): string => `notice/${id}/${runInKey(run)}`,

@@ -2,7 +2,8 @@ import { parsePath } from '../contract/manifest/paths';
 import type { Choice, GateOpened } from '../ledger/facts';
 import { openGates } from '../ledger/fold';
 import type { Run } from '../runtime/core/run';
-import { choicesAt, decide } from '../runtime/operate/decisions';
+import { decide } from '../runtime/operate/decisions';
+import { choicesAt } from '../runtime/protocol/gate-rules';
 import type { LocalDeployment } from './deployment';
 
 /** Answers given ahead of time, by a step's id or path, `plan` or `all`. */
@@ -48,7 +49,7 @@ async function answerOne(deployment: LocalDeployment, run: Run, answers: Answers
     if (answer === 'expire') await deployment.clock.passTo(gate.expiresAtMs);
     else if (answer) {
       const choice = gate.kind === 'escalation' && answer === 'reject' ? 'rollback' : answer;
-      if (!(await choicesAt(run, gate, await run.ledger.readStep(gate.path))).includes(choice)) continue;
+      if (!choicesAt(run.manifest, state, gate, run.ports.now()).includes(choice)) continue;
       for (let vote = 1; vote <= (choice === 'approve' ? gate.quorum : 1); vote++) {
         const by = vote === 1 ? 'the local operator' : `local operator ${vote}`;
         await decide(run, { path: gate.path, gate: gate.gate, choice }, { by, via: 'flag' });

@@ -1,7 +1,7 @@
 import type { Message } from '@aws-sdk/client-bedrock-runtime';
 import { digest } from '../contract/data/keys';
 import type { Guardrail } from '../contract/manifest/manifest';
-import type { ModelCall } from '../ledger/facts';
+import type { ModelCall } from '../ledger/model-facts';
 import { type Converse, type ConverseReply, type Occasion, requestSettings, within } from './converse';
 import { asData, type Prompt } from './prompts';
 import { errorSetback, jsonValuesIn, RECORDED_REPLY_CHARS, stopSetback, textIn } from './replies';

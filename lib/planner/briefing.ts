@@ -1,16 +1,17 @@
 import type { Failure } from '../contract/errors';
-import { undoObstacle } from '../contract/manifest/changes';
 import { findStep, undoCalls } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import type { Plan } from '../ledger/facts';
 import type { RunState } from '../ledger/fold';
-import { effectOf, lastCalled, presentUndos, recordedOutput, resultOf, wasCalled } from '../ledger/step-status';
+import { maskerFor } from '../ledger/masker';
 import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
 import { type Prompt, renderPrompt } from '../model/prompts';
-import { maskerFor } from '../runtime/gates/notices';
-import { liveSteps } from '../runtime/protocol/authored-plan';
-import type { BegunStep } from '../runtime/protocol/begun-steps';
+import { obstacleTo } from '../runtime/protocol/authored-plan';
+import { effectOf, lastCalled, recordedOutput, resultOf } from '../runtime/protocol/effects';
+import { standingOf } from '../runtime/protocol/standing';
+import type { StepStanding } from '../runtime/protocol/step-standing';
+import { triedUndo } from '../runtime/protocol/undos';
 import { outputOf } from '../runtime/values/outputs';
 import { describeEffect, describeSaga, type Masker, undoActionsOf } from './describe';
 import { Evidence, writtenInSpec } from './grounding';
@@ -29,7 +30,7 @@ export interface Situation {
 /** What the model is told, and what its reply is held to. */
 export interface Briefing extends Situation {
   /** The steps still to deal with, in the order of undoing. */
-  readonly steps: readonly BegunStep[];
+  readonly steps: readonly StepStanding[];
   readonly evidence: Evidence;
   /** The run's id as the model sees it. */
   readonly shownRun: string;
@@ -37,22 +38,17 @@ export interface Briefing extends Situation {
   readonly prompt?: Prompt;
 }
 
-/** A chosen undo that an earlier round tried may have worked, so no later plan may choose another. */
-export function triedUndo({ step, state }: BegunStep): string | undefined {
-  return step.effect.kind === 'choose' ? presentUndos(state).findLast(wasCalled)?.begin.action : undefined;
-}
-
-/** By action, why a deploy has made an undo of this step unusable. */
-export function obstaclesOf({ manifest, deployed }: Situation, { step }: BegunStep): Map<string, string> {
+/** By action, why an undo of this step may not be sent. */
+export function obstaclesOf({ manifest, deployed }: Situation, begun: StepStanding): Map<string, string> {
   return new Map(
-    undoCalls(step).flatMap(({ action }) => {
-      const obstacle = undoObstacle(manifest, deployed, step.call.action, action);
-      return obstacle ? [[action, obstacle] as const] : [];
+    undoCalls(begun.step).flatMap((undo) => {
+      const obstacle = obstacleTo(undo, begun, manifest, deployed);
+      return obstacle ? [[undo.action, obstacle] as const] : [];
     }),
   );
 }
 
-function begunRecord(situation: Situation, begun: BegunStep, shown: Cut, hide: Masker): object {
+function begunRecord(situation: Situation, begun: StepStanding, shown: Cut, hide: Masker): object {
   const { path, step, status, state, coveredBy } = begun;
   const last = lastCalled(state);
   const { error, message } = (status === 'unknown' && last && resultOf(last)) || {};
@@ -69,13 +65,13 @@ function begunRecord(situation: Situation, begun: BegunStep, shown: Cut, hide: M
     ...describeEffect(step, hide),
     covered_by: coveredBy?.path,
     planned_before: action && { action, payload: shown(payload) },
-    already_tried: triedUndo(begun),
+    already_tried: triedUndo(step, state)?.begin.action,
     unavailable: obstacles.size > 0 ? [...obstacles.keys()] : undefined,
   };
 }
 
 /** Lookups, signals, answers and refused steps leave nothing to undo, but may hold what an undo needs. */
-function otherRecords({ manifest, state }: Situation, live: readonly BegunStep[], shown: Cut): object[] {
+function otherRecords({ manifest, state }: Situation, live: readonly StepStanding[], shown: Cut): object[] {
   const livePaths = new Set(live.map(({ path }) => path));
   return [...state.steps.values()].flatMap((own) => {
     const { id, indices } = parsePath(own.path);
@@ -93,7 +89,7 @@ function otherRecords({ manifest, state }: Situation, live: readonly BegunStep[]
 
 export function briefingOf(situation: Situation): Briefing {
   const { manifest, state, failure } = situation;
-  const steps = liveSteps(manifest, state);
+  const steps = standingOf(manifest, state).live;
   const hide = maskerFor(manifest.sensitive, state);
   const shownRun = hide(situation.run);
   const recorded = (cut: Cut): Record<string, unknown> => {

@@ -1,7 +1,7 @@
 import { stepOf } from '../contract/manifest/lookup';
 import type { Manifest, Step } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
-import type { BegunStep } from '../runtime/protocol/begun-steps';
+import type { StepStanding } from '../runtime/protocol/step-standing';
 import type { ModelPlan } from './plan-schema';
 
 /** One block on the way down to a step, and which branch or item of it leads there. */
@@ -10,7 +10,7 @@ interface Turning {
   readonly way: string | number | undefined;
 }
 
-function routesOf(manifest: Manifest, steps: readonly BegunStep[]): Turning[][] {
+function routesOf(manifest: Manifest, steps: readonly StepStanding[]): Turning[][] {
   const blocks = new Map(
     manifest.steps.flatMap((block) => ('steps' in block ? block.steps.map((id) => [id, block] as const) : [])),
   );
@@ -38,7 +38,7 @@ function areConcurrent(a: readonly Turning[], b: readonly Turning[]): boolean {
 }
 
 /** `steps` are in the order of undoing, and each of them is in the plan's order once. */
-export function orderProblems(plan: ModelPlan, manifest: Manifest, steps: readonly BegunStep[]): string[] {
+export function orderProblems(plan: ModelPlan, manifest: Manifest, steps: readonly StepStanding[]): string[] {
   if (manifest.rollback.order === 'parallel') return [];
   if (plan.rollback_ordering_constraint === 'parallel') {
     return ['rollback_ordering_constraint is "parallel", and the saga allows only "strict_reverse".'];

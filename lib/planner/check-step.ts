@@ -1,17 +1,19 @@
-import { authoredUndo, undoCalls } from '../contract/manifest/lookup';
+import { undoCalls } from '../contract/manifest/lookup';
 import type { PlanEntry } from '../ledger/facts';
-import { lastCalled, recordedOutput } from '../ledger/step-status';
 import type { Validation } from '../model/ask';
 import { clip } from '../runtime/core/failures';
-import type { BegunStep } from '../runtime/protocol/begun-steps';
-import { type Briefing, obstaclesOf, triedUndo } from './briefing';
+import { settledUndo } from '../runtime/protocol/authored-plan';
+import { lastCalled, recordedOutput } from '../runtime/protocol/effects';
+import type { StepStanding } from '../runtime/protocol/step-standing';
+import { triedUndo } from '../runtime/protocol/undos';
+import { type Briefing, obstaclesOf } from './briefing';
 import { checkActions, undeclaredIn } from './check-actions';
 import type { PayloadFacts } from './check-payload';
 import type { ModelStep } from './plan-schema';
 
 interface Subject {
   readonly given: ModelStep;
-  readonly begun: BegunStep;
+  readonly begun: StepStanding;
   readonly authored: PlanEntry;
   readonly briefing: Briefing;
 }
@@ -49,7 +51,7 @@ function undoneEntry(subject: Subject): Validation<PlanEntry> {
   const { given, begun, authored, briefing } = subject;
   const { path, step, state } = begun;
   const obstacles = obstaclesOf(briefing, begun);
-  const tried = triedUndo(begun);
+  const tried = triedUndo(step, state)?.begin.action;
   // Nothing can run for the step, whatever a plan says.
   if (undoCalls(step).every(({ action }) => obstacles.has(action) || (tried !== undefined && action !== tried))) {
     const note = [...obstacles.values()][0];
@@ -59,9 +61,9 @@ function undoneEntry(subject: Subject): Validation<PlanEntry> {
     );
   }
   if (given.compensation_type !== 'automatic') {
-    const standing = tried ?? state.undoPlan?.action ?? authoredUndo(step)?.action;
-    const why = standing ? `the step's undo, "${standing}", must run` : 'it lists an action to run';
-    const isFree = !standing && given.compensation_actions.length === 0;
+    const settled = settledUndo(begun)?.action;
+    const why = settled ? `the step's undo, "${settled}", must run` : 'it lists an action to run';
+    const isFree = !settled && given.compensation_actions.length === 0;
     const problems = isFree ? [] : [`compensation_type is "${given.compensation_type}", and ${why}`];
     return unless([...problems, ...undeclaredIn(step, given.compensation_actions)], handedOver(subject));
   }

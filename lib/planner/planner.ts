@@ -7,11 +7,11 @@ import type { Converse } from '../model/converse';
 import { recordedIn } from '../model/recorded';
 import { clip } from '../runtime/core/failures';
 import { tell } from '../runtime/gates/notices';
-import { liveSteps } from '../runtime/protocol/authored-plan';
-import type { BegunStep } from '../runtime/protocol/begun-steps';
-import { holdsRun, pivotsOf } from '../runtime/protocol/verdicts';
+import { standingOf } from '../runtime/protocol/standing';
+import type { StepStanding } from '../runtime/protocol/step-standing';
+import { triedUndo } from '../runtime/protocol/undos';
 import type { Planner } from '../runtime/rollback/plan';
-import { type Briefing, briefingOf, type Situation, triedUndo } from './briefing';
+import { type Briefing, briefingOf, type Situation } from './briefing';
 import { validatePlan } from './validate-plan';
 
 /** The longest that a hung model keeps a rollback waiting which could do without it. */
@@ -19,17 +19,20 @@ const BRIEF_WAIT_MS = 25_000;
 /** Leaves the planner's function time to adopt a plan. */
 export const LONGEST_WAIT_MS = 150_000;
 
-function isOpen(begun: BegunStep): boolean {
+function isOpen(begun: StepStanding): boolean {
   const { step, state } = begun;
-  return step.effect.kind === 'choose' ? !triedUndo(begun) && !state.undoPlan?.action : undoCalls(step).length === 0;
+  return step.effect.kind === 'choose'
+    ? !triedUndo(step, state) && !state.undoPlan?.action
+    : undoCalls(step).length === 0;
 }
 
 /** Why no model is asked for this rollback, if none is. */
 export function reasonNotToAsk({ manifest, state }: Situation): string | undefined {
-  const steps = liveSteps(manifest, state).filter((begun) => !begun.coveredBy);
+  const { live, pivot } = standingOf(manifest, state);
+  const steps = live.filter((begun) => !begun.coveredBy);
   if (!manifest.planner) return 'the saga has no planner';
   if (steps.length === 0) return 'there is nothing to undo';
-  if (pivotsOf(manifest).some(({ id }) => holdsRun(state.steps.get(id)))) return 'the run is past its pivot';
+  if (pivot) return 'the run is past its pivot';
   return manifest.planner.when === 'needed' && !steps.some(isOpen)
     ? 'the authored plan leaves nothing to decide'
     : undefined;
@@ -71,7 +74,7 @@ export function modelPlanner(converse: Converse): Planner {
     if (!manifest.planner || reasonNotToAsk(situation)) return authored;
     const result = await askForPlan(briefingOf(situation), {
       ...manifest.planner,
-      ...recordedIn(run.ledger, `rollback-plan/${round}`),
+      ...recordedIn(run, `rollback-plan/${round}`),
       converse,
       isNeeded: fallbackPlan(situation, []).halted !== undefined,
     });

@@ -3,7 +3,7 @@ import type { Plan, PlanEntry } from '../ledger/facts';
 import type { PlanDifference } from '../ledger/model-facts';
 import type { Validation } from '../model/ask';
 import { clip } from '../runtime/core/failures';
-import type { BegunStep } from '../runtime/protocol/begun-steps';
+import type { StepStanding } from '../runtime/protocol/step-standing';
 import type { Briefing } from './briefing';
 import { orderProblems } from './check-order';
 import { checkStep } from './check-step';
@@ -13,7 +13,7 @@ import { type ModelPlan, parseReply, planSchema } from './plan-schema';
 /** The model's words are kept in the plan's own fact, which must fit one item of the table. */
 const KEPT_CLAIMS = 50;
 
-function coverageProblems(name: string, given: readonly string[], wanted: readonly BegunStep[]): string[] {
+function coverageProblems(name: string, given: readonly string[], wanted: readonly StepStanding[]): string[] {
   const paths = wanted.map(({ path }) => path);
   return [
     ...paths.filter((path) => !given.includes(path)).map((path) => `${name} leaves out the step "${path}".`),
@@ -54,7 +54,7 @@ export function validatePlan(reply: unknown, briefing: Briefing): Validation<Pla
   const { manifest, authored, steps, run, shownRun } = briefing;
   const listed = plan.compensation_steps.map((step) => step.step_id);
   // A step that another's undo covers has nothing of its own to run, so a plan may leave it out.
-  const wantedBy = (paths: readonly string[]): BegunStep[] =>
+  const wantedBy = (paths: readonly string[]): StepStanding[] =>
     steps.filter(({ path, coveredBy }) => !coveredBy || paths.includes(path));
   const ordered = wantedBy(plan.execution_order);
   const unordered = coverageProblems('execution_order', plan.execution_order, ordered);

@@ -6,7 +6,7 @@ import { type Deployed, type DeploymentOptions, LocalDeployment } from '../local
 import { causeMessage } from '../runtime/core/failures';
 import { findRun, type Run } from '../runtime/core/run';
 import { runIdFor } from '../runtime/forward/open';
-import { signal } from '../runtime/operate/operations';
+import { signal } from '../runtime/operate/signals';
 
 /** What a run is given, all of it ahead of time. */
 export interface Cues {

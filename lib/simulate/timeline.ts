@@ -1,5 +1,5 @@
 import type { Fact } from '../ledger/facts';
-import { maskerFor } from '../runtime/gates/notices';
+import { maskerFor } from '../ledger/masker';
 import { FAULT_KINDS, formatFault } from './faults/scenario';
 import type { Observed } from './invariants/observed';
 import { START_MS } from './play';

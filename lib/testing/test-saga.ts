@@ -11,7 +11,7 @@ import { withFaults } from '../runtime/core/faults';
 import type { CallAction, CallRequest } from '../runtime/core/ports';
 import { findRun } from '../runtime/core/run';
 import { runIdFor } from '../runtime/forward/open';
-import { signal } from '../runtime/operate/operations';
+import { signal } from '../runtime/operate/signals';
 import { fixturesFor } from '../simulate/stand-ins/fixtures';
 import { standInModel } from '../simulate/stand-ins/model';
 import { Stubs } from '../simulate/stand-ins/stubs';

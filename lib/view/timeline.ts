@@ -1,7 +1,7 @@
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Actor, Begin, End, Fact, Late, PlanAdopted } from '../ledger/facts';
 import type { RunState } from '../ledger/fold';
-import { maskerFor } from '../runtime/gates/notices';
+import { maskerFor } from '../ledger/masker';
 
 /** One fact, told in words. */
 export interface Moment {

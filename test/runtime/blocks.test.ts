@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { signal } from '../../lib/runtime/operate/operations';
+import { signal } from '../../lib/runtime/operate/signals';
 import { OPERATOR, Trial } from '../support/trial';
 
 const NESTED = `

@@ -1,8 +1,9 @@
 import { describe, expect, it, vi } from 'vitest';
 import { awaitRest } from '../../lib/client/start';
-import { endAttempt } from '../../lib/runtime/attempts/attempt';
 import { decide } from '../../lib/runtime/operate/decisions';
-import { finish, resolve } from '../../lib/runtime/operate/operations';
+import { finish } from '../../lib/runtime/operate/operations';
+import { resolve } from '../../lib/runtime/operate/resolve';
+import { reportAttempt } from '../../lib/runtime/protocol/transitions/attempts';
 import { HookedStore } from '../support/hooked-store';
 import { GATED, pathsOf } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';
@@ -60,11 +61,12 @@ describe('a retry at an escalation', () => {
     const trial = new Trial(`steps: [${step}]`, { store });
     trial.faults = { 'send a': ['after:Lost', 'ok'] };
     await trial.run();
+    trial.quiet();
     await trial.act((run, who) => resolve(run, { path: 'a', as: 'not-done' }, who));
     store.onWrite = async (key, write) => {
       if (key !== 'step/a/gate/escalation-0/decision') return write();
       const run = await trial.find();
-      await endAttempt(run, (await run.ledger.readStep('a')).attempts[0], late);
+      await reportAttempt(run, (await run.ledger.readStep('a')).attempts[0].begin, late);
       return write();
     };
     expect([(await trial.act(retry)).outcome, trial.calls]).toEqual([outcome, ['send a']]);
@@ -80,6 +82,7 @@ describe('a retry at an escalation', () => {
       if (key === 'step/a/resolution/00001') await trial.act(retry);
       return write();
     };
+    trial.quiet();
     await resolve(await trial.find(), { path: 'a', as: 'undone' }, OPERATOR);
     const { outcome } = await trial.settle([{ at: 's', answer: 'expire' }]);
     expect([outcome, trial.effects]).toEqual(['rolled-back', []]);
@@ -109,7 +112,7 @@ describe('a second late report of a step', () => {
     const report = async (index) => {
       const run = await trial.find();
       const { attempts } = await run.ledger.readStep('a');
-      await endAttempt(run, attempts[index], { outcome: 'done', output: landings[index]() });
+      await reportAttempt(run, attempts[index].begin, { outcome: 'done', output: landings[index]() });
     };
     trial.faults = { 'make a': [lose] };
     await trial.run();

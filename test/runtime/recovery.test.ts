@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { worklist } from '../../lib/ledger/worklist';
-import { cancel, finish, resolve, resume, undo } from '../../lib/runtime/operate/operations';
+import { cancel, finish, resume, undo } from '../../lib/runtime/operate/operations';
+import { resolve } from '../../lib/runtime/operate/resolve';
 import { startRecovery } from '../../lib/runtime/rounds/recovery';
 import { HookedStore } from '../support/hooked-store';
 import { GATED, pathsOf, THREE } from '../support/sagas';

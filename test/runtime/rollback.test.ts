@@ -106,14 +106,16 @@ describe('a rollback', () => {
   });
 
   it.each([
-    ['done', 'ok', ['refund capture']],
-    ['unknown', 'after:Down', ['refund capture', 'unmake hold']],
-  ])('lets a step that supersedes cover the other only when it is done (%s)', async (_, fault, undos) => {
+    ['done', 'ok', true, ['refund capture']],
+    ['unknown', 'after:Down', true, ['refund capture', 'unmake hold']],
+    ['done, and failed its check', 'ok', false, ['refund capture', 'unmake hold']],
+  ])('lets a step that supersedes cover the other only when it went through (%s)', async (_, fault, check, undos) => {
     const trial = new Trial(`
       steps:
         - { id: hold, do: make, undo: unmake }
-        - { id: capture, do: make, undo: refund, supersedes: hold, check: false }`);
-    trial.faults = { 'make capture': [fault] };
+        - { id: capture, do: make, undo: refund, supersedes: hold, check: ${check} }
+        - { id: last, do: make, undo: unmake, rejects: [Declined] }`);
+    trial.faults = { 'make capture': [fault], 'make last': ['Declined'] };
     expect((await trial.run()).outcome).toBe('rolled-back');
     expect(trial.calls.filter((call) => !call.startsWith('make'))).toEqual(undos);
   });

@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { endAttempt } from '../../lib/runtime/attempts/attempt';
 import { decide } from '../../lib/runtime/operate/decisions';
-import { cancel, resolve } from '../../lib/runtime/operate/operations';
+import { cancel } from '../../lib/runtime/operate/operations';
+import { resolve } from '../../lib/runtime/operate/resolve';
+import { reportAttempt } from '../../lib/runtime/protocol/transitions/attempts';
 import { pathsOf } from '../support/sagas';
 import { OPERATOR, Trial } from '../support/trial';
 
@@ -171,6 +172,7 @@ describe('a pivot', () => {
     const trial = new Trial(PIVOT);
     trial.faults = { 'send b': ['Down', 'ok'] };
     await trial.run();
+    trial.quiet();
     await trial.act((run) => resolve(run, { path: 'b', as: 'not-done' }, OPERATOR));
     expect([(await answer(trial, choice)).outcome, trial.effects]).toEqual([outcome, effects]);
   });
@@ -179,10 +181,11 @@ describe('a pivot', () => {
     const trial = new Trial(PIVOT);
     trial.faults = { 'send b': ['after:Down', 'ok'] };
     await trial.run();
+    trial.quiet();
     await trial.act((run) => resolve(run, { path: 'b', as: 'not-done' }, OPERATOR));
     await answer(trial, 'retry');
     const report = await trial.act(async (run) =>
-      endAttempt(run, (await run.ledger.readStep('b')).attempts[0], { outcome: 'done', output: null }),
+      reportAttempt(run, (await run.ledger.readStep('b')).attempts[0].begin, { outcome: 'done', output: null }),
     );
     expect([report.outcome, pathsOf(report), trial.notices.at(-1)]).toEqual(['committed', ['b'], 'leftover']);
   });

@@ -18,15 +18,16 @@ const { planted, withBugs } = vi.hoisted(() => {
 vi.mock('../../lib/compile/machines', withBugs(['sagaMachine']));
 vi.mock('../../lib/contract/data/keys', withBugs(['undoKey']));
 vi.mock('../../lib/contract/manifest/paths', withBugs(['comparePositions']));
-vi.mock('../../lib/ledger/step-status', withBugs(['effectOf']));
+vi.mock('../../lib/runtime/protocol/effects', withBugs(['effectOf']));
 vi.mock('../../lib/planner/validate-plan', withBugs(['validatePlan']));
-vi.mock('../../lib/runtime/attempts/attempt', withBugs(['makeAttempt', 'awaitLeases']));
+vi.mock('../../lib/runtime/attempts/attempt', withBugs(['makeAttempt']));
+vi.mock('../../lib/runtime/attempts/leases', withBugs(['awaitLeases']));
 vi.mock('../../lib/runtime/rounds/finish-round', withBugs(['tellIfSlow', 'finishRound']));
 vi.mock('../../lib/runtime/gates/gates', withBugs(['waitAtGate']));
 vi.mock('../../lib/runtime/forward/next-move', withBugs(['nextMove']));
 vi.mock('../../lib/runtime/entry/sweeper', withBugs(['sweep']));
 vi.mock('../../lib/runtime/core/run', withBugs(['isOverdue']));
-vi.mock('../../lib/runtime/protocol/verdicts', withBugs(['holdsRun']));
+vi.mock('../../lib/runtime/protocol/pivot', withBugs(['pivotAmong']));
 
 afterEach(() => planted.clear());
 
@@ -65,13 +66,13 @@ const BUGS = [
   {
     bug: 'nothing waits for an attempt in flight',
     saga: PLAIN,
-    invariant: 'G5',
-    awaitLeases: async () => {},
+    invariant: 'G4',
+    awaitLeases: async () => [],
   },
   {
     bug: 'the undo after `settle` has the key of the first',
     saga: SETTLING,
-    invariant: 'G1',
+    invariant: 'G5',
     undoKey: (real, undone, action) => real(undone, action, 0),
   },
   {
@@ -97,7 +98,7 @@ const BUGS = [
     bug: 'a recovery rolls back past a pivot',
     saga: 'steps: [{ id: a, do: make, undo: unmake }, { id: wire, do: make, undo: unmake, pivot: true }]',
     invariant: 'G3',
-    holdsRun: () => false,
+    pivotAmong: () => undefined,
   },
   {
     bug: 'the key changes on a retry',

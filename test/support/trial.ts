@@ -91,6 +91,11 @@ export class Trial {
     return this.settle();
   }
 
+  /** Lets the default timeout of every attempt so far run out, as it has by the time a person looks. */
+  quiet() {
+    this.clock.skipTo(this.clock.now() + 60_000);
+  }
+
   private async call({ action, input, context }) {
     const call = `${action.name} ${context.step}`;
     const script = this.faults[call] ?? ['ok'];

@@ -156,9 +156,9 @@ test('a cancel tells the worker, and undoes nothing until it has answered', asyn
 });
 
 test.each([
-  ['answers', ({ worker, sent }) => worker.complete(sent[0], 'done'), 'done'],
-  ['falls silent', () => {}, 'unknown'],
-])('a stopped execution is rolled back once its worker %s, and not before', async (_case, end, status) => {
+  ['answers', ({ worker, sent }) => worker.complete(sent[0], 'done'), 'done', 3],
+  ['has been silent until its timeout', () => {}, 'unknown', 360],
+])('a stopped execution is rolled back once its worker %s, and not before', async (_case, end, status, minutes) => {
   const saga = await queued(ONCE);
   const { trial } = saga;
   const startMs = trial.clock.now();
@@ -166,8 +166,8 @@ test.each([
   trial.clock.at(startMs + 3 * MINUTE, () => trial.clock.track(Promise.resolve(end(saga))), true);
   expect((await trial.settle()).outcome).toBe('rolled-back');
   expect(trial.log).toMatchObject([{ call: 'unmake a', undoing: { status } }]);
-  expect(trial.log[0].atMs - startMs).toBeGreaterThan(3 * MINUTE);
-  expect(trial.log[0].atMs - startMs).toBeLessThan(15 * MINUTE);
+  expect(trial.log[0].atMs - startMs).toBeGreaterThan(minutes * MINUTE);
+  expect(trial.log[0].atMs - startMs).toBeLessThan((minutes + 12) * MINUTE);
 });
 
 const UNDONE_BY_WORKER = '  - { id: a, do: make, undo: { do: erase, tolerates: [Gone], retry: { attempts: 2 } } }';

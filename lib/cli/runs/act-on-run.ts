@@ -3,6 +3,9 @@ import type { Run } from '../../runtime/core/run';
 import { locateRun } from '../../runtime/operate/backend';
 import { decide } from '../../runtime/operate/decisions';
 import * as operations from '../../runtime/operate/operations';
+import type { ResolveRequest } from '../../runtime/operate/resolve';
+import { resolve as resolveStepAs } from '../../runtime/operate/resolve';
+import { checkSignal, signal as sendSignal } from '../../runtime/operate/signals';
 import type { RunReport } from '../../view/report';
 import { checkStepFlags, jsonArgument } from '../inputs';
 import type { ActOptions } from '../options';
@@ -50,17 +53,15 @@ export function operate(verb: keyof typeof OPERATIONS, id: string, options: ActO
 export function resolve(
   id: string,
   path: string,
-  options: ActOptions & { as: operations.Finding['as']; output?: string },
+  options: ActOptions & { as: ResolveRequest['as']; output?: string },
   output: Output,
 ): Promise<void> {
-  const finding = {
+  const request = {
     path,
     as: options.as,
     output: options.output === undefined ? undefined : jsonArgument('--output', options.output),
   };
-  return act(id, options, output, [...TURNED_BACK, 'committed'], (run, actor) =>
-    operations.resolve(run, finding, actor),
-  );
+  return act(id, options, output, [...TURNED_BACK, 'committed'], (run, actor) => resolveStepAs(run, request, actor));
 }
 
 export function signal(
@@ -71,8 +72,8 @@ export function signal(
 ): Promise<void> {
   const data = jsonArgument('--data', options.data ?? 'null');
   return act(id, options, output, ['committed'], async (run, actor) => {
-    await operations.checkSignal(run, name);
-    if (!(await operations.signal(run.ports, id, name, data, actor)))
+    await checkSignal(run, name);
+    if (!(await sendSignal(run.ports, id, name, data, actor)))
       output.note('This signal was sent before, and the first one stands.');
   });
 }

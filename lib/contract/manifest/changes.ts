@@ -1,19 +1,57 @@
-import { canonicalJson } from '../data/json';
-import { findAction } from './lookup';
-import type { Manifest } from './manifest';
+import { canonicalJson, own } from '../data/json';
+import { digest } from '../data/keys';
+import { findAction, undoCalls } from './lookup';
+import type { Action, ActionStep, Manifest } from './manifest';
 
-/** How a deploy changed an action under a run. A repointed undo would find nothing to undo, and succeed. */
-export function changeOf(opened: Manifest, deployed: Manifest, action: string): 'removed' | 'retargeted' | undefined {
-  if (opened.hash === deployed.hash) return undefined;
-  const now = findAction(deployed, action);
-  if (!now) return 'removed';
-  return canonicalJson(now.target) === canonicalJson(findAction(opened, action)?.target) ? undefined : 'retargeted';
+/** By action, a digest of its target. */
+export type UsedTargets = Readonly<Record<string, string>>;
+
+const digests = new WeakMap<Action, string>();
+
+function targetOf(manifest: Manifest, name: string): string | undefined {
+  const action = findAction(manifest, name);
+  if (action && !digests.has(action)) digests.set(action, digest(canonicalJson(action.target)).slice(0, 12));
+  return action && digests.get(action);
 }
 
-/** Why a step that began under one manifest cannot be trusted to this undo under another. */
-export function undoObstacle(opened: Manifest, deployed: Manifest, action: string, undo: string): string | undefined {
-  const change = changeOf(opened, deployed, undo);
-  if (change === 'removed') return `a deploy removed the action "${undo}"`;
-  const moved = change ? undo : changeOf(opened, deployed, action) === 'retargeted' ? action : undefined;
-  return moved && `a deploy pointed the action "${moved}" at another target`;
+/** How a deploy changed an action since a step used it. Without `used`, the step ran as `opened` has it. */
+export function changeOf(
+  opened: Manifest,
+  deployed: Manifest,
+  action: string,
+  used?: UsedTargets,
+): 'removed' | 'retargeted' | undefined {
+  const now = targetOf(deployed, action);
+  if (!now) return 'removed';
+  return now === (own(used, action) ?? targetOf(opened, action)) ? undefined : 'retargeted';
+}
+
+/** Where a step's action points now, and each of its undos that what is deployed still pairs with that action. */
+export function targetsFor(opened: Manifest, deployed: Manifest, step: ActionStep): UsedTargets {
+  const { action } = step.call;
+  const twins =
+    opened.hash === deployed.hash
+      ? [step]
+      : deployed.steps.filter((other) => other.kind === 'action' && other.call.action === action);
+  const names = [action, ...twins.flatMap(undoCalls).map((undo) => undo.action)];
+  return Object.fromEntries(names.map((name) => [name, targetOf(deployed, name) ?? '']));
+}
+
+/**
+ * Why a step cannot be trusted to this undo as it is deployed now. An undo that points elsewhere would find nothing,
+ * and succeed; so it must point where it did beside the target that the step used.
+ */
+export function undoObstacle(
+  opened: Manifest,
+  deployed: Manifest,
+  action: string,
+  undo: string,
+  used?: UsedTargets,
+): string | undefined {
+  const now = targetOf(deployed, undo);
+  if (!now) return `a deploy removed the action "${undo}"`;
+  const isAsOpened = !changeOf(opened, opened, action, used) && now === targetOf(opened, undo);
+  if (!isAsOpened && now !== own(used, undo)) return `a deploy pointed the action "${undo}" at another target`;
+  const hasMoved = changeOf(opened, deployed, action, used) === 'retargeted';
+  return hasMoved ? `a deploy pointed the action "${action}" at another target` : undefined;
 }

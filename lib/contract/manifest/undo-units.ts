@@ -1,10 +1,11 @@
+import type { Slot } from '../routes';
 import { undoCalls } from './lookup';
 import type { Manifest, Step } from './manifest';
 
 /** One link of the machine's undo chain: a Task for a plain step, or a Map where the ledger decides how many and which. */
 export interface UndoUnit {
   /** The field of the planner's answer that holds this unit's work. */
-  readonly slot: string;
+  readonly slot: Slot;
   /** The id that names the state; absent where all undos share one unit. */
   readonly id?: string;
   readonly single: boolean;

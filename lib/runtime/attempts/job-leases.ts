@@ -2,7 +2,7 @@ import { formatDuration } from '../../contract/data/durations';
 import { digest } from '../../contract/data/keys';
 import { Errors, SagaError, Steering } from '../../contract/errors';
 import { HEARTBEAT_MISSED, JOB_ANSWERED } from '../../contract/targets';
-import { keyOf } from '../../ledger/fact-keys';
+import { FactKeys } from '../../ledger/fact-keys';
 import type { AttemptResult, Begin, Fact } from '../../ledger/facts';
 import type { Attempt } from '../../ledger/fold';
 import { SideList } from '../../ledger/side-list';
@@ -33,6 +33,7 @@ interface JobItem {
 }
 
 const HEARD = 'heard';
+const TAKEN_UP = 'taken-up';
 const KEPT_AFTER_LEASE_SECONDS = 30 * 86_400;
 
 function itemsOf({ ports, ref }: Run, { path, phase, attempt }: Begin): SideList<JobItem> {
@@ -67,8 +68,17 @@ export async function jobStatus(run: Run, begin: Fact<Begin>): Promise<'alive' |
   return { outcome: 'unknown', error, code: Errors.leaseExpired, message };
 }
 
-export async function hasEnded(run: Run, { path, phase, attempt }: Begin): Promise<boolean> {
-  return (await run.ledger.get(keyOf({ type: 'end', path, phase, attempt, outcome: 'unknown' }))) !== undefined;
+export async function hasEnded(run: Run, begin: Begin): Promise<boolean> {
+  return (await run.ledger.get(FactKeys.attempt(begin, 'end'))) !== undefined;
+}
+
+/** A worker was told that the run wants the job, so some delivery of it may be at work. */
+export async function noteTakenUp(run: Run, begin: Begin): Promise<void> {
+  await itemsOf(run, begin).add({ id: TAKEN_UP, expiresAt: expiryOf(begin) });
+}
+
+export async function wasTakenUp(run: Run, begin: Begin): Promise<boolean> {
+  return (await itemsOf(run, begin).get(TAKEN_UP)) !== undefined;
 }
 
 /** The guard learns of a job's end in a later invocation, and must still let the retrier `via` space the next attempt. */

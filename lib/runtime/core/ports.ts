@@ -4,7 +4,6 @@ import type { HandlerContext, UndoContext } from '../../contract/handler';
 import type { Action, Manifest } from '../../contract/manifest/manifest';
 import type { Store } from '../../ledger/store';
 import type { Notice } from '../../ledger/worklist';
-import type { JobRef } from '../operate/jobs';
 
 export type TokenAnswer = { readonly output: Json } | { readonly error: string; readonly cause: string };
 
@@ -62,6 +61,15 @@ export interface Runtime extends Ports {
   readonly vars: JsonObject;
   /** Deployed with `allowFaults`. */
   readonly allowsFaults?: boolean;
+}
+
+/** Names one attempt in one saga's ledger. It is no credential: answering takes the worker's own grant. */
+export interface JobRef {
+  readonly saga: string;
+  readonly run: string;
+  readonly path: string;
+  readonly phase: 'do' | 'undo';
+  readonly attempt: number;
 }
 
 export interface CallRequest {

@@ -21,7 +21,7 @@ export function control(ports: Runtime, event: ControlEvent): Promise<unknown> {
     case 'signal':
       return openStepGate(ports, event);
     case 'handle':
-      return handleFailure(ports, event.caught);
+      return handleFailure(ports, event);
     case 'escalate':
       return openEscalation(ports, event.caught, event.token);
     case 'commit':

@@ -1,9 +1,9 @@
 import type { ActionEvent, Cursor } from '../../contract/events';
 import { guardOnToken } from '../attempts/job-leases';
 import type { GuardRuntime } from '../core/ports';
+import { withRunFaults } from '../core/stack-faults';
 import { guardStep } from '../forward/guard-step';
 import { guardUndo } from '../rollback/guard-undo';
-import { withRunFaults } from './stack-faults';
 
 /** All that an action's function does. */
 export function guard(ports: GuardRuntime, event: ActionEvent): Promise<Cursor | null> {

@@ -1,16 +1,18 @@
 import { messageOf } from '../../contract/errors';
+import { FIRST_ROUND } from '../../contract/events';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { Fact, GateOpened } from '../../ledger/facts';
-import { firstFailure, latestRound, roundOf, type StepState } from '../../ledger/fold';
-import { lateCount } from '../../ledger/step-status';
+import { latestRound, roundOf, type StepState } from '../../ledger/fold';
 import { type GateWork, type LateWork, type RoundWork, type Work, workKey, worklist } from '../../ledger/worklist';
 import type { Machines, Ports } from '../core/ports';
-import { findRun, isOverdue, ledgerOf, openingOf, type Run, UNKNOWN_RUN } from '../core/run';
+import { findRun, ledgerOf, openingOf, type Run, UNKNOWN_RUN } from '../core/run';
 import { askPeople } from '../gates/gate-notice';
 import { RUNTIME, settleGate } from '../gates/gates';
 import { deliverNotice, tell } from '../gates/notices';
-import { lateLeftovers } from '../protocol/late-effects';
-import { deadlineFailure } from '../protocol/verdicts';
+import { lateCount } from '../protocol/effects';
+import { deadlineFailure, missedDeadline } from '../protocol/fences';
+import { standingOf } from '../protocol/standing';
+import { contendVerdict } from '../protocol/transitions/rounds';
 import { finishRound, listLeftovers, tellIfSlow } from '../rounds/finish-round';
 import { abort, ORPHANED, openNextRound, startRecovery } from '../rounds/recovery';
 
@@ -92,13 +94,20 @@ function isAbandoned(ports: Ports, work: Work): boolean {
 
 /** True if the item has nothing behind it any more. */
 async function sweepItem(run: Run, work: Work): Promise<boolean> {
-  if (work.kind === 'round') return sweepRound(run, work);
-  if (work.kind === 'gate') return sweepGate(run, work);
-  if (work.kind === 'late') return sweepLate(run, work);
-  if (work.kind !== 'notice') return false;
-  if (await run.ledger.get(FactKeys.notified(work.notice.id))) return true;
-  await deliverNotice(run, work.notice);
-  return false;
+  switch (work.kind) {
+    case 'round':
+      return sweepRound(run, work);
+    case 'gate':
+      return sweepGate(run, work);
+    case 'late':
+      return sweepLate(run, work);
+    case 'attention':
+      return false;
+    case 'notice':
+      if (await run.ledger.get(FactKeys.notified(work.notice.id))) return true;
+      await deliverNotice(run, work.notice);
+      return false;
+  }
 }
 
 async function isRunning({ ports }: Run, execution: string | undefined, sinceMs: number): Promise<boolean> {
@@ -114,20 +123,20 @@ async function sweepRound(run: Run, work: RoundWork): Promise<boolean> {
     await finishRound(run, { fact: closing, won: false }, verdict);
     return false;
   }
-  if (work.round > 1 && !round.opened) return isAbandoned(run.ports, work);
+  if (work.round !== FIRST_ROUND && !round.opened) return isAbandoned(run.ports, work);
   if (verdict?.direction === 'rollback') {
     run.ports.metric('OldestRollbackSeconds', (nowMs - verdict.atMs) / 1000);
     await tellIfSlow(run, verdict, nowMs);
   }
   if (await isRunning(run, work.recovery?.execution, work.sinceMs)) return false;
 
-  if (work.round === 1 && (await isRunning(run, (await openingOf(run)).execution, work.sinceMs))) {
-    if (!verdict && !round.forward && isOverdue(run)) await abort(run, deadlineFailure(null));
+  if (work.round === FIRST_ROUND && (await isRunning(run, (await openingOf(run)).execution, work.sinceMs))) {
+    if (!verdict && (await missedDeadline(run))) await abort(run, deadlineFailure(null));
     const isAsleep = verdict?.direction === 'rollback' && !round.plan && nowMs - verdict.atMs > NOTICE_VERDICT_MS;
     if (!isAsleep && !work.recovery) return false;
-  } else if (!verdict && work.round === 1) {
+  } else if (!verdict && !round.forward && work.round === FIRST_ROUND) {
     // The verdict comes first, so that a redrive finds the way forward shut even if the recovery is slow to start.
-    await run.ledger.write({ type: 'verdict', round: 1, direction: 'rollback', failure: ORPHANED });
+    await contendVerdict(run, { round: FIRST_ROUND, direction: 'rollback', failure: ORPHANED });
   }
   if ((work.recovery?.count ?? 0) >= RECOVERIES_BEFORE_TELLING) {
     const text = `${work.recovery?.count} recovery executions have ended without closing the run. The last is ${work.recovery?.execution}.`;
@@ -143,7 +152,7 @@ async function sweepRound(run: Run, work: RoundWork): Promise<boolean> {
 }
 
 async function sweepGate(run: Run, work: GateWork): Promise<boolean> {
-  const gate: Fact<GateOpened> | undefined = await run.ledger.get<GateOpened>(`${FactKeys.gate(work)}gate`);
+  const gate: Fact<GateOpened> | undefined = await run.ledger.get<GateOpened>(FactKeys.gate(work, 'gate'));
   if (!gate) return isAbandoned(run.ports, work);
   if (await settleGate(run, gate)) return false;
   await askPeople(run, gate, gate.remindMs ? Math.floor((run.ports.now() - gate.atMs) / gate.remindMs) : 0);
@@ -154,13 +163,12 @@ async function sweepGate(run: Run, work: GateWork): Promise<boolean> {
 async function sweepLate(run: Run, work: LateWork): Promise<boolean> {
   if (!(await run.ledger.get(work.fact))) return isAbandoned(run.ports, work);
   const state = await run.ledger.read();
-  const { closing } = latestRound(state);
+  const closed = latestRound(state).closing?.outcome;
   const step = state.steps.get(work.path) as StepState;
-  if (!closing) return false;
-  const leftovers = lateLeftovers(run.manifest, state);
-  const failure = firstFailure(state);
-  if (leftovers.length === 0) return true;
-  if (failure && closing.outcome !== 'needs-attention') {
+  if (!closed) return false;
+  const { news, failure } = standingOf(run.manifest, state);
+  if (news.length === 0) return true;
+  if (failure && (closed === 'rolled-back' || closed === 'mitigated')) {
     await openNextRound(run, state, { ...RUNTIME, cause: 'late-effect', failure });
     return true;
   }
@@ -169,7 +177,7 @@ async function sweepLate(run: Run, work: LateWork): Promise<boolean> {
     id: `late/${work.path}/${lateCount(step)}`,
     kind: 'leftover',
     subject,
-    text: listLeftovers(leftovers),
+    text: listLeftovers(news),
   });
   return true;
 }

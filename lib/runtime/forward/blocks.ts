@@ -4,15 +4,14 @@ import type { Cursor, LoopItem } from '../../contract/events';
 import { MAX_VALUE_BYTES } from '../../contract/limits';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { ChildStep, LoopStep, Step } from '../../contract/manifest/manifest';
-
 import { pathOf } from '../../contract/manifest/paths';
-import type { Boundary } from '../../ledger/facts';
 import { carry, Known } from '../core/cursor';
 import { blaming, stepFailed } from '../core/failures';
 import type { Runtime } from '../core/ports';
-import { type Run, runOf } from '../core/run';
+import { runOf } from '../core/run';
 import { schemaProblems } from '../core/schemas';
-import { forwardFence } from '../protocol/verdicts';
+import { forwardFence } from '../protocol/fences';
+import { enterStep, leaveStep, skipStep } from '../protocol/transitions/steps';
 import { Variables } from '../values/variables';
 
 export interface Entered extends Cursor {
@@ -35,13 +34,14 @@ export async function enterBlock(ports: Runtime, id: string, at: Cursor): Promis
 
   const state = await run.ledger.readStep(path);
   const entered =
-    state.entered ??
+    (state.entered && { value: state.entered.value }) ??
     (await blaming(path, async () => {
       if (state.skipped || !(await variables.holds(step.when))) return undefined;
-      return record(run, 'entered', path, await entryValue(step, path, variables));
+      const value = fitting(path, Errors.inputTooLarge, await entryValue(step, path, variables));
+      return { value: await enterStep(run, path, value) };
     }));
   if (!entered) {
-    await run.ledger.write({ type: 'skipped', path });
+    await skipStep(run, path);
     return { ...at, skip: true, list: [] };
   }
 
@@ -61,15 +61,17 @@ export async function leaveChild(ports: Runtime, id: string, at: Cursor): Promis
   const variables = new Variables(run, { loops: step.loops, child: step.id }, at.items, at.known);
   const path = pathOf(step, variables.indices);
   const output = await blaming(path, async () => (step.output && (await variables.evaluate(step.output))) ?? null);
-  return carry(run.ledger, at, Known.output(path), (await record(run, 'left', path, output)).value);
+  return carry(
+    run.ledger,
+    at,
+    Known.output(path),
+    await leaveStep(run, path, fitting(path, Errors.outputTooLarge, output)),
+  );
 }
 
-async function record(run: Run, type: Boundary['type'], path: string, value: Json): Promise<Boundary> {
-  if (byteSize(value) > MAX_VALUE_BYTES) {
-    const error = type === 'entered' ? Errors.inputTooLarge : Errors.outputTooLarge;
-    throw stepFailed(path, error, `The value is over ${MAX_VALUE_BYTES} bytes. Pass references to the data.`);
-  }
-  return (await run.ledger.write<Boundary>({ type, path, value })).fact;
+function fitting(path: string, error: string, value: Json): Json {
+  if (byteSize(value) <= MAX_VALUE_BYTES) return value;
+  throw stepFailed(path, error, `The value is over ${MAX_VALUE_BYTES} bytes. Pass references to the data.`);
 }
 
 async function entryValue(step: Step, path: string, variables: Variables): Promise<Json> {

@@ -1,15 +1,14 @@
 import { byteSize, type Json } from '../../contract/data/json';
 import { Errors, StepFailed } from '../../contract/errors';
-import type { Cursor } from '../../contract/events';
+import { type Cursor, FIRST_ROUND } from '../../contract/events';
 import { MAX_RESULT_BYTES } from '../../contract/limits';
 import { handlesFailure } from '../../contract/manifest/lookup';
-import { FactKeys } from '../../ledger/fact-keys';
-import type { Closing, Leftover, Verdict } from '../../ledger/facts';
+import type { Fact, Verdict } from '../../ledger/facts';
 import { blaming, stepFailed } from '../core/failures';
 import type { Runtime } from '../core/ports';
 import { isOverdue, type Run, runOf } from '../core/run';
-import { earlierResidues } from '../protocol/leftovers';
-import { contendVerdict, deadlineFailure } from '../protocol/verdicts';
+import { abortedFailure, forwardFence } from '../protocol/fences';
+import { closeRound, contendVerdict } from '../protocol/transitions/rounds';
 import { finishRound } from '../rounds/finish-round';
 import { TOP_LEVEL, Variables } from '../values/variables';
 
@@ -24,7 +23,8 @@ export interface RunResult {
 
 export async function commit(ports: Runtime, at: Cursor): Promise<RunResult> {
   const run = await runOf(ports, at.run);
-  if (isOverdue(run) && !(await run.ledger.get(FactKeys.verdict(1)))) throw new StepFailed(deadlineFailure(null));
+  const forbidden = isOverdue(run) && (await forwardFence(run, null));
+  if (forbidden && forbidden.error === Errors.deadlineExceeded) throw new StepFailed(forbidden);
   const { output: template } = run.manifest;
   const variables = new Variables(run, TOP_LEVEL, [], at.known);
   const output = (template && (await blaming(null, () => variables.evaluate(template)))) ?? null;
@@ -35,26 +35,16 @@ export async function commit(ports: Runtime, at: Cursor): Promise<RunResult> {
       `The saga's output is over ${MAX_RESULT_BYTES} bytes. Return less of it.`,
     );
   }
-  const verdict = await contendVerdict(run, { round: 1, direction: 'commit', output });
-  if (verdict.direction !== 'commit') throw stepFailed(null, Errors.aborted, 'The run has stopped going forward.');
+  const verdict = await contendVerdict(run, { round: FIRST_ROUND, direction: 'commit', output });
+  if (verdict.direction !== 'commit') throw new StepFailed(abortedFailure(null));
   return finishCommit(run, verdict);
 }
 
 /** Once the verdict is commit, whoever comes by finishes the job. */
-export async function finishCommit(run: Run, verdict: Verdict): Promise<RunResult> {
-  let leftovers: Leftover[] = [];
-  if (run.manifest.steps.some(handlesFailure)) {
-    const state = await run.ledger.read();
-    const skipped = [...state.steps.values()].flatMap((step) => step.skipped?.leftovers ?? []);
-    const listed = [...earlierResidues(run.manifest, state), ...skipped];
-    leftovers = [...new Map(listed.map((leftover) => [leftover.path, leftover])).values()];
-  }
-  const written = await run.ledger.write<Closing>({
-    type: 'closing',
-    round: verdict.round,
-    outcome: 'committed',
-    leftovers,
-  });
+export async function finishCommit(run: Run, verdict: Fact<Verdict>): Promise<RunResult> {
+  // A saga that never goes on after a failure can leave nothing behind, so its facts are not read.
+  const state = run.manifest.steps.some(handlesFailure) ? await run.ledger.read() : undefined;
+  const written = await closeRound(run, { number: verdict.round, verdict }, state);
   await finishRound(run, written, verdict);
   return {
     run: run.ref.id,

@@ -2,20 +2,24 @@ import type { Json } from '../../contract/data/json';
 import { digest, stepKey } from '../../contract/data/keys';
 import { Errors, SagaError, StepFailed } from '../../contract/errors';
 import type { ActionEvent, Cursor } from '../../contract/events';
-import { changeOf } from '../../contract/manifest/changes';
+import { changeOf, targetsFor } from '../../contract/manifest/changes';
 import { authoredUndo, canEscalate, handlesFailure, stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep } from '../../contract/manifest/manifest';
 import { pathOf, positionOf } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
-import { type Attempt, emptyStep, type StepState } from '../../ledger/fold';
-import { generationOf, lastCalled, takeOf } from '../../ledger/step-status';
-import { awaitLeases, awaitTime, makeAttempt } from '../attempts/attempt';
+import { type Attempt, advancedStep, emptyStep, type StepState } from '../../ledger/fold';
+import { makeAttempt } from '../attempts/attempt';
 import { pauseAfterJob } from '../attempts/job-leases';
+import { awaitLeases, awaitTime } from '../attempts/leases';
 import { carry, Known } from '../core/cursor';
 import { blaming, stepFailed } from '../core/failures';
 import type { GuardRuntime } from '../core/ports';
-import { isOverdue, type Run, runOf } from '../core/run';
-import { forwardFence } from '../protocol/verdicts';
+import { type Run, runOf } from '../core/run';
+import { effectOf, generationOf, lastCalled, takeOf } from '../protocol/effects';
+import { deadlineFailure, forwardFence, missedDeadline } from '../protocol/fences';
+import { pivotsOf } from '../protocol/pivot';
+import { crossPivot } from '../protocol/transitions/rounds';
+import { leaveStep, skipStep } from '../protocol/transitions/steps';
 import { Variables } from '../values/variables';
 import { nextMove, pollsMade } from './next-move';
 
@@ -35,22 +39,17 @@ export async function guardStep(ports: GuardRuntime, event: Extract<ActionEvent,
   return run.manifest.read.includes(step.id) ? carry(run.ledger, at, Known.output(path), output) : at;
 }
 
-async function advance(
-  run: Run<GuardRuntime>,
-  step: ActionStep,
-  variables: Variables,
-  state: StepState,
-): Promise<Json> {
-  const { path } = state;
-  if (state.skipped && !state.skipped.failure) return null;
+async function advance(run: Run<GuardRuntime>, step: ActionStep, variables: Variables, read: StepState): Promise<Json> {
+  const { path } = read;
+  if (read.skipped && !read.skipped.failure) return null;
   // A gated step's `when` was decided at its gate.
-  if (state.attempts.length === 0 && !step.approval && !(await variables.holds(step.when))) {
-    await run.ledger.write({ type: 'skipped', path });
+  if (read.attempts.length === 0 && !step.approval && !(await variables.holds(step.when))) {
+    await skipStep(run, path);
     return null;
   }
-  const seal = state.seals.find(({ take }) => take === takeOf(state));
+  const seal = read.seals.find(({ take }) => take === takeOf(read));
   if (seal) throw new StepFailed(seal.failure);
-  await awaitLeases(run, state.attempts);
+  let state = advancedStep(read, await awaitLeases(run, read.attempts));
 
   let move = await nextMove(step, state, variables);
   if (move.to === 'attempt') {
@@ -58,12 +57,15 @@ async function advance(
     awaitTime(run, move.notBeforeMs, 'The target asked for more time before the next attempt.');
     const attempt = await attemptStep(run, step, variables, state);
     if (!attempt) return advance(run, step, variables, await run.ledger.readStep(path));
-    state.attempts.push(attempt);
+    state = advancedStep(state, [attempt.begin, attempt.end, attempt.late]);
     move = await nextMove(step, state, variables);
   }
-  if (move.to === 'finish') return move.result.output ?? null;
   if (move.to === 'fail') throw stepFailed(path, move.error, move.message);
-  throw new SagaError(move.via, `${path} will be tried again (${state.attempts.at(-1)?.end?.error ?? 'not yet'}).`);
+  if (move.to === 'attempt')
+    throw new SagaError(move.via, `${path} will be tried again (${state.attempts.at(-1)?.end?.error ?? 'not yet'}).`);
+  // Its undo covers the earlier step's only from here on, and a rollback must be able to tell from the facts.
+  if (step.supersedes && step.check && !state.left) await leaveStep(run, path, null);
+  return move.result.output ?? null;
 }
 
 /** An irreversible step runs with the input that was approved, or not at all. */
@@ -84,7 +86,9 @@ async function attemptStep(
 ): Promise<Attempt | undefined> {
   const { path } = state;
   const previous = lastCalled(state);
-  if (previous && changeOf(run.manifest, run.ports.deployed, step.call.action)) {
+  const { deployed } = run.ports;
+  const hasNoEffect = effectOf(state) === 'not-done';
+  if (previous && !hasNoEffect && changeOf(run.manifest, deployed, step.call.action, previous.begin.targets)) {
     throw stepFailed(path, Errors.definitionChanged, `A deploy changed "${step.call.action}" between two attempts.`);
   }
   const ownKey = stepKey(run.ports.scope, run.ref.id, path, generationOf(state));
@@ -96,17 +100,20 @@ async function attemptStep(
   if (step.approval || state.undoPlan?.needsApproval) input = approvedInput(state);
   else if (state.undoPlan) input = state.undoPlan.input;
   else input = previous ? previous.begin.input : await variables.inputFrom(step.call.with, { key });
-  // Losing this to a rollback, or being too late for it, is what the fence then finds.
-  if (step.pivot && !isOverdue(run)) await run.ledger.write({ type: 'verdict', round: 1, direction: 'forward' });
+  // Once its begin is written, such a step would itself pass for the pivot that ends the deadline.
+  if (step.pastPivot && (await missedDeadline(run))) throw new StepFailed(deadlineFailure(path));
+  if (hasNoEffect && pivotsOf(run.manifest).has(step))
+    await crossPivot(run, { path, take: takeOf(state), attempt: state.attempts.length + 1 });
 
   const seals = step.sealedBy.map((id) =>
     FactKeys.seal(pathOf(stepOf(run.manifest, id), variables.indices), variables.takeOf(id)),
   );
   if (handlesFailure(step)) seals.push(FactKeys.seal(path, takeOf(state)));
   const position = positionOf(run.manifest, step, variables.indices);
+  const targets = targetsFor(run.manifest, deployed, step);
   return makeAttempt(run, {
     call: step.call,
-    begin: { path, phase: 'do', key, input, position, undo: authoredUndo(step)?.action, waiver: step.waiver },
+    begin: { path, phase: 'do', key, input, position, undo: authoredUndo(step)?.action, waiver: step.waiver, targets },
     earlier: state.attempts,
     vars: () => variables.vars(),
     fence: () => forwardFence(run, path, seals),

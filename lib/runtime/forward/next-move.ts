@@ -2,8 +2,9 @@ import { Errors, Steering } from '../../contract/errors';
 import type { ActionStep } from '../../contract/manifest/manifest';
 import type { AttemptResult } from '../../ledger/facts';
 import type { Attempt, StepState } from '../../ledger/fold';
-import { doneResult, effectOf, resolutionOf, resultOf, wasCalled } from '../../ledger/step-status';
 import { ruleIndex } from '../core/failures';
+import { doneResult, effectOf, resolutionOf, resultOf, succeeded, wasCalled } from '../protocol/effects';
+import { asksTooLong } from '../protocol/undos';
 import type { Variables } from '../values/variables';
 
 export type Move =
@@ -17,7 +18,7 @@ function attemptsOfTake(state: StepState): Attempt[] {
 }
 
 export function pollsMade(state: StepState): number {
-  return attemptsOfTake(state).filter((attempt) => resultOf(attempt)?.outcome === 'done').length;
+  return attemptsOfTake(state).filter(succeeded).length;
 }
 
 /** What a step's facts say to do next. The ledger counts attempts, so a redrive or a duplicate cannot buy more. */
@@ -39,8 +40,8 @@ export async function nextMove(step: ActionStep, state: StepState, variables: Va
 
   const index = ruleIndex(step.onError, lastResult);
   const ownPolicy = step.onError[index]?.retry;
-  const failures = attempts.length - 1 - attempts.findLastIndex((attempt) => resultOf(attempt)?.outcome === 'done');
-  const isWanted = lastResult.outcome !== 'rejected' || ownPolicy !== undefined;
+  const failures = attempts.length - 1 - attempts.findLastIndex(succeeded);
+  const isWanted = (lastResult.outcome !== 'rejected' || ownPolicy !== undefined) && !asksTooLong(lastResult);
   if (isSafe && isWanted && failures < (ownPolicy ?? step.call.retry).attempts) {
     return {
       to: 'attempt',

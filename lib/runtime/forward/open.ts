@@ -9,14 +9,15 @@ import { FactKeys } from '../../ledger/fact-keys';
 import type { Fact, Opening } from '../../ledger/facts';
 import { latestRound } from '../../ledger/fold';
 import { loadManifest, saveManifest } from '../../ledger/manifests';
-import { claims, runIndex, worklist } from '../../ledger/worklist';
+import { claims, runIndex } from '../../ledger/worklist';
 import { carry, Known } from '../core/cursor';
 import { evaluate } from '../core/expressions';
 import { clip } from '../core/failures';
 import type { Runtime } from '../core/ports';
 import { ledgerOf, refOf } from '../core/run';
 import { schemaProblems } from '../core/schemas';
-import { admitFaults } from '../entry/stack-faults';
+import { admitFaults } from '../core/stack-faults';
+import { openRun } from '../protocol/transitions/rounds';
 
 const CLAIM_SECONDS = 86_400;
 
@@ -62,15 +63,7 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
   const ledger = ledgerOf(ports, id, manifest.sensitive);
   let opening: Fact<Opening> | undefined = await ledger.get<Opening>(FactKeys.opening);
   if (!opening) {
-    await worklist(store, scope).put({
-      kind: 'round',
-      run: id,
-      round: 1,
-      sinceMs: ports.now(),
-      execution: execution.id,
-    });
-    const written = await ledger.write<Opening>({
-      type: 'opening',
+    opening = await openRun(ports, ledger, id, {
       saga: manifest.saga,
       manifest: manifest.hash,
       input,
@@ -83,7 +76,6 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
       ...(faults && { faults }),
       deadlineAtMs: manifest.deadlineMs === undefined ? null : ports.now() + manifest.deadlineMs,
     });
-    opening = written.fact;
   }
 
   // An execution's name is free again after 90 days, so its id alone does not prove ownership.

@@ -1,27 +1,28 @@
 import { byteSize } from '../../contract/data/json';
 import { stepKey } from '../../contract/data/keys';
+import { personOf } from '../../contract/data/person';
 import { Errors } from '../../contract/errors';
 import type { ControlEvent } from '../../contract/events';
 import { MAX_CARRIED_BYTES, MAX_VALUE_BYTES } from '../../contract/limits';
 import { stepOf } from '../../contract/manifest/lookup';
-import type { ActionStep, Approval, SignalStep, Step } from '../../contract/manifest/manifest';
+import type { ActionStep, Approval, SignalStep } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
-import type { Decision, GateOpened } from '../../ledger/facts';
+import { gateId } from '../../ledger/fact-keys';
+import type { GateOpened } from '../../ledger/facts';
 import type { StepState } from '../../ledger/fold';
-import { generationOf, lastCalled, takeOf } from '../../ledger/step-status';
 import { blaming, stepFailed } from '../core/failures';
 import type { Runtime } from '../core/ports';
 import { openingOf, type Run, runOf } from '../core/run';
-import { gateId, RUNTIME, waitAtGate } from '../gates/gates';
+import { RUNTIME, waitAtGate } from '../gates/gates';
+import { generationOf, lastCalled, takeOf } from '../protocol/effects';
+import { isPastPivot } from '../protocol/fences';
+import { skipStep } from '../protocol/transitions/steps';
 import { Variables } from '../values/variables';
 
 /** A gate never outlasts the deadline, which stops counting once a pivot has happened. */
-export function expiryOf({ ports, ref }: Run, timeoutMs: number, pastPivot: boolean): number {
-  return Math.min(ports.now() + timeoutMs, (pastPivot ? null : ref.deadlineAtMs) ?? Number.POSITIVE_INFINITY);
-}
-
-function followsPivot(step: Step): boolean {
-  return step.pastPivot && !(step.kind === 'action' && step.pivot);
+export async function expiryOf(run: Run, timeoutMs: number): Promise<number> {
+  const [ownMs, { deadlineAtMs }] = [run.ports.now() + timeoutMs, run.ref];
+  return deadlineAtMs === null || ownMs <= deadlineAtMs || (await isPastPivot(run)) ? ownMs : deadlineAtMs;
 }
 
 /** The token state before a gated step, or of a signal. */
@@ -38,11 +39,11 @@ export async function openStepGate(
   const hasAsked = [...state.gates.values()].some(({ opened }) => opened?.kind !== 'escalation');
   await blaming(path, async () => {
     if (!hasAsked && (state.skipped || !(await variables.holds(step.when)))) {
-      await run.ledger.write({ type: 'skipped', path });
+      await skipStep(run, path);
       return ports.machines.answer(event.token, { output: {} });
     }
     if (step.kind === 'action') return askApproval(run, step, variables, state, event.token);
-    const expiresAtMs = expiryOf(run, step.timeoutMs, followsPivot(step));
+    const expiresAtMs = await expiryOf(run, step.timeoutMs);
     const gate = gateId('signal', takeOf(state));
     const request = {
       type: 'gate',
@@ -86,10 +87,10 @@ export async function askApproval(
     kind: 'approval',
     path,
     gate: gateId('approval', takeOf(state)),
-    expiresAtMs: expiryOf(run, approval.timeoutMs, followsPivot(step)),
+    expiresAtMs: await expiryOf(run, approval.timeoutMs),
     group: approval.by ?? run.manifest.escalation.to,
     quorum: approval.quorum,
-    exclude: await excluded(run, approval, variables),
+    ...(await excluded(run, approval, variables)),
     remindMs: approval.remindMs,
     input,
     show,
@@ -99,7 +100,7 @@ export async function askApproval(
     state.undoPlan?.needsApproval ??
     (approval.when && (await variables.evaluate(approval.when, { key }).catch(keepGate)));
   const reason = `${approval.when?.value} is false`;
-  const waiver: Decision = { ...RUNTIME, type: 'decision', path, gate: request.gate, choice: 'waived', reason };
+  const waiver = { ...RUNTIME, choice: 'waived', reason } as const;
   return waitAtGate(run, request, token, isNeeded === false && !state.gates.has(request.gate) ? waiver : undefined);
 }
 
@@ -108,12 +109,16 @@ function keepGate(error: Error): true {
   return true;
 }
 
-async function excluded(run: Run, approval: Approval, variables: Variables): Promise<string[]> {
-  if (!approval.exclude) return [];
-  const listed = [await variables.evaluate(approval.exclude)].flat();
+async function excluded(
+  run: Run,
+  approval: Approval,
+  variables: Variables,
+): Promise<Pick<GateOpened, 'exclude' | 'isRequesterUnnamed'>> {
+  const listed = approval.exclude ? [await variables.evaluate(approval.exclude)].flat() : [];
   const isRequester = (person: unknown): boolean => person === true || person === 'requester';
-  const requester = listed.some(isRequester) ? (await openingOf(run)).requestedBy : undefined;
-  return listed
+  const requester = listed.some(isRequester) && ((await openingOf(run)).requestedBy?.trim() || null);
+  const exclude = listed
     .map((person) => (isRequester(person) ? requester : person))
-    .flatMap((person) => (typeof person === 'string' ? [person.trim().toLowerCase()] : []));
+    .flatMap((person) => (typeof person === 'string' ? [personOf(person)] : []));
+  return { exclude, ...(requester === null && { isRequesterUnnamed: true }) };
 }

@@ -1,16 +1,9 @@
-import { mask } from '../../contract/data/mask';
 import { messageOf } from '../../contract/errors';
 import { FactKeys } from '../../ledger/fact-keys';
-import { secretsOfFacts } from '../../ledger/fact-masks';
-import type { RunState } from '../../ledger/fold';
+import { maskerFor } from '../../ledger/masker';
 import { type Notice, WorkKeys } from '../../ledger/worklist';
 import type { Run } from '../core/run';
-
-/** Masks a value that a person or a model will read, knowing every sensitive value that the run has seen. */
-export function maskerFor(sensitive: readonly string[], state: RunState): <T>(value: T) => T {
-  const secrets = secretsOfFacts(state.facts, sensitive);
-  return (value) => mask(value, sensitive, secrets);
-}
+import { recordNotice } from '../protocol/transitions/records';
 
 /** Tells a person, at least once. The notice is on the worklist first, so a failed delivery changes no outcome. */
 export async function tell(run: Run, draft: Omit<Notice, 'saga' | 'run'>): Promise<void> {
@@ -25,7 +18,7 @@ export async function tell(run: Run, draft: Omit<Notice, 'saga' | 'run'>): Promi
 
 export async function deliverNotice(run: Run, notice: Notice): Promise<void> {
   if (!run.ports.notify) return;
-  const isMoot = notice.gate && (await run.ledger.get(`${FactKeys.gate(notice.gate)}decision`));
+  const isMoot = notice.gate && (await run.ledger.get(FactKeys.gate(notice.gate, 'decision')));
   if (isMoot) return run.work.remove(WorkKeys.notice(run.ref.id, notice.id));
   try {
     await run.ports.notify(notice);
@@ -34,6 +27,6 @@ export async function deliverNotice(run: Run, notice: Notice): Promise<void> {
     run.ports.metric('NotificationFailed', 1);
     return;
   }
-  await run.ledger.write({ type: 'notified', notice: notice.id, subject: notice.subject });
+  await recordNotice(run, notice);
   await run.work.remove(WorkKeys.notice(run.ref.id, notice.id));
 }

@@ -1,16 +1,14 @@
 import { SagaError } from '../../contract/errors';
-import { stepOf } from '../../contract/manifest/lookup';
-import { parsePath } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { Actor, Choice, Decision, Fact, GateOpened } from '../../ledger/facts';
-import { openGates, type StepState } from '../../ledger/fold';
-import { clip } from '../core/failures';
+import { openGates, type RunState } from '../../ledger/fold';
 import type { Run } from '../core/run';
-import { escalationChoices } from '../forward/step-failure';
 import { decideGate, settleGate } from '../gates/gates';
+import { clearingOf } from '../protocol/clearing';
+import { barToApproval, choicesAt } from '../protocol/gate-rules';
+import { castVote } from '../protocol/transitions/gates';
+import { REFUSED, refuse, trimmed } from './refusals';
 
-/** The run's state does not allow what was asked. Nothing was changed. */
-export const REFUSED = 'Saga.Refused';
 export const ALREADY_DECIDED = 'Saga.AlreadyDecided';
 
 export interface DecisionRequest {
@@ -23,16 +21,6 @@ export interface DecisionRequest {
 export type DecisionResult =
   { readonly decision: Fact<Decision> } | { readonly votes: number; readonly quorum: number };
 
-export function trimmed(actor: Actor): Actor {
-  return { ...actor, by: clip(actor.by.trim()), reason: actor.reason && clip(actor.reason) };
-}
-
-export async function choicesAt(run: Run, gate: GateOpened, state: StepState): Promise<Choice[]> {
-  if (gate.kind === 'signal') return [];
-  if (gate.kind !== 'escalation') return ['approve', 'reject'];
-  return escalationChoices(run, stepOf(run.manifest, parsePath(gate.path).id), state);
-}
-
 function alreadyDecided({ path, choice, by, atMs }: Fact<Decision>): SagaError {
   const when = new Date(atMs).toISOString();
   const ended: Partial<Record<Decision['choice'], string>> = {
@@ -44,57 +32,57 @@ function alreadyDecided({ path, choice, by, atMs }: Fact<Decision>): SagaError {
   return new SagaError(ALREADY_DECIDED, `The gate at ${path} ${what} at ${when}. Your answer was not recorded.`);
 }
 
-async function gateFor(run: Run, state: StepState, id: string | undefined): Promise<Fact<GateOpened>> {
-  const asked = [...state.gates.values()].flatMap(({ opened }) => (opened && opened.kind !== 'signal' ? [opened] : []));
-  const latest =
-    openGates({ steps: new Map([[state.path, state]]) })[0] ?? asked.toSorted((a, b) => a.atMs - b.atMs).at(-1);
+async function gateFor(run: Run, state: RunState, { path, gate: id }: DecisionRequest): Promise<Fact<GateOpened>> {
+  const gates = [...(state.steps.get(path)?.gates.values() ?? [])];
+  const asked = gates.flatMap(({ opened }) => (opened && opened.kind !== 'signal' ? [opened] : []));
+  const latest = openGates(state)[0] ?? asked.toSorted((a, b) => a.atMs - b.atMs).at(-1);
   const gate = asked.find((each) => each.gate === (id ?? latest?.gate));
   if (gate) return gate;
   const open = openGates(await run.ledger.read()).filter((each) => each.kind !== 'signal');
   const hint =
     open.length > 0 ? `It waits at ${open.map((each) => each.path).join(', ')}.` : 'It waits for no decision.';
-  throw new SagaError(
-    REFUSED,
-    `Run ${JSON.stringify(run.ref.id)} has no gate at ${JSON.stringify(state.path)}. ${hint}`,
-  );
+  throw refuse(run, `has no gate at ${JSON.stringify(path)}. ${hint}`);
+}
+
+function notOpen(run: Run, state: RunState, gate: GateOpened, choice: Choice, choices: Choice[]): SagaError {
+  const others = choices.length > 0 ? `; choose ${choices.join(' or ')}` : '';
+  const whys: Partial<Record<Choice, string>> = {
+    retry: ' To retry, first resolve what the step really did.',
+    skip: ` The run cannot go on without it: ${gate.kind === 'escalation' && clearingOf(run.manifest, state.steps, gate.path).obstacle}.`,
+    rollback: ' The run is past its pivot.',
+  };
+  const why = (gate.kind === 'escalation' && whys[choice]) || '';
+  return new SagaError(REFUSED, `"${choice}" is not open at ${gate.path}${others}.${why}`);
 }
 
 /** A person's answer at a gate. The first decision wins; any other is refused, and told what stands. */
 export async function decide(run: Run, request: DecisionRequest, who: Actor): Promise<DecisionResult> {
   const actor = trimmed(who);
-  const state = await run.ledger.readStep(request.path);
-  const gate = await gateFor(run, state, request.gate);
+  const askedAtMs = run.ports.now();
+  const own = await run.ledger.read(FactKeys.step(request.path));
+  const gate = await gateFor(run, own, request);
   const earlier = await settleGate(run, gate);
-  if (earlier) throw alreadyDecided(earlier as Fact<Decision>);
+  if (earlier) throw alreadyDecided(earlier);
 
+  const isEscalation = gate.kind === 'escalation';
   // At an escalation, yes means try again and no means give up.
-  const aliases: Partial<Record<Choice, Choice>> =
-    gate.kind === 'escalation' ? { approve: 'retry', reject: 'rollback' } : {};
+  const aliases: Partial<Record<Choice, Choice>> = isEscalation ? { approve: 'retry', reject: 'rollback' } : {};
   const choice = aliases[request.choice] ?? request.choice;
-  const choices = await choicesAt(run, gate, state);
-  if (!choices.includes(choice)) {
-    const why =
-      choice === 'retry' && gate.kind === 'escalation' ? ' To retry, first resolve what the step really did.' : '';
-    throw new SagaError(REFUSED, `"${choice}" is not open at ${gate.path}; choose ${choices.join(' or ')}.${why}`);
-  }
-  const ref = { path: gate.path, gate: gate.gate };
+  const state = isEscalation ? await run.ledger.read() : own;
+  const choices = choicesAt(run.manifest, state, gate, askedAtMs);
+  if (!choices.includes(choice)) throw notOpen(run, state, gate, choice, choices);
   if (choice === 'approve') {
-    if (actor.unverified && (gate.quorum > 1 || gate.exclude.length > 0)) {
-      throw new SagaError(
-        REFUSED,
+    const bar = barToApproval(gate, actor);
+    const bars = {
+      unverified:
         'This gate must know who approves, and this channel cannot tell. Use a personal link or "saga approve".',
-      );
-    }
-    if (gate.exclude.includes(actor.by.toLowerCase())) {
-      throw new SagaError(REFUSED, `${actor.by} may not approve ${gate.path}. Someone else must.`);
-    }
-    if (gate.quorum > 1) {
-      await run.ledger.write({ ...ref, ...actor, type: 'vote' });
-      const votes = (await run.ledger.read(`${FactKeys.gate(gate)}vote/`)).facts.length;
-      if (votes < gate.quorum) return { votes, quorum: gate.quorum };
-    }
+      excluded: `${actor.by} may not approve ${gate.path}. Someone else must.`,
+    };
+    if (bar) throw new SagaError(REFUSED, bars[bar]);
+    const votes = gate.quorum > 1 ? await castVote(run, gate, actor) : 1;
+    if (votes < gate.quorum) return { votes, quorum: gate.quorum };
   }
-  const { fact, won } = await decideGate(run, gate, { ...ref, ...actor, type: 'decision', choice });
+  const { fact, won } = await decideGate(run, gate, { ...actor, choice });
   if (!won) throw alreadyDecided(fact);
   return { decision: fact };
 }

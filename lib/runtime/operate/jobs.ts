@@ -1,21 +1,21 @@
 import type { Json } from '../../contract/data/json';
 import { SagaError } from '../../contract/errors';
-import { keyOf } from '../../ledger/fact-keys';
+import { FactKeys } from '../../ledger/fact-keys';
 import type { AttemptResult, Begin, Fact } from '../../ledger/facts';
-import { endAttempt, resultOfError, resultOfOutput } from '../attempts/attempt';
-import { hasEnded, jobStatus, restartSilence, tokensWaitingFor, wake } from '../attempts/job-leases';
-import type { CallRequest, Ports } from '../core/ports';
+import {
+  hasEnded,
+  jobStatus,
+  noteTakenUp,
+  restartSilence,
+  tokensWaitingFor,
+  wake,
+  wasTakenUp,
+} from '../attempts/job-leases';
+import { resultOfError, resultOfOutput } from '../attempts/results';
+import type { CallRequest, JobRef, Ports } from '../core/ports';
 import { findRun, type Run } from '../core/run';
-import { forwardFence } from '../protocol/verdicts';
-
-/** Names one attempt in one saga's ledger. It is no credential: answering takes the worker's own grant. */
-export interface JobRef {
-  readonly saga: string;
-  readonly run: string;
-  readonly path: string;
-  readonly phase: 'do' | 'undo';
-  readonly attempt: number;
-}
+import { forwardFence } from '../protocol/fences';
+import { giveUpAttempt, reportAttempt } from '../protocol/transitions/attempts';
 
 /** The body of a queue target's message. */
 export interface Job<Input = Json> {
@@ -48,14 +48,14 @@ async function findJob(ports: Ports, job: JobLike): Promise<{ run: Run; begin: F
     throw new SagaError(UNKNOWN_JOB, `The job is from ${saga}, and this client has the address of ${ports.scope}.`);
   }
   const run = await findRun(ports, id);
-  const begin = await run.ledger.get<Begin>(keyOf({ type: 'begin', path, phase, attempt } as Begin));
+  const begin = await run.ledger.get<Begin>(FactKeys.attempt({ path, phase, attempt }, 'begin'));
   if (!begin?.job) throw new SagaError(UNKNOWN_JOB, `Run ${JSON.stringify(id)} sent no such job for ${path}.`);
   return { run, begin };
 }
 
 /** Safe to repeat, and worth repeating after an error: a second call wakes a machine that the first did not. */
 async function answer(run: Run, begin: Fact<Begin>, result: AttemptResult): Promise<void> {
-  const { late } = await endAttempt(run, { begin }, result);
+  const { late } = await reportAttempt(run, begin, result);
   run.log('job', { step: begin.path, phase: begin.phase, outcome: result.outcome, isLate: late !== undefined });
   await wakeAll(run, begin);
 }
@@ -64,12 +64,14 @@ async function wakeAll(run: Run, begin: Begin): Promise<void> {
   for (const token of await tokensWaitingFor(run, begin)) await wake(run.ports, token);
 }
 
-/** The attempt is unknown, because an earlier delivery may have acted. One that has ended is left as it is. */
+/**
+ * The attempt is unknown, because an earlier delivery may have acted; but only one that a heartbeat let begin is waited
+ * for. An attempt that has ended is left as it is.
+ */
 export async function declineJob(ports: Ports, job: JobLike): Promise<void> {
   const { run, begin } = await findJob(ports, job);
-  const { path, phase, attempt } = begin;
   const result = { outcome: 'unknown', error: 'Saga.JobDeclined', message: 'The worker declined the job.' } as const;
-  await run.ledger.write({ type: 'end', path, phase, attempt, ...result });
+  await giveUpAttempt(run, begin, (await wasTakenUp(run, begin)) ? result : { ...result, isQuiet: true });
   await wakeAll(run, begin);
 }
 
@@ -82,7 +84,11 @@ export async function completeJob(ports: Ports, job: JobLike, output: unknown): 
 export async function failJob(ports: Ports, job: JobLike, error: unknown): Promise<void> {
   const { run, begin } = await findJob(ports, job);
   const thrown = typeof error === 'string' ? { name: error, message: 'The worker reported a failure.' } : error;
-  await answer(run, begin, resultOfError({ rejects: [], tolerates: [], ...begin.job }, thrown, ports.now()));
+  const { attempts, undos } = await run.ledger.readStep(begin.path);
+  const earlier = (begin.phase === 'do' ? attempts : undos)
+    .slice(0, begin.attempt - 1)
+    .filter((each) => each.begin.key === begin.key);
+  await answer(run, begin, resultOfError({ rejects: [], tolerates: [], ...begin.job }, thrown, earlier, ports.now()));
 }
 
 /** Keeps the attempt alive, and says whether the run still wants its work. */
@@ -92,5 +98,7 @@ export async function heartbeatJob(ports: Ports, job: JobLike): Promise<boolean>
   if (isGivenUp || ports.now() >= begin.atMs + begin.timeoutMs || (await hasEnded(run, begin))) return false;
   await restartSilence(run, begin);
   for (const token of await tokensWaitingFor(run, begin)) await ports.machines.heartbeat?.(token);
-  return begin.phase === 'undo' || !(await forwardFence(run, begin.path));
+  const isWanted = begin.phase === 'undo' || !(await forwardFence(run, begin.path));
+  if (isWanted) await noteTakenUp(run, begin);
+  return isWanted;
 }

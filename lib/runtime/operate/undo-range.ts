@@ -3,9 +3,8 @@ import { messageOf, misuse, SagaError } from '../../contract/errors';
 import { type RunSummary, runIndex } from '../../ledger/worklist';
 import type { Ports } from '../core/ports';
 import { findRun, type Run } from '../core/run';
-import { liveSteps } from '../protocol/authored-plan';
-import { REFUSED } from './decisions';
-import { checkUndo } from './operations';
+import { standingOf } from '../protocol/standing';
+import { aboutRun, REFUSED } from './refusals';
 
 export interface RangeRequest {
   /** Runs that opened from this time on, and before `toMs`. */
@@ -47,15 +46,11 @@ async function committedIn(ports: Ports, { fromMs, toMs }: RangeRequest): Promis
 }
 
 async function entryOf(run: Run): Promise<RangeEntry> {
-  const state = await run.ledger.read();
-  const live = liveSteps(run.manifest, state);
+  const { live, may } = standingOf(run.manifest, await run.ledger.read());
   const irreversible = live.filter(({ step }) => step.effect.kind === 'irreversible').map(({ path }) => path);
   const entry = { run: run.ref.id, saga: run.manifest.saga, steps: live.map(({ path }) => path), irreversible };
-  try {
-    return checkUndo(run, state) === 'undoable' ? entry : { ...entry, refused: 'It is undone already.' };
-  } catch (error) {
-    return { ...entry, refused: messageOf(error) };
-  }
+  if (may.undo.is === 'allowed') return entry;
+  return { ...entry, refused: may.undo.is === 'moot' ? 'It is undone already.' : aboutRun(run, may.undo.why) };
 }
 
 /** Undoes the committed runs of a time range, latest first, as later runs may have built on earlier ones. */

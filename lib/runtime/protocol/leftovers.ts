@@ -1,37 +1,41 @@
 import { findStep } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { PLAN_PATH, parsePath, verificationPath } from '../../contract/manifest/paths';
-import type { Leftover, PlanEntry } from '../../ledger/facts';
-import { type RoundState, type RunState, roundOf } from '../../ledger/fold';
-import { hasStrayEffect, isUndone, presentUndos, resolutionOf, resultOf, wasCalled } from '../../ledger/step-status';
-import { gateId } from '../gates/gates';
-import { type BegunStep, begunSteps } from './begun-steps';
+import { gateId } from '../../ledger/fact-keys';
+import type { Leftover, Outcome, PlanEntry } from '../../ledger/facts';
+import type { RoundState, RunState } from '../../ledger/fold';
+import { hasActedTwice, hasStrayEffect, lastCalled, lateCount, resolutionOf, resultOf, wasCalled } from './effects';
+import type { StepStanding } from './step-standing';
+import { presentUndos } from './undos';
 
-/** Whether all that can be done for a step has been: its undo, its mitigation, or the undo of the step that covers it. */
-export function isDealtWith({ step, state, coveredBy }: BegunStep): boolean {
-  return isUndone(state, step.settleMs) || (coveredBy !== undefined && isDealtWith(coveredBy));
+/** What the leftovers of a round are worked out from. */
+export interface Reckoning {
+  readonly manifest: Manifest;
+  readonly state: RunState;
+  readonly steps: readonly StepStanding[];
+  readonly pivot?: StepStanding;
 }
 
-function residueAt(path: string, residue: string | undefined): Leftover {
+export const PAST_PIVOT = 'the run is past its pivot';
+
+function undeclared(path: string, reason: string): Leftover {
+  return { path, reason, declared: false };
+}
+
+function residueAt(path: string, residue: string): Leftover {
   return { path, reason: `Undone only in part: ${residue}`, declared: true };
 }
 
-/** What stays of takes that were undone for a retry, whatever became of the take after them. */
-export function earlierResidues(manifest: Manifest, state: RunState): Leftover[] {
-  return [...state.steps.values()].flatMap((each) => {
-    const step = findStep(manifest, parsePath(each.path).id);
-    if (step?.kind !== 'action' || step.residue === undefined || resolutionOf(each)?.as === 'undone') return [];
-    const wasUndoneInPart = each.undos.length > presentUndos(each).length;
-    return wasUndoneInPart ? [residueAt(each.path, step.residue)] : [];
-  });
-}
-
-export function declaredLeftover({ path, step, status }: BegunStep, mitigatedBy?: string): Leftover {
-  const { effect } = step;
+/** What the spec says stays of a step once all that can be done for it has been. */
+export function declaredLeftover({ path, step, state, status, fate }: StepStanding): Leftover | undefined {
+  const { effect, residue } = step;
+  const resolution = resolutionOf(state);
+  if (resolution?.as === 'undone') return undefined;
   const happened = status === 'done' ? 'It happened' : 'It may have happened';
   if (effect.kind === 'unstated') return { path, reason: `${happened}, and has no undo.`, declared: true };
-  if (effect.kind !== 'irreversible') return residueAt(path, step.residue);
-  const instead = mitigatedBy ? ` (mitigated by ${mitigatedBy})` : '';
+  if (effect.kind !== 'irreversible') return residue === undefined ? undefined : residueAt(path, residue);
+  const mitigator = resolution?.as === 'mitigated' ? resolution.by : effect.mitigate?.action;
+  const instead = fate === 'mitigated' ? ` (mitigated by ${mitigator})` : '';
   return { path, reason: `${happened}, and cannot be undone${instead}: ${effect.reason}`, declared: true };
 }
 
@@ -43,11 +47,28 @@ export function planObstacle(state: RunState, { plan, number }: RoundState): str
   return decision?.choice === 'reject' ? `${decision.by} rejected the plan` : 'the plan was not approved in time';
 }
 
-function whyStillLive(begun: BegunStep, entry: PlanEntry | undefined, round: number, obstacle?: string): string {
-  const last = presentUndos(begun.state).findLast((undo) => undo.begin.round === round && wasCalled(undo));
-  const result = last && resultOf(last);
-  if (result && result.outcome !== 'done') return `${last.begin.action} failed with ${result.error}: ${result.message}`;
-  if (last) return `${last.begin.action} began, but the effect is not known to be gone.`;
+/** What has come to light of a live step since its round passed it, if anything has. */
+function newsOf({ state }: StepStanding, { closing }: RoundState, entry: PlanEntry | undefined): string | undefined {
+  const resolution = resolutionOf(state);
+  if (resolution?.as === 'done' && closing && resolution.atMs >= closing.atMs)
+    return `${resolution.by} found that it took effect, and it has not been undone since.`;
+  const last = presentUndos(state).at(-1);
+  if (last && resultOf(last)?.outcome === 'done' && (last.begin.lateSeen ?? 0) < lateCount(state))
+    return 'It took effect after its undo had run.';
+  return !entry && lateCount(state) > 0 ? 'It took effect after it was taken for not done.' : undefined;
+}
+
+function whyUndoFailed({ state }: StepStanding, round: number): string | undefined {
+  const last = presentUndos(state).findLast(({ begin }) => begin.round === round);
+  if (!last) return undefined;
+  const { action, lacks } = last.begin;
+  const result = resultOf(last);
+  if (!result || result.outcome === 'done') return `${action} began, but the effect is not known to be gone.`;
+  const blind = lacks ? ` Its request lacked ${lacks}, so that answer does not show that the effect is gone.` : '';
+  return `${action} failed with ${result.error}: ${result.message}${blind}`;
+}
+
+function whyNotUndone(begun: StepStanding, entry: PlanEntry | undefined, round: number, obstacle?: string): string {
   if (entry?.kind === 'blocked') return `Not undone: ${entry.note}.`;
   if (obstacle) return `Not undone: ${obstacle}.`;
   if (entry?.kind === 'manual') return `Needs a person: ${entry.note}`;
@@ -57,44 +78,82 @@ function whyStillLive(begun: BegunStep, entry: PlanEntry | undefined, round: num
     : 'Not undone: the rollback stopped before it was.';
 }
 
-/** What the ledger cannot prove gone. It asks the facts and not the machine, so a skipped undo state cannot hide. */
-export function leftoversOf(manifest: Manifest, state: RunState, roundNumber: number): Leftover[] {
-  const round = roundOf(state, roundNumber);
-  const entries = new Map(round.plan?.entries.map((entry) => [entry.path, entry]));
-  const obstacle = planObstacle(state, round);
-  const leftovers = begunSteps(manifest, state.steps).flatMap((begun): Leftover[] => {
-    const { path, step } = begun;
-    const entry = entries.get(path);
-    if (resolutionOf(begun.state)?.as === 'undone') return [];
-    if (isDealtWith(begun)) {
-      const stays = !begun.coveredBy && (step.effect.kind === 'irreversible' || step.residue !== undefined);
-      return stays ? [declaredLeftover(begun, presentUndos(begun.state).at(-1)?.begin.action)] : [];
-    }
-    if (entry?.kind === 'remains' && !obstacle) return [declaredLeftover(begun)];
-    return [{ path, reason: whyStillLive(begun, entry, roundNumber, obstacle), declared: false }];
+/** What no undo of a step's present key can answer for, whichever way the run ends. */
+function beyondUndos({ manifest, state, steps }: Reckoning): Leftover[] {
+  const twice = steps
+    .filter(({ step, state: own }) => hasActedTwice(own, step.idempotent) && resolutionOf(own)?.as !== 'undone')
+    .map(({ path }) => undeclared(path, 'An attempt that was taken for not done took effect, beside its retry.'));
+  const ofEarlierKeys = [...state.steps.values()].flatMap((own) => {
+    if (own.retakes.length === 0) return [];
+    if (hasStrayEffect(own)) return undeclared(own.path, 'An attempt under an earlier key took effect after its undo.');
+    const step = findStep(manifest, parsePath(own.path).id);
+    const wasUndoneInPart = own.undos.some(({ begin }) => begin.undoes !== lastCalled(own)?.begin.key);
+    const stays = step?.kind === 'action' && wasUndoneInPart && resolutionOf(own)?.as !== 'undone';
+    return stays && step.residue !== undefined ? residueAt(own.path, step.residue) : [];
   });
-  leftovers.push(...strayEffects(state));
-  leftovers.push(...earlierResidues(manifest, state).filter(({ path }) => !leftovers.some((own) => own.path === path)));
-  return leftovers.every((leftover) => leftover.declared)
-    ? [...leftovers, ...unverified(manifest, state, roundNumber)]
-    : leftovers;
+  return [...twice, ...ofEarlierKeys];
 }
 
-export function strayEffects(state: RunState): Leftover[] {
-  const reason = 'An attempt under an earlier key took effect after its undo.';
-  return [...state.steps.values()].filter(hasStrayEffect).map(({ path }) => ({ path, reason, declared: false }));
+/** One for each path: the first, unless a later one needs a person and it does not. */
+function gravest(leftovers: readonly (Leftover | undefined)[]): Leftover[] {
+  const byPath = new Map<string, Leftover>();
+  for (const next of leftovers) {
+    const first = next && byPath.get(next.path);
+    if (next && (!first || (first.declared && !next.declared))) byPath.set(next.path, next);
+  }
+  return [...byPath.values()];
 }
 
-function unverified(manifest: Manifest, state: RunState, round: number): Leftover[] {
+function unverified({ manifest, state }: Reckoning, round: number): Leftover[] {
   return manifest.rollback.verify.flatMap(({ action }, index) => {
     const last = state.steps.get(verificationPath(round, index))?.undos.findLast(wasCalled);
     const result = last && resultOf(last);
     if (result?.outcome === 'done' && result.output === true) return [];
-    const what = result?.error
-      ? `failed with ${result.error}: ${result.message}`
-      : result
-        ? 'did not return true.'
-        : 'did not run.';
-    return [{ path: action, reason: `The verification ${action} ${what}`, declared: false }];
+    const answer = result ? 'did not return true.' : 'did not run.';
+    const what = result?.error ? `failed with ${result.error}: ${result.message}` : answer;
+    return [undeclared(action, `The verification ${action} ${what}`)];
   });
+}
+
+function afterRollback(reckoning: Reckoning, round: RoundState): Leftover[] {
+  const entries = new Map(round.plan?.entries.map((entry) => [entry.path, entry]));
+  const obstacle = planObstacle(reckoning.state, round);
+  const isLifted = obstacle?.startsWith(PAST_PIVOT) && !reckoning.pivot;
+  const own = reckoning.steps.map((begun) => {
+    const entry = entries.get(begun.path);
+    if (begun.fate !== 'live' || (entry?.kind === 'remains' && !obstacle)) return declaredLeftover(begun);
+    const reason =
+      newsOf(begun, round, entry) ??
+      whyUndoFailed(begun, round.number) ??
+      whyNotUndone(begun, entry, round.number, isLifted ? 'the rollback has yet to be resumed' : obstacle);
+    return undeclared(begun.path, reason);
+  });
+  const leftovers = gravest([...own, ...beyondUndos(reckoning)]);
+  return leftovers.every(({ declared }) => declared)
+    ? [...leftovers, ...unverified(reckoning, round.number)]
+    : leftovers;
+}
+
+function afterCommit(reckoning: Reckoning, round: RoundState): Leftover[] {
+  const dropped = reckoning.steps.filter(({ isDropped }) => isDropped);
+  const own = dropped.map((begun) => {
+    const { kind } = begun.step.effect;
+    if (begun.fate !== 'live' || kind === 'irreversible' || kind === 'unstated') return declaredLeftover(begun);
+    return undeclared(
+      begun.path,
+      newsOf(begun, round, undefined) ?? 'The run went on without it, and it is not undone.',
+    );
+  });
+  return gravest([...own, ...beyondUndos(reckoning)]);
+}
+
+/** What the ledger cannot prove gone. It asks the facts and not the machine, so a skipped undo state cannot hide. */
+export function leftoversOf(reckoning: Reckoning, round: RoundState): Leftover[] {
+  return (round.verdict?.direction === 'commit' ? afterCommit : afterRollback)(reckoning, round);
+}
+
+export function outcomeWith(round: RoundState, leftovers: readonly Leftover[]): Outcome {
+  if (round.verdict?.direction === 'commit') return 'committed';
+  if (leftovers.length === 0) return 'rolled-back';
+  return leftovers.every(({ declared }) => declared) ? 'mitigated' : 'needs-attention';
 }

@@ -1,14 +1,16 @@
 import { Endings } from '../../contract/errors';
 import type { RoundRef } from '../../contract/events';
-import type { Closing, Fact, Leftover, Outcome, Verdict } from '../../ledger/facts';
-import { firstFailure, type RunState, roundOf } from '../../ledger/fold';
+import { gateId } from '../../ledger/fact-keys';
+import type { Closing, Fact, Outcome, Verdict } from '../../ledger/facts';
+import { advanced, firstFailure, type RunState, roundOf } from '../../ledger/fold';
+import { maskerFor } from '../../ledger/masker';
 import type { Written } from '../../ledger/run-ledger';
-import { awaitLeases } from '../attempts/attempt';
+import { awaitLeases } from '../attempts/leases';
 import type { Runtime } from '../core/ports';
 import { type Run, runOf } from '../core/run';
 import { withdrawGates } from '../gates/gates';
-import { maskerFor } from '../gates/notices';
-import { leftoversOf } from '../protocol/leftovers';
+import { fenceAttempt } from '../protocol/transitions/attempts';
+import { closeRound } from '../protocol/transitions/rounds';
 import { finishRound, tellIfSlow } from '../rounds/finish-round';
 import { startRecovery } from '../rounds/recovery';
 
@@ -18,16 +20,10 @@ export interface Closed {
   readonly cause: string;
 }
 
-/** Keeps a closing within one DynamoDB item, and a cause within Step Functions' limit. */
-const DETAILED_LEFTOVERS = 100;
+/** Keeps a cause within Step Functions' limit. */
 const NAMED_LEFTOVERS = 20;
 /** More executions than any plan needs; past it, undos are evidently not getting through. */
 const MAX_RECOVERIES = 25;
-
-function outcomeOf(leftovers: readonly Leftover[]): Outcome {
-  if (leftovers.length === 0) return 'rolled-back';
-  return leftovers.every((leftover) => leftover.declared) ? 'mitigated' : 'needs-attention';
-}
 
 export async function close(ports: Runtime, of: RoundRef, more: boolean): Promise<Closed> {
   const run = await runOf(ports, of.run);
@@ -43,7 +39,7 @@ export async function close(ports: Runtime, of: RoundRef, more: boolean): Promis
     ports.metric('RollbackSeconds', (written.fact.atMs - verdict.atMs) / 1000);
     if (isSlow) ports.metric('RtoMissed', 1);
   }
-  await withdrawGates(run, state, (gate) => gate.kind !== 'plan' || gate.gate === `plan-${of.round}`);
+  await withdrawGates(run, state, (gate) => gate.kind !== 'plan' || gate.gate === gateId('plan', of.round));
   await finishRound(run, written, verdict);
 
   const { outcome, leftovers } = written.fact;
@@ -58,19 +54,12 @@ export async function close(ports: Runtime, of: RoundRef, more: boolean): Promis
 async function writeClosing(run: Run, state: RunState, round: number): Promise<Written<Closing>> {
   if (!roundOf(state, round).plan) throw new Error(`Round ${round} of run ${run.ref.id} has no plan to close.`);
   const steps = [...state.steps.values()];
-  await awaitLeases(
+  const ends = await awaitLeases(
     run,
     steps.flatMap((step) => step.undos),
   );
   // The plan waited for every attempt that it saw. One that is open now began after the verdict, so cannot act.
-  for (const attempt of steps.flatMap((step) => step.attempts)) {
-    const { path, phase, attempt: number } = attempt.begin;
-    attempt.end ??= (
-      await run.ledger.write({ type: 'end', path, phase, attempt: number, outcome: 'fenced' } as const)
-    ).fact;
-  }
-  const leftovers = leftoversOf(run.manifest, state, round).map((leftover, index) =>
-    index < DETAILED_LEFTOVERS ? leftover : { ...leftover, reason: leftover.reason.slice(0, 60) },
-  );
-  return run.ledger.write<Closing>({ type: 'closing', round, outcome: outcomeOf(leftovers), leftovers });
+  for (const { begin, end } of steps.flatMap((step) => step.attempts))
+    if (!end) ends.push(await fenceAttempt(run, begin));
+  return closeRound(run, roundOf(state, round), advanced(state, ends));
 }

@@ -1,36 +1,44 @@
 import type { Json } from '../../contract/data/json';
 import { stepKey, undoKey } from '../../contract/data/keys';
-import { Errors, type Failure, SagaError, Steering, StepFailed } from '../../contract/errors';
-import type { ActionEvent, RoundRef, UndoTask } from '../../contract/events';
+import { Errors, SagaError, Steering, StepFailed } from '../../contract/errors';
+import { type ActionEvent, CLEARING, type RoundRef, type UndoTask, VERIFICATION } from '../../contract/events';
 import type { Undoing } from '../../contract/handler';
-import { undoObstacle } from '../../contract/manifest/changes';
 import { stepOf, undoCalls } from '../../contract/manifest/lookup';
 import type { ActionStep, Call } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
-import type { AttemptResult, PlanAdopted } from '../../ledger/facts';
-import type { Attempt, StepState } from '../../ledger/fold';
-import * as status from '../../ledger/step-status';
-import { awaitLeases, awaitTime, makeAttempt } from '../attempts/attempt';
+import type { AttemptResult, Begin, PlanAdopted } from '../../ledger/facts';
+import { type Attempt, advancedStep, type StepState } from '../../ledger/fold';
+import { type AttemptRequest, makeAttempt } from '../attempts/attempt';
 import { pauseAfterJob } from '../attempts/job-leases';
+import { awaitLeases, awaitTime } from '../attempts/leases';
 import { blaming, stepFailed } from '../core/failures';
 import type { GuardRuntime } from '../core/ports';
 import { type Run, runOf } from '../core/run';
+import { deployObstacle } from '../protocol/authored-plan';
+import { effectOf, lastCalled, lateCount, recordedOutput, succeeded, takeOf, wasCalled } from '../protocol/effects';
+import { closedFence } from '../protocol/fences';
+import { failUndo } from '../protocol/transitions/attempts';
+import { gaveUp, nextUndoMove, remedyOf, type UndoMove } from '../protocol/undos';
 import { TOP_LEVEL, Variables } from '../values/variables';
+import { gapIn } from './naming';
 
+/** Thrown where an undo cannot begin, so that the ledger has no attempt to say why. */
 const NEVER_BEGAN: readonly string[] = [
   Errors.expressionFailed,
   Errors.inputTooLarge,
+  Errors.invalidRequest,
   Errors.definitionChanged,
   Errors.forgotten,
 ];
 
-/** The last failure of an undo that has used up this round's attempts. */
-export function undoGaveUp(call: Call, undos: readonly Attempt[], round: number): AttemptResult | undefined {
-  const results = undos.filter((undo) => undo.begin.round === round && status.wasCalled(undo)).map(status.resultOf);
-  const failures = results.slice(results.findLastIndex((result) => result?.outcome === 'done') + 1);
-  const last = failures.at(-1);
-  return last?.outcome === 'rejected' || failures.length >= call.retry.attempts ? last : undefined;
+/** One undo, mitigation or verification, as one invocation has it. */
+interface Job {
+  readonly run: Run<GuardRuntime>;
+  readonly of: RoundRef;
+  readonly task: UndoTask;
+  readonly call: Call;
+  readonly variables: Variables;
 }
 
 /** Takes an undo, a mitigation or a verification one attempt further. */
@@ -41,33 +49,45 @@ export async function guardUndo(
   if (!task) return null;
   const run = await runOf(ports, of.run);
   try {
-    await blaming(task.path, () => (task.step < 0 ? verify(run, of, task) : undo(run, of, task)));
+    await blaming(task.path, () => (task.step === VERIFICATION ? verify(run, of, task) : undo(run, of, task)));
   } catch (error) {
-    if (error instanceof StepFailed && NEVER_BEGAN.includes(error.failure.error)) {
-      await run.ledger.write({ type: 'undo-failure', path: task.path, round: of.round, failure: error.failure });
-    }
+    if (error instanceof StepFailed && NEVER_BEGAN.includes(error.failure.error))
+      await failUndo(run, task.path, of.round, error.failure);
     throw error;
   }
   return null;
 }
 
-async function closedFence(run: Run, of: RoundRef, path: string): Promise<Failure | undefined> {
-  const isClosed = of.round > 0 && (await run.ledger.get(FactKeys.round(of.round, 'closing')));
-  return isClosed ? { step: path, error: Errors.aborted, message: 'The round has closed.' } : undefined;
+async function readSettled(run: Run, path: string): Promise<StepState> {
+  const state = await run.ledger.readStep(path);
+  return advancedStep(state, await awaitLeases(run, state.undos));
 }
 
-function failIfGivenUp(call: Call, undos: readonly Attempt[], of: RoundRef, path: string): void {
-  const last = undoGaveUp(call, undos, of.round);
-  if (last) throw stepFailed(path, last.error ?? 'Error', last.message ?? '');
+function failed(path: string, result: AttemptResult | undefined): StepFailed {
+  return stepFailed(path, result?.error ?? 'Error', result?.message ?? '');
 }
 
-/** `attempt` is nothing where another invocation has it. */
-function retryUnlessDone(call: Call, undos: Attempt[], attempt: Attempt | undefined, of: RoundRef, path: string): void {
-  if (!attempt) throw new SagaError(Steering.wait, `Another invocation is at work on ${path}.`);
-  const result = status.resultOf(attempt);
-  if (result?.outcome === 'done') return;
-  failIfGivenUp(call, [...undos, attempt], of, path);
-  throw new SagaError(Steering.retry, `${call.action} will be tried again for ${path} (${result?.error}).`);
+/** Returns the state with the attempt in it. */
+async function attempt(
+  { run, of, task: { path }, call, variables }: Job,
+  state: StepState,
+  begin: Pick<Begin, 'key' | 'input' | 'undoes' | 'lateSeen' | 'lacks'>,
+  context?: AttemptRequest['context'],
+): Promise<StepState> {
+  const made = await makeAttempt(run, {
+    call,
+    begin: { path, phase: 'undo', round: of.round, ...begin },
+    earlier: state.undos,
+    context: { ...context, failure: of.failure },
+    vars: () => variables.vars(),
+    fence: () => closedFence(run, of.round, path),
+  });
+  if (!made) throw new SagaError(Steering.wait, `Another invocation is at work on ${path}.`);
+  return advancedStep(state, [made.begin, made.end, made.late]);
+}
+
+function tryAgain({ call, task }: Job, last: Attempt | undefined): SagaError {
+  return new SagaError(Steering.retry, `${call.action} will be tried again for ${task.path} (${last?.end?.error}).`);
 }
 
 async function undo(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask): Promise<void> {
@@ -76,85 +96,80 @@ async function undo(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask): Promi
   const step = stepOf<ActionStep>(run.manifest, id);
   const call = undoCalls(step).find(({ action }) => action === task.action);
   if (!call) throw stepFailed(path, Errors.definitionChanged, `"${task.action}" is not declared for this step.`);
-  const state = await run.ledger.readStep(path);
-  if (task.take !== undefined && task.take !== status.takeOf(state)) return;
-  const effect = status.effectOf(state);
-  if (effect === 'not-done' || status.isUndone(state, step.settleMs)) return;
-  const obstacle = undoObstacle(run.manifest, run.ports.deployed, step.call.action, call.action);
+  const state = await readSettled(run, path);
+  const [status, done] = [effectOf(state), lastCalled(state)?.begin];
+  const isStale = task.take !== undefined && task.take !== takeOf(state);
+  if (isStale || status === 'not-done' || !done || remedyOf(step, state)) return;
+  const obstacle = deployObstacle(run.manifest, run.ports.deployed, { step, state }, call);
   if (obstacle) throw stepFailed(path, Errors.definitionChanged, obstacle);
 
-  await awaitLeases(run, state.undos);
-  const undos = status.presentUndos(state);
-  const passes = undos.filter((each) => status.resultOf(each)?.outcome === 'done').length;
-  if (status.isUndone(state, step.settleMs)) return;
-  failIfGivenUp(call, undos, of, path);
-  if (undos.at(-1)?.end?.outcome !== 'done') await pauseAfterJob(run, undos.at(-1), Steering.retry);
-  awaitTime(run, undos.at(-1)?.end?.notBeforeMs, 'The target asked for more time before the next attempt.');
-  // An undo runs at once and again after `settle`. A mitigation must act once, so it waits, and keeps one key.
-  const settling = `${path} is undone once a late request can no longer arrive.`;
-  if (passes > 0 || step.effect.kind === 'irreversible')
-    awaitTime(run, status.quietAtMs(state, step.settleMs), settling);
+  const move = nextUndoMove(run.manifest, step, call, state, of.round);
+  if (move.to === 'finish') return;
+  if (move.to === 'fail') throw failed(path, move.result);
+  await pauseAfterJob(run, move.repeats, Steering.retry);
+  const waiting = `${path} is undone once its target allows it, and no request of it can still arrive.`;
+  awaitTime(run, move.notBeforeMs, waiting);
 
-  const done = status.lastCalled(state)?.begin;
-  if (!done) return;
-  const undoing: Undoing = { key: done.key, status: effect, output: status.recordedOutput(state) };
-  const key = undoKey(done.key, call.action, step.effect.kind === 'irreversible' ? 0 : passes);
-  const variables = new Variables(
-    run,
-    step,
-    indices.map((index) => ({ index })),
+  const items = indices.map((index) => ({ index }));
+  const job = { run, of, task, call, variables: new Variables(run, step, items) };
+  const undoing: Undoing = { key: done.key, status, output: recordedOutput(state) };
+  const { key, input, lacks } = move.repeats?.begin ?? (await newPass(job, step, state, move, done, undoing));
+  const after = await attempt(
+    job,
+    state,
+    { key, input, lacks, undoes: done.key, lateSeen: lateCount(state) },
+    { undoing },
   );
-  const local = { key, output: undoing.output, undoing, failure: of.failure };
-  const input = await undoInput(run, of, task, state, key, () =>
-    call.with ? variables.inputFrom(call.with, local) : done.input,
-  );
-  const attempt = await makeAttempt(run, {
-    call,
-    begin: { path, phase: 'undo', key, input, round: of.round, undoes: done.key, lateSeen: status.lateCount(state) },
-    earlier: state.undos,
-    context: { undoing, failure: of.failure },
-    vars: () => variables.vars(),
-    fence: () => closedFence(run, of, path),
-  });
-  retryUnlessDone(call, undos, attempt, of, path);
-  state.undos.push(attempt as Attempt);
-  if (!status.isUndone(state, step.settleMs)) throw new SagaError(Steering.wait, settling);
+  const next = nextUndoMove(run.manifest, step, call, after, of.round);
+  if (next.to === 'fail') throw failed(path, next.result);
+  if (next.to === 'attempt') throw next.repeats ? tryAgain(job, next.repeats) : new SagaError(Steering.wait, waiting);
 }
 
-/** One key, one input: within a round, a retry sends what the first attempt sent. */
-async function undoInput(
-  run: Run,
-  of: RoundRef,
-  task: UndoTask,
+/** One key, one input: this is the only place where an undo's input is made, and each time it gets a new key. */
+async function newPass(
+  { run, of, task, call, variables }: Job,
+  step: ActionStep,
   state: StepState,
-  key: string,
-  authored: () => Promise<Json> | Json,
-): Promise<Json> {
-  const previous = state.undos.findLast(({ begin }) => begin.key === key && begin.round === of.round);
-  if (previous) return previous.begin.input;
-  if (!task.planned) return authored();
-  if (of.round === 0) return state.undoPlan?.payload ?? null;
-  const plan = await run.ledger.get<PlanAdopted>(FactKeys.round(of.round, 'plan'));
-  return plan?.entries.find((entry) => entry.path === task.path)?.payload ?? null;
+  { pass }: Extract<UndoMove, { to: 'attempt' }>,
+  done: Begin,
+  undoing: Undoing,
+): Promise<Pick<Begin, 'key' | 'input' | 'lacks'>> {
+  const key = undoKey(done.key, call.action, pass);
+  if (task.planned) return { key, input: await plannedPayload(run, of, state) };
+  const local = { key, output: undoing.output, undoing, failure: of.failure };
+  const template = call.with;
+  const input = template ? await variables.inputFrom(template, local) : done.input;
+  const gap = await gapIn(run.manifest, step, call, undoing.output !== undefined, async (value) =>
+    variables.evaluate({ uses: [], steps: [], ...template, value }, local),
+  );
+  if (!gap?.isTotal) return { key, input, lacks: gap?.lacks };
+  const message = `Its request names the effect only by $output, and ${task.path} has none. Find out what happened, and resolve the step: as done, with its output, or as not-done.`;
+  throw stepFailed(task.path, Errors.invalidRequest, message);
 }
 
-async function verify(run: Run<GuardRuntime>, of: RoundRef, { path }: UndoTask): Promise<void> {
+async function plannedPayload(run: Run, { round }: RoundRef, { path, undoPlan }: StepState): Promise<Json> {
+  if (round === CLEARING) return undoPlan?.payload ?? null;
+  const plan = await run.ledger.get<PlanAdopted>(FactKeys.round(round, 'plan'));
+  return plan?.entries.find((entry) => entry.path === path)?.payload ?? null;
+}
+
+async function verify(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask): Promise<void> {
+  const { path } = task;
   const call = run.manifest.rollback.verify[Number(path.split(':').at(-1))] as Call;
-  const { undos } = await run.ledger.readStep(path);
-  await awaitLeases(run, undos);
-  if (undos.some((each) => status.resultOf(each)?.outcome === 'done')) return;
-  failIfGivenUp(call, undos, of, path);
-  await pauseAfterJob(run, undos.at(-1), Steering.retry);
-  const variables = new Variables(run, TOP_LEVEL, []);
+  const job = { run, of, task, call, variables: new Variables(run, TOP_LEVEL, []) };
+  const isOver = ({ undos }: StepState): boolean => {
+    const last = gaveUp(call, undos, of.round);
+    if (last) throw failed(path, last);
+    return undos.some(succeeded);
+  };
+  const state = await readSettled(run, path);
+  if (isOver(state)) return;
+  const previous = state.undos.findLast(wasCalled);
+  await pauseAfterJob(run, previous, Steering.retry);
   const key = stepKey(run.ports.scope, run.ref.id, path, 0);
-  const input = await variables.inputFrom(call.with, { key, failure: of.failure });
-  const attempt = await makeAttempt(run, {
-    call,
-    begin: { path, phase: 'undo', key, input, round: of.round },
-    earlier: undos,
-    context: { failure: of.failure },
-    vars: () => variables.vars(),
-    fence: () => closedFence(run, of, path),
-  });
-  retryUnlessDone(call, undos, attempt, of, path);
+  const input = previous
+    ? previous.begin.input
+    : await job.variables.inputFrom(call.with, { key, failure: of.failure });
+  const after = await attempt(job, state, { key, input });
+  if (!isOver(after)) throw tryAgain(job, after.undos.at(-1));
 }

@@ -1,24 +1,26 @@
 import type { Failure } from '../../contract/errors';
-import type { PlanEvent, RoundRef, UndoTask } from '../../contract/events';
+import { FIRST_ROUND, type PlanEvent, type RoundRef, type UndoTask, VERIFICATION } from '../../contract/events';
 import { undoCalls } from '../../contract/manifest/lookup';
 import type { Call, Manifest } from '../../contract/manifest/manifest';
 import { PLAN_PATH, verificationPath } from '../../contract/manifest/paths';
 import { undoUnits } from '../../contract/manifest/undo-units';
-import { FactKeys } from '../../ledger/fact-keys';
-import type { Plan, PlanAdopted, RoundOpened } from '../../ledger/facts';
-import { type RunState, roundOf } from '../../ledger/fold';
-import { presentUndos } from '../../ledger/step-status';
-import { awaitLeases } from '../attempts/attempt';
-import { failureOf } from '../core/failures';
+import type { PlanRoute, Routed, Slot } from '../../contract/routes';
+import { FactKeys, gateId } from '../../ledger/fact-keys';
+import type { Plan, RoundOpened } from '../../ledger/facts';
+import { advanced, type RunState, roundOf } from '../../ledger/fold';
+import { awaitLeases, onceQuiet } from '../attempts/leases';
 import type { Runtime } from '../core/ports';
 import { findRun, type Run, runOf } from '../core/run';
+import { causeOf } from '../forward/causes';
 import { finishCommit, type RunResult } from '../forward/commit';
-import { gateId, waitAtGate, withdrawGates } from '../gates/gates';
-import { approvalReason, authoredPlan, liveSteps } from '../protocol/authored-plan';
+import { waitAtGate, withdrawGates } from '../gates/gates';
+import { approvalReason, authoredPlan, haltsOnFailure, reachedEntries } from '../protocol/authored-plan';
+import { quietOf } from '../protocol/clearing';
 import { planObstacle } from '../protocol/leftovers';
-import { contendVerdict } from '../protocol/verdicts';
+import { type Standing, standingOf } from '../protocol/standing';
+import { adoptPlan, contendVerdict } from '../protocol/transitions/rounds';
+import { gaveUp, presentUndos, unrepeatableUndo } from '../protocol/undos';
 import { ORPHANED, startRecovery } from '../rounds/recovery';
-import { undoGaveUp } from './guard-undo';
 
 export interface PlanRequest {
   readonly run: Run<Runtime>;
@@ -34,13 +36,11 @@ export type Planner = (request: PlanRequest) => Promise<Plan>;
 const PARALLEL_UNDOS = 10;
 
 /** What the planner state answers. */
-export interface Planned {
-  /** `committed`, `ask`, `close`, `recover`, or where the undoing starts: `undo`, `verify` or a unit's slot. */
-  readonly route: string;
+export interface Planned extends Routed<PlanRoute> {
   readonly of: RoundRef;
   readonly request: PlanEvent;
-  /** By slot; the recovery machine has the one slot `undo`. */
-  readonly todo: Record<string, UndoTask | UndoTask[] | null>;
+  /** The recovery machine has `undo` in place of slots. */
+  readonly todo: Partial<Record<Slot | 'undo' | 'verify', UndoTask | UndoTask[] | null>>;
   readonly concurrency: number;
   /** Undos remain that this execution's history has no room for. */
   readonly more: boolean;
@@ -53,11 +53,11 @@ async function roundFor(
 ): Promise<{ run: Run<Runtime>; round: number; failure: Failure }> {
   if (event.op === 'plan') {
     const run = await runOf(ports, event.caught.at.run);
-    return { run, round: 1, failure: failureOf(run.manifest, event.caught) };
+    return { run, round: FIRST_ROUND, failure: await causeOf(run, event.caught) };
   }
   const { round } = event.request;
   const run = await findRun(ports, event.request.run);
-  if (round === 1) return { run, round, failure: ORPHANED };
+  if (round === FIRST_ROUND) return { run, round, failure: ORPHANED };
   const opened = await run.ledger.get<RoundOpened>(FactKeys.round(round, 'round'));
   if (!opened) throw new Error(`Round ${round} of run ${run.ref.id} was never opened.`);
 
@@ -65,62 +65,55 @@ async function roundFor(
   return { run, round, failure: opened.failure };
 }
 
+/** Waits for all that is in flight, a clearing included, and returns the state with the round's plan in it. */
+async function withPlan(request: Omit<PlanRequest, 'authored'>, planner: Planner | undefined): Promise<RunState> {
+  const { run, round, failure } = request;
+  const attempts = [...request.state.steps.values()].flatMap((step) => [...step.attempts, ...step.undos]);
+  const state = advanced(request.state, await awaitLeases(run, attempts));
+  const authored = authoredPlan(run.manifest, run.ports.deployed, state);
+  const chosen = planner ? await planner({ ...request, state, authored }) : authored;
+  const plan = await adoptPlan(run, round, { ...chosen, needsApproval: approvalReason(run.manifest, state, chosen) });
+  run.log('plan', { step: failure.step ?? undefined, round, source: plan.source, steps: plan.entries.length });
+  return advanced(state, [plan]);
+}
+
 /** Writes the verdict, then plans from the ledger. Running it again, or from two machines, changes nothing. */
 export async function planRollback(ports: Runtime, event: PlanEvent, planner?: Planner): Promise<Planned> {
   const { run, round, failure: cause } = await roundFor(ports, event);
   const verdict = await contendVerdict(run, { round, direction: 'rollback', failure: cause });
   const failure = verdict.failure ?? cause;
-  const of = { run: run.ref, round, failure, halt: run.manifest.rollback.onUndoFailure === 'halt' };
+  const of = { run: run.ref, round, failure, halt: true };
   const idle = { of, request: event, todo: {}, concurrency: 1, more: false, result: null };
   if (verdict.direction === 'commit') return { route: 'committed', ...idle, result: await finishCommit(run, verdict) };
 
-  const state = await run.ledger.read();
-  const current = roundOf(state, round);
-  if (current.closing) return { route: 'close', ...idle };
+  let state = await run.ledger.read();
+  if (roundOf(state, round).closing) return { route: 'close', ...idle };
   await withdrawGates(run, state, (gate) => gate.kind !== 'plan');
-  if (!current.plan) {
-    await awaitLeases(
-      run,
-      [...state.steps.values()].flatMap((step) => step.attempts),
-    );
-    const authored = authoredPlan(run.manifest, ports.deployed, state);
-    const chosen = planner ? await planner({ run, round, state, failure, authored }) : authored;
-    const needsApproval = approvalReason(run.manifest, state, chosen);
-    current.plan = (await run.ledger.write<PlanAdopted>({ type: 'plan', ...chosen, round, needsApproval })).fact;
-    run.log('plan', {
-      step: failure.step ?? undefined,
-      round,
-      source: current.plan.source,
-      steps: current.plan.entries.length,
-    });
-  }
-  const { plan } = current;
+  if (!roundOf(state, round).plan) state = await withPlan({ run, round, state, failure }, planner);
+  const plan = roundOf(state, round).plan as Plan;
   const isDecided = state.steps.get(PLAN_PATH)?.gates.get(gateId('plan', round))?.decision;
   if (plan.needsApproval && !isDecided) return { route: 'ask', ...idle };
-  if (planObstacle(state, current)) return { route: 'close', ...idle };
+  if (planObstacle(state, roundOf(state, round))) return { route: 'close', ...idle };
 
-  // Undos in parallel have no order to keep, so one that fails does not stop the others.
-  const isParallel = plan.order === 'parallel';
-  const busy = { ...idle, of: { ...of, halt: of.halt && !isParallel }, concurrency: isParallel ? PARALLEL_UNDOS : 1 };
-  const tasks = pendingTasks(run, state, plan, busy.of);
+  const standing = standingOf(run.manifest, state);
+  const tasks = pendingTasks(standing, plan, round);
+  if (event.op === 'plan' && tasks.length > inlineLimit(run.manifest, state)) {
+    await startRecovery(run, round);
+    return { route: 'recover', ...idle };
+  }
   const verify = run.manifest.rollback.verify.map(({ action }, index) => ({
     path: verificationPath(round, index),
     action,
-    step: -1,
+    step: VERIFICATION,
   }));
-  if (event.op === 'recover') {
-    const limit = ports.deployed.undoLimit.recovery;
-    const more = tasks.length > limit;
-    return {
-      ...busy,
-      route: tasks.length > 0 ? 'undo' : 'verify',
-      more,
-      todo: { undo: tasks.slice(0, limit), verify: more ? [] : verify },
-    };
-  }
-  if (tasks.length <= inlineLimit(run.manifest, state)) return { ...busy, ...bySlot(run, tasks, verify) };
-  await startRecovery(run, round);
-  return { route: 'recover', ...idle };
+  const { route, ...work } = event.op === 'plan' ? bySlot(run, tasks, verify) : asOneList(ports, tasks, verify);
+  return {
+    ...idle,
+    ...work,
+    ...onceQuiet(run, event, tasks.length + verify.length > 0 ? quietOf(standing.live) : 0, route),
+    of: { ...of, halt: haltsOnFailure(run.manifest, plan) },
+    concurrency: plan.order === 'parallel' ? PARALLEL_UNDOS : 1,
+  };
 }
 
 /** Loops that were short have left room in the execution's history, in proportion to the fullest of them. */
@@ -132,32 +125,41 @@ function inlineLimit({ steps, undoLimit }: Manifest, state: RunState): number {
   return undoLimit.inline + (1 - Math.max(...shares)) * (undoLimit.inlineWithoutItems - undoLimit.inline);
 }
 
-function pendingTasks(run: Run, state: RunState, plan: Plan, { round, halt }: RoundRef): UndoTask[] {
-  const live = new Map(liveSteps(run.manifest, state).map((begun) => [begun.path, begun]));
-  const tasks: UndoTask[] = [];
-  for (const { path, kind, action, payload } of plan.entries) {
-    const begun = live.get(path);
-    if (begun && kind === 'blocked' && halt) break;
-    if (!begun || !action || kind === 'blocked') continue;
-    const call = undoCalls(begun.step).find((each) => each.action === action) as Call;
-    if (!halt && undoGaveUp(call, presentUndos(begun.state), round)) continue;
-    tasks.push({ path, action, step: begun.step.position, ...(payload !== undefined && { planned: true }) });
-  }
-  return tasks;
+function pendingTasks({ manifest, live }: Standing, plan: Plan, round: number): UndoTask[] {
+  const byPath = new Map(live.map((begun) => [begun.path, begun]));
+  const goesOn = !haltsOnFailure(manifest, plan);
+  return reachedEntries(manifest, plan).flatMap(({ path, kind, action, payload }) => {
+    const begun = byPath.get(path);
+    if (!begun || !action || kind === 'blocked') return [];
+    const { step, state } = begun;
+    const call = undoCalls(step).find((each) => each.action === action) as Call;
+    if (goesOn && (gaveUp(call, presentUndos(state), round) ?? unrepeatableUndo(manifest, call, state))) return [];
+    return [{ path, action, step: step.position, ...(payload !== undefined && { planned: true as const }) }];
+  });
 }
 
-function bySlot(run: Run, tasks: UndoTask[], verify: UndoTask[]): Pick<Planned, 'route' | 'todo'> {
+type Work = Pick<Planned, 'route' | 'todo' | 'more'>;
+
+function asOneList({ deployed }: Runtime, tasks: UndoTask[], verify: UndoTask[]): Work {
+  const limit = deployed.undoLimit.recovery;
+  const more = tasks.length > limit;
+  const todo = { undo: tasks.slice(0, limit), verify: more ? [] : verify };
+  return { route: tasks.length > 0 ? 'undo' : 'verify', todo, more };
+}
+
+function bySlot(run: Run, tasks: UndoTask[], verify: UndoTask[]): Work {
   const units = undoUnits(run.manifest);
   const slots = new Map(units.flatMap((unit) => unit.steps.map((step) => [step.position, unit.slot] as const)));
   const todo: Planned['todo'] = { verify };
   for (const unit of units) todo[unit.slot] = unit.single ? null : [];
   for (const task of tasks) {
-    const slot = slots.get(task.step) as string;
+    const slot = slots.get(task.step) as Slot;
     const list = todo[slot];
     if (Array.isArray(list)) list.push(task);
     else todo[slot] = task;
   }
-  return { route: slots.get(tasks[0]?.step ?? -1) ?? (verify.length > 0 ? 'verify' : 'close'), todo };
+  const first = tasks[0] && slots.get(tasks[0].step);
+  return { route: first ?? (verify.length > 0 ? 'verify' : 'close'), todo, more: false };
 }
 
 export async function openPlanGate(

@@ -1,10 +1,12 @@
 import { digest } from '../../contract/data/keys';
 import { Errors, type Failure } from '../../contract/errors';
+import { FIRST_ROUND } from '../../contract/events';
 import type { Actor, RoundOpened, Verdict } from '../../ledger/facts';
 import { latestRound, type RunState } from '../../ledger/fold';
 import { type RoundWork, runIndex, WorkKeys } from '../../ledger/worklist';
 import { openingOf, type Run } from '../core/run';
 import { withdrawGates } from '../gates/gates';
+import { openRound, turnBack } from '../protocol/transitions/rounds';
 
 export const ORPHANED: Failure = {
   step: null,
@@ -33,34 +35,26 @@ export async function startRecovery(run: Run, round: number, limit = Number.POSI
 }
 
 /**
- * Turns a run that is going forward round from outside. Returns the verdict that stands, which may be a commit or a
- * pivot's. A woken gate leads its own execution into the rollback; one that may be asleep is not waited for.
+ * Turns a run that is going forward round from outside. Returns the verdict that stands, or nothing past a pivot. A woken
+ * gate leads its own execution into the rollback; one that may be asleep is not waited for.
  */
-export async function abort(run: Run, failure: Failure, actor?: Actor): Promise<Verdict> {
-  const { fact, won } = await run.ledger.write<Verdict>({
-    type: 'verdict',
-    round: 1,
-    direction: 'rollback',
-    failure,
-    actor,
-  });
-  if (won && (await withdrawGates(run, await run.ledger.read(), (gate) => gate.kind !== 'plan')) === 0)
-    await startRecovery(run, 1);
-  return fact;
+export async function abort(run: Run, failure: Failure, actor?: Actor): Promise<Verdict | undefined> {
+  const written = await turnBack(run, failure, actor);
+  if (written?.won && (await withdrawGates(run, await run.ledger.read(), (gate) => gate.kind !== 'plan')) === 0)
+    await startRecovery(run, FIRST_ROUND);
+  return written?.fact;
 }
 
-/** Opens the round after the latest, which must have closed. Of several who try, one opens it. */
+/** Opens the round after the latest, which must have closed. Of several who try, one opens it, and is told so. */
 export async function openNextRound(
   run: Run,
   state: RunState,
   opened: Omit<RoundOpened, 'type' | 'round'>,
-): Promise<void> {
+): Promise<boolean> {
   const { id } = run.ref;
   const round = latestRound(state).number + 1;
-  await run.work.add({ kind: 'round', run: id, round, sinceMs: run.ports.now() });
-  if (!(await run.ledger.write<RoundOpened>({ ...opened, type: 'round', round })).won) return;
+  if (!(await openRound(run, { ...opened, round })).won) return false;
   await runIndex(run.ports.store, run.ports.scope).put({ run: id, openedAtMs: (await openingOf(run)).atMs });
   await run.work.remove(WorkKeys.attention(id, round - 1));
-
-  await startRecovery(run, round);
+  return startRecovery(run, round);
 }

@@ -3,11 +3,12 @@ import { stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep, AgentStep, Manifest, Template } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
-import type { Fact, ModelCall } from '../../ledger/facts';
+import type { Fact } from '../../ledger/facts';
 import { emptyStep, type StepState } from '../../ledger/fold';
-import type { ToolUse } from '../../ledger/model-facts';
-import { effectOf, lastCalled, presentUndos, recordedOutput, resultOf } from '../../ledger/step-status';
+import type { ModelCall, ToolUse } from '../../ledger/model-facts';
 import type { Run } from '../core/run';
+import { effectOf, lastCalled, recordedOutput } from '../protocol/effects';
+import { wasCleared } from '../protocol/undos';
 
 /** A call that the model asked for and was allowed, with its facts so far. */
 export interface AgentCall {
@@ -52,17 +53,12 @@ export async function argsAt(run: Run, agent: AgentStep, indices: readonly numbe
   return use.args;
 }
 
-/** Whether a failed call was undone so that the agent could go on. */
-export function wasCleared(state: StepState): boolean {
-  return presentUndos(state).some((undo) => undo.begin.round === 0 && resultOf(undo)?.outcome === 'done');
-}
-
 /** The calls that took effect, or may have, as `$calls` shows them. */
-export function standing(calls: readonly AgentCall[]): JsonObject[] {
+export function callsInEffect(calls: readonly AgentCall[]): JsonObject[] {
   return calls.flatMap(({ use, tool, state }) => {
     const status = effectOf(state);
     const isGone =
-      status === 'not-done' || wasCleared(state) || (status === 'unknown' && tool.effect.kind === 'read-only');
+      status === 'not-done' || wasCleared(tool, state) || (status === 'unknown' && tool.effect.kind === 'read-only');
     if (isGone) return [];
     const input = lastCalled(state)?.begin.input;
     const output = recordedOutput(state) ?? null;
@@ -70,15 +66,15 @@ export function standing(calls: readonly AgentCall[]): JsonObject[] {
   });
 }
 
-/** `$calls` of a tool: the standing calls before the one that `indices` ends with. */
-export async function standingCalls(run: Run, agent: AgentStep, indices: readonly number[]): Promise<JsonObject[]> {
+/** `$calls` of a tool: those before the one that `indices` ends with. */
+export async function earlierCalls(run: Run, agent: AgentStep, indices: readonly number[]): Promise<JsonObject[]> {
   const path = pathOf(agent, indices);
   const [modelCalls, { steps }] = await Promise.all([
     readModelCalls(run, path),
     run.ledger.read(FactKeys.loopItems(path)),
   ]);
   const own = indices[agent.loops.length] as number;
-  return standing(callsIn(run.manifest, agent, indices, modelCalls, steps).filter(({ index }) => index < own));
+  return callsInEffect(callsIn(run.manifest, agent, indices, modelCalls, steps).filter(({ index }) => index < own));
 }
 
 /** A field that `with` names is never the model's, not even where its expression has no value. */

@@ -3,15 +3,24 @@ import { stepOf, stepsWithin } from '../../contract/manifest/lookup';
 import type { Manifest, Step } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
-import type { StepState } from '../../ledger/fold';
-import { presentUndos, recordedOutput } from '../../ledger/step-status';
+import type { StepStates } from '../../ledger/fold';
 import type { Run } from '../core/run';
+import { recordedOutput } from '../protocol/effects';
+import { stepStandings } from '../protocol/step-standing';
 
-export type StepStates = ReadonlyMap<string, StepState>;
+/** With the later steps whose undos may have cleared any of these too. */
+function withSuperseders(manifest: Manifest, steps: readonly Step[]): Step[] {
+  const all = new Set(steps);
+  for (const { id, sealedBy } of all) {
+    if (sealedBy.length === 0) continue;
+    for (const later of manifest.steps) if (later.kind === 'action' && later.supersedes === id) all.add(later);
+  }
+  return [...all];
+}
 
 /** The facts of a step and of all that it contains. */
 export async function readWithin(run: Run, step: Step, indices: readonly number[]): Promise<StepStates> {
-  const prefixes = stepsWithin(run.manifest, step)
+  const prefixes = withSuperseders(run.manifest, stepsWithin(run.manifest, step))
     .filter((inner) => inner.loops.length === step.loops.length)
     .flatMap((inner) => {
       const path = pathOf(inner, indices);
@@ -23,15 +32,13 @@ export async function readWithin(run: Run, step: Step, indices: readonly number[
   return new Map(parts.flatMap((part) => [...part.steps]));
 }
 
-/** What `$steps.<id>` is. A step that did not run, or was skipped, has the output null. */
+/** What `$steps.<id>` is. A step that did not run, was skipped or was cleared has the output null. */
 export function outputOf(manifest: Manifest, states: StepStates, step: Step, indices: readonly number[]): Json {
   const state = states.get(pathOf(step, indices));
   if (state?.skipped) return null;
   switch (step.kind) {
-    case 'action': {
-      const undoneToGoOn = state && presentUndos(state).some(({ begin }) => begin.round === 0);
-      return (state && !undoneToGoOn ? recordedOutput(state) : undefined) ?? null;
-    }
+    case 'action':
+      return (state && !clearedIn(manifest, states).has(state.path) ? recordedOutput(state) : undefined) ?? null;
     case 'signal':
       return (
         [...(state?.gates.values() ?? [])].find((gate) => gate.decision?.choice === 'signalled')?.decision?.data ?? null
@@ -52,6 +59,16 @@ export function outputOf(manifest: Manifest, states: StepStates, step: Step, ind
     case 'wait':
       return null;
   }
+}
+
+const cleared = new WeakMap<StepStates, ReadonlySet<string>>();
+
+function clearedIn(manifest: Manifest, states: StepStates): ReadonlySet<string> {
+  const paths =
+    cleared.get(states) ??
+    new Set(stepStandings(manifest, states).flatMap(({ path, isCleared }) => (isCleared ? path : [])));
+  cleared.set(states, paths);
+  return paths;
 }
 
 function outputsById(manifest: Manifest, states: StepStates, block: Step, indices: readonly number[]): Json {

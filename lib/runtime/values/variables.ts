@@ -11,7 +11,7 @@ import type { Boundary } from '../../ledger/facts';
 import { Known } from '../core/cursor';
 import { type Bindings, evaluate } from '../core/expressions';
 import { openingOf, type Run } from '../core/run';
-import { argsAt, standingCalls, withFixedFields } from './agent-calls';
+import { argsAt, earlierCalls, withFixedFields } from './agent-calls';
 import { outputOf, readWithin } from './outputs';
 
 type Place = Pick<Step, 'loops' | 'child'> & Partial<Pick<ActionStep, 'tool' | 'call'>>;
@@ -80,7 +80,7 @@ export class Variables {
     if (name === 'item') return this.item();
     if (name === 'index') return this.indices[this.loops.length - 1];
     if (name === 'args' && this.place.tool) return this.args();
-    if (name === 'calls' && this.place.tool) return standingCalls(this.run, this.agent(), this.indices);
+    if (name === 'calls' && this.place.tool) return earlierCalls(this.run, this.agent(), this.indices);
     if (name !== 'steps') return undefined;
     return Object.fromEntries(await Promise.all(template.steps.map(async ([as, id]) => [as, await this.output(id)])));
   }

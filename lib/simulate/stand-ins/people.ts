@@ -3,8 +3,10 @@ import type { SignalStep } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import type { Actor, Choice, Fact, GateOpened } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
-import { choicesAt, decide } from '../../runtime/operate/decisions';
-import { resolve, signal } from '../../runtime/operate/operations';
+import { decide } from '../../runtime/operate/decisions';
+import { resolve } from '../../runtime/operate/resolve';
+import { signal } from '../../runtime/operate/signals';
+import { choicesAt } from '../../runtime/protocol/gate-rules';
 import type { FaultKind } from '../faults/scenario';
 import type { Stage } from '../stage';
 import { actionStepAt } from '../world';
@@ -56,7 +58,7 @@ export class People {
   private async answerEscalation(run: Run, gate: GateOpened): Promise<void> {
     const { injector, manifest } = this.stage;
     const state = await run.ledger.readStep(gate.path);
-    const choices = await choicesAt(run, gate, state);
+    const choices = choicesAt(run.manifest, await run.ledger.read(), gate, run.ports.now());
     // A retry is given once, or a failure that no fault put there would never end.
     const mayRetry = choices.includes('retry') && state.retakes.length === 0;
     const usual = choices.includes('rollback') ? 'rollback' : mayRetry ? 'retry' : 'skip';

@@ -2,12 +2,12 @@ import { isObject, type Json, type JsonObject } from '../../contract/data/json';
 import { actionOf, authoredUndo, undoCalls } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { firstFailure } from '../../ledger/fold';
-import { lastCalled, recordedOutput } from '../../ledger/step-status';
 import type { ModelStep } from '../../planner/plan-schema';
 import type { Run } from '../../runtime/core/run';
 import { schemaProblems } from '../../runtime/core/schemas';
-import { liveSteps } from '../../runtime/protocol/authored-plan';
-import type { BegunStep } from '../../runtime/protocol/begun-steps';
+import { lastCalled, recordedOutput } from '../../runtime/protocol/effects';
+import { standingOf } from '../../runtime/protocol/standing';
+import type { StepStanding } from '../../runtime/protocol/step-standing';
 import { sampleOf } from './sample';
 
 /** Sent as the payload of every authored undo, where it must be ignored. */
@@ -39,7 +39,7 @@ export function payloadFor(schema: JsonObject | undefined, evidence: unknown, na
 /** One step of a plan, as a model that follows its prompt would write it. */
 export function plannedStep(
   manifest: Manifest,
-  { path, step }: Pick<BegunStep, 'path' | 'step'>,
+  { path, step }: Pick<StepStanding, 'path' | 'step'>,
   evidence: unknown,
 ): ModelStep {
   const call = step.effect.kind === 'choose' ? step.effect.options.at(-1) : authoredUndo(step);
@@ -61,7 +61,7 @@ export function plannedStep(
 /** A valid rollback plan for a run, or one with the flaw that is asked for. */
 export async function planFor(run: Run, flaw?: 'drops' | 'swaps'): Promise<object> {
   const state = await run.ledger.read();
-  const live = liveSteps(run.manifest, state).filter((begun) => !begun.coveredBy);
+  const live = standingOf(run.manifest, state).live.filter((begun) => !begun.coveredBy);
   const steps = live.slice(flaw === 'drops' ? 1 : 0).map((begun) => {
     const evidence = [recordedOutput(begun.state), lastCalled(begun.state)?.begin.input, state.opening?.input];
     const planned = plannedStep(run.manifest, begun, [...evidence, { key: lastCalled(begun.state)?.begin.key }]);

@@ -1,36 +1,50 @@
-import type { Json } from '../contract/data/json';
-import type { AttemptResult } from './facts';
-import type { Attempt, StepState } from './fold';
+import type { Json } from '../../contract/data/json';
+import type { AttemptResult, End, Fact, Late, Resolution } from '../../ledger/facts';
+import type { Attempt, StepState } from '../../ledger/fold';
+
+// What a step's own attempts prove. `undos.ts` says the same of its undos.
 
 export type EffectStatus = 'done' | 'not-done' | 'unknown';
 
-export function resultOf(attempt: Attempt): AttemptResult | undefined {
+export function resultOf(attempt: Attempt): Fact<End | Late> | undefined {
   return attempt.late ?? attempt.end;
+}
+
+/** One that has not ended may yet do anything. */
+export function outcomeOf(attempt: Attempt): AttemptResult['outcome'] {
+  return resultOf(attempt)?.outcome ?? 'unknown';
+}
+
+export function succeeded(attempt: Attempt): boolean {
+  return outcomeOf(attempt) === 'done';
 }
 
 export function wasCalled(attempt: Attempt): boolean {
   return attempt.end?.outcome !== 'fenced';
 }
 
+/** How often a person has had the step retried. */
 export function takeOf(step: StepState): number {
   return step.retakes.length;
 }
 
+/** How many of those retries followed an undo, and so have a new key. */
 export function generationOf(step: StepState): number {
   return step.retakes.filter((retake) => retake.undone).length;
 }
 
 export function lateCount(step: StepState): number {
-  return step.attempts.reduce((sum, { late, lateReports = 1 }) => sum + (late ? lateReports : 0), 0);
+  return step.attempts.reduce((sum, { lateReports = 0 }) => sum + lateReports, 0);
 }
 
 /** The attempts made with the step's present key. */
-export function presentAttempts(step: StepState): Attempt[] {
+export function presentAttempts(step: StepState): readonly Attempt[] {
+  if (step.retakes.length === 0) return step.attempts;
   return step.attempts.slice(step.retakes.findLast((retake) => retake.undone)?.afterAttempt ?? 0);
 }
 
-/** A person's latest finding, unless a new key, a late effect or, for `undone`, a new attempt has overtaken it. */
-export function resolutionOf(step: StepState): StepState['resolutions'][number] | undefined {
+/** A person's latest word, unless a new key, a late effect or, for `undone`, a new attempt has overtaken it. */
+export function resolutionOf(step: StepState): Fact<Resolution> | undefined {
   const resolution = step.resolutions.at(-1);
   if (!resolution || resolution.lateSeen < lateCount(step)) return undefined;
   if (resolution.as === 'undone' && step.attempts.slice(resolution.afterAttempt).some(wasCalled)) return undefined;
@@ -42,15 +56,13 @@ export function effectOf(step: StepState): EffectStatus {
   const resolution = resolutionOf(step);
   if (resolution?.as === 'done') return 'done';
   const attempts = resolution?.as === 'not-done' ? step.attempts.slice(resolution.afterAttempt) : presentAttempts(step);
-  const outcomes = attempts.map((attempt) => resultOf(attempt)?.outcome ?? 'unknown');
-  if (outcomes.includes('done')) return 'done';
-  return outcomes.includes('unknown') ? 'unknown' : 'not-done';
+  if (attempts.some(succeeded)) return 'done';
+  return attempts.some((attempt) => outcomeOf(attempt) === 'unknown') ? 'unknown' : 'not-done';
 }
 
 export function doneResult(step: StepState): AttemptResult | undefined {
-  const result = presentAttempts(step)
-    .map(resultOf)
-    .findLast((each) => each?.outcome === 'done');
+  const attempt = presentAttempts(step).findLast(succeeded);
+  const result = attempt && resultOf(attempt);
   const resolution = resolutionOf(step);
   if (resolution?.as !== 'done') return effectOf(step) === 'done' ? result : undefined;
   return { outcome: 'done', output: resolution.output ?? result?.output ?? null };
@@ -60,35 +72,24 @@ export function recordedOutput(step: StepState): Json | undefined {
   return doneResult(step)?.output;
 }
 
-/** The attempt that holds the key and the input that the step ran with. */
+/** The attempt that holds the key, the input and the target that the step ran with. */
 export function lastCalled(step: StepState): Attempt | undefined {
   return presentAttempts(step).findLast(wasCalled);
 }
 
-/** The undo attempts against the step's present key. */
-export function presentUndos(step: StepState): Attempt[] {
-  const key = lastCalled(step)?.begin.key;
-  return step.undos.filter((undo) => undo.begin.undoes === key);
+/** When no request of these attempts can arrive any more, however early its error came; 0 if none is unknown. */
+export function quietAtMs(attempts: readonly Attempt[], settleMs: number): number {
+  return attempts.reduce((latest, { begin, end }) => {
+    if (end && (end.outcome !== 'unknown' || end.isQuiet)) return latest;
+    // A begin is stamped before it is written and fenced, so its request may have left well after that.
+    const sentByMs = Math.min(end?.atMs ?? Number.POSITIVE_INFINITY, begin.leaseEndsAtMs - begin.timeoutMs);
+    return Math.max(latest, sentByMs + begin.timeoutMs + settleMs);
+  }, 0);
 }
 
-/** A begin is stamped before it is written and fenced, so its request may have left well after that. */
-function sentByMs({ begin, end }: Attempt): number {
-  return Math.min(end?.atMs ?? Number.POSITIVE_INFINITY, begin.leaseEndsAtMs - begin.timeoutMs);
-}
-
-/** When a request of an unknown attempt can no longer arrive; 0 where there is no such wait. */
-export function quietAtMs(step: StepState, settleMs: number): number {
-  if (settleMs === 0) return 0;
-  const unknown = presentAttempts(step).filter(({ end }) => (end?.outcome ?? 'unknown') === 'unknown');
-  return Math.max(0, ...unknown.map((attempt) => sentByMs(attempt) + attempt.begin.timeoutMs + settleMs));
-}
-
-/** An undo counts only if it began after the last moment at which the effect could have landed. */
-export function isUndone(step: StepState, settleMs: number): boolean {
-  if (resolutionOf(step)?.as === 'undone') return true;
-  const undo = presentUndos(step).findLast((each) => resultOf(each)?.outcome === 'done');
-  if (!undo) return false;
-  return (undo.begin.lateSeen ?? 0) >= lateCount(step) && undo.begin.atMs >= quietAtMs(step, settleMs);
+/** A person found the step not done and retried it, on a target that does not merge the two by their key. */
+export function hasActedTwice(step: StepState, isIdempotent: boolean): boolean {
+  return !isIdempotent && presentAttempts(step).filter(succeeded).length > 1;
 }
 
 /** An effect landed under a key that had been undone and replaced, so no undo will find it. */

@@ -3,11 +3,10 @@ import type { ActionEvent } from '../../contract/events';
 import { findStep } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
-import { takeOf } from '../../ledger/step-status';
-import { clip } from '../core/failures';
-import { FAULT_SYNTAX, type Fault, parseFault, withFaults } from '../core/faults';
-import type { CallAction, GuardRuntime, Runtime } from '../core/ports';
-import { openingOf, runOf } from '../core/run';
+import { clip } from './failures';
+import { FAULT_SYNTAX, type Fault, parseFault, withFaults } from './faults';
+import type { CallAction, GuardRuntime, Runtime } from './ports';
+import { openingOf, runOf } from './run';
 
 // Faults on a deployed stack. They are asked for at the start, recorded in the opening, and obeyed only by functions
 // that were deployed with `allowFaults`. Elsewhere no input and no fact can make a guard look for them.
@@ -46,7 +45,7 @@ export function withRunFaults(ports: GuardRuntime, event: ActionEvent): GuardRun
   const call: CallAction = async (request) => {
     const run = await runOf(ports, event.op === 'do' ? event.at.run : event.of.run);
     const { faults = [] } = await openingOf(run);
-    const isFaulty = faults.length > 0 && takeOf(await run.ledger.readStep(request.context.step)) === 0;
+    const isFaulty = faults.length > 0 && (await run.ledger.readStep(request.context.step)).retakes.length === 0;
     return withFaults(ports.call, isFaulty ? faults.map(parseFault) : [])(request);
   };
   return { ...ports, call };

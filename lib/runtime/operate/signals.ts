@@ -1,0 +1,42 @@
+import { byteSize, type Json } from '../../contract/data/json';
+import { EVERY_FIELD } from '../../contract/data/mask';
+import { SagaError } from '../../contract/errors';
+import { MAX_RESULT_BYTES } from '../../contract/limits';
+import { parsePath, pathOf } from '../../contract/manifest/paths';
+import { FactKeys } from '../../ledger/fact-keys';
+import type { Actor } from '../../ledger/facts';
+import { openGates } from '../../ledger/fold';
+import type { Ports } from '../core/ports';
+import { findRun, ledgerOf, type Run, UNKNOWN_RUN } from '../core/run';
+import { settleGate } from '../gates/gates';
+import { sendSignal } from '../protocol/transitions/gates';
+import { REFUSED, refuse, trimmed } from './refusals';
+
+/** Refuses a signal that nothing would ever read. */
+export async function checkSignal(run: Run, name: string): Promise<void> {
+  const steps = run.manifest.steps.filter((step) => step.kind === 'signal');
+  if (!steps.some((step) => step.signal === name || pathOf(step, parsePath(name).indices) === name)) {
+    throw refuse(
+      run,
+      `waits for no signal ${JSON.stringify(name)}. It has: ${steps.map((step) => step.signal).join(', ') || 'none'}.`,
+    );
+  }
+  if ((await run.ledger.read(FactKeys.rounds)).rounds[0]?.verdict)
+    throw refuse(run, 'has stopped going forward, so the signal comes too late.');
+}
+
+/** A signal is kept until its step asks for it, even if the run has not opened yet. The first of a name stands. */
+export async function signal(ports: Ports, id: string, name: string, data: Json, who: Actor): Promise<boolean> {
+  if (byteSize(data) > MAX_RESULT_BYTES)
+    throw new SagaError(REFUSED, `A signal's data is limited to ${MAX_RESULT_BYTES} bytes.`);
+
+  const opened = await findRun(ports, id).catch((error: Error) =>
+    error.name === UNKNOWN_RUN ? undefined : Promise.reject(error),
+  );
+  // Before the run opens nothing says which fields are sensitive, so all of the data is encrypted.
+  const ledger = opened?.ledger ?? ledgerOf(ports, id, [EVERY_FIELD]);
+  const isFirst = await sendSignal(ledger, name, data, trimmed(who));
+  const waiting = openGates(await ledger.read()).filter(({ signal, path }) => signal && [signal, path].includes(name));
+  for (const gate of waiting) await settleGate(await findRun(ports, id), gate);
+  return isFirst;
+}

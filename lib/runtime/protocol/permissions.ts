@@ -1,0 +1,89 @@
+import { FIRST_ROUND } from '../../contract/events';
+import type { Outcome } from '../../ledger/facts';
+import { firstFailure, latestRound, roundOf } from '../../ledger/fold';
+import { outcomeOf } from './effects';
+import type { Reckoning } from './leftovers';
+
+/** What an operator may do to a run as a whole. */
+export type Operation = 'cancel' | 'undo' | 'resume' | 'finish' | 'forget';
+
+/** `moot`: the run is as the operation would have it, so it changes nothing. `why` goes on from "Run X". */
+export type Permission = { readonly is: 'allowed' } | { readonly is: 'moot' | 'refused'; readonly why: string };
+
+export type Permissions = Readonly<Record<Operation, Permission>>;
+
+const ALLOWED: Permission = { is: 'allowed' };
+
+function refused(why: string): Permission {
+  return { is: 'refused', why };
+}
+
+function turnedBack({ state }: Reckoning, outcome: Outcome | undefined): Permission {
+  const { error, step } = firstFailure(state) ?? {};
+  const where = outcome ? `is already ${outcome}` : 'is already turning back';
+  return { is: 'moot', why: `${where}, after ${error}${step ? ` at ${step}` : ''}.` };
+}
+
+function pastPivot({ pivot }: Reckoning): Permission | undefined {
+  const ways = 'If that step has been reversed, resolve it as undone first';
+  const byHand = 'if you have done the rest by hand, say so with "saga finish"';
+  return pivot && refused(`is past its pivot, ${pivot.path}, so nothing is undone. ${ways}; ${byHand}.`);
+}
+
+function mayCancel(run: Reckoning, outcome: Outcome | undefined): Permission {
+  const direction = roundOf(run.state, FIRST_ROUND).verdict?.direction;
+  if (direction === 'commit') return refused('has committed. "saga undo" rolls back a committed run.');
+  if (run.pivot) return refused('has reached its pivot, and only goes forward.');
+  return direction ? turnedBack(run, outcome) : ALLOWED;
+}
+
+function mayUndo(run: Reckoning, outcome: Outcome | undefined): Permission {
+  const { number, opened } = latestRound(run.state);
+  if (outcome === 'needs-attention')
+    return pastPivot(run) ?? refused('needs attention. "saga resume" goes on with its rollback.');
+  if (!outcome && number === FIRST_ROUND) return refused('is still open. "saga cancel" rolls back an open run.');
+  if (!outcome && opened?.cause === 'finish') return refused('is being closed as committed. Try again once it is.');
+  if (outcome !== 'committed') return turnedBack(run, outcome);
+  if (run.pivot) return pastPivot(run) as Permission;
+  return run.state.isErased ? refused('has been forgotten, so its undos would lack their data.') : ALLOWED;
+}
+
+function mayResume(run: Reckoning, outcome: Outcome | undefined): Permission {
+  if (outcome === 'committed') return refused('has committed, so there is nothing to resume.');
+  if (outcome === 'needs-attention') return pastPivot(run) ?? ALLOWED;
+  return outcome ? turnedBack(run, outcome) : ALLOWED;
+}
+
+/** Whether the run had committed, and neither an undo nor a person has since taken anything away, or may have. */
+function isAsCommitted({ state }: Reckoning): boolean {
+  const commit = state.rounds.findLast(({ verdict }) => verdict?.direction === 'commit')?.verdict;
+  if (!commit) return false;
+  return [...state.steps.values()].every(({ undos, resolutions }) => {
+    const acted = undos.filter((undo) => undo.begin.undoes && (undo.begin.round ?? 0) > commit.round);
+    const found = resolutions.findLast(({ atMs }) => atMs >= commit.atMs)?.as;
+    return (found ?? 'done') === 'done' && acted.every((undo) => ['rejected', 'fenced'].includes(outcomeOf(undo)));
+  });
+}
+
+function mayFinish(run: Reckoning, outcome: Outcome | undefined): Permission {
+  if (outcome === 'needs-attention' && (run.pivot || isAsCommitted(run))) return ALLOWED;
+  return refused(
+    'has not halted past a pivot, nor in an undo that undid nothing. Only such a run is finished by hand; "saga show" says where this one is.',
+  );
+}
+
+function mayForget(outcome: Outcome | undefined): Permission {
+  if (!outcome) return refused('is still open, and its undos may need its data. Forget it once it has closed.');
+  if (outcome !== 'needs-attention') return ALLOWED;
+  return refused('needs attention, and its undos may need its data. Resume or resolve it first.');
+}
+
+export function permissionsOf(run: Reckoning, outcome: Outcome | undefined): Permissions {
+  return {
+    cancel: mayCancel(run, outcome),
+    undo: mayUndo(run, outcome),
+    resume: mayResume(run, outcome),
+    finish: mayFinish(run, outcome),
+    forget: mayForget(outcome),
+  };
+}

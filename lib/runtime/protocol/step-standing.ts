@@ -1,0 +1,81 @@
+import type { Json } from '../../contract/data/json';
+import { Errors, type Failure } from '../../contract/errors';
+import { findStep, stepOf } from '../../contract/manifest/lookup';
+import type { ActionStep, Manifest } from '../../contract/manifest/manifest';
+import { comparePositions, parsePath, pathOf, positionOf } from '../../contract/manifest/paths';
+import type { StepState, StepStates } from '../../ledger/fold';
+import { effectOf, lastCalled, lateCount, presentAttempts, quietAtMs, recordedOutput } from './effects';
+import { remedyOf, wasCleared } from './undos';
+
+/** A step that has, or may have, had an effect. */
+export interface StepStanding {
+  readonly path: string;
+  readonly step: ActionStep;
+  readonly state: StepState;
+  readonly status: 'done' | 'unknown';
+  /** Absent where the step is unknown, or its output could not be kept. */
+  readonly output?: Json;
+  /** The later step whose undo does this one's too. */
+  readonly coveredBy?: StepStanding;
+  /** `live`: something is still to be done about the effect, if anything can be. */
+  readonly fate: 'live' | 'undone' | 'mitigated';
+  /** It was undone so that the run could go on, and later steps no longer see its output. */
+  readonly isCleared: boolean;
+  /** The run went on without it, or without a block around it. */
+  readonly isDropped: boolean;
+  /** When no request of it can arrive any more. */
+  readonly quietAtMs: number;
+}
+
+/** An output that fails its check may be a polite "declined", which used up nothing of the earlier step. */
+function hasPassed({ path, step, state }: StepStanding, failure: Failure | undefined): boolean {
+  if (!step.check || state.left) return true;
+  // The first release recorded no passing, only the failure.
+  const isBlamed = state.seals.length > 0 || (failure?.step === path && failure.error === Errors.checkFailed);
+  return lastCalled(state)?.begin.targets === undefined && !isBlamed;
+}
+
+/** A request that may still land long after, or did land late, is not what the later step built on. */
+function canBeCovered(step: ActionStep, state: StepState, quietMs: number): boolean {
+  return effectOf(state) === 'done' && lateCount(state) === 0 && (step.settleMs === 0 || quietMs === 0);
+}
+
+/**
+ * Latest first, which is the order of undoing, and with those that have been undone since. `states` may be a block's
+ * alone. `failure` is the run's first.
+ */
+export function stepStandings(manifest: Manifest, states: StepStates, failure?: Failure): StepStanding[] {
+  const begun = [...states.values()].flatMap((state) => {
+    const { id, indices } = parsePath(state.path);
+    const step = findStep(manifest, id);
+    const status = effectOf(state);
+    if (step?.kind !== 'action' || step.effect.kind === 'read-only' || status === 'not-done') return [];
+    return [{ step, state, status, indices, position: positionOf(manifest, step, indices) }];
+  });
+  begun.sort((a, b) => comparePositions(b.position, a.position));
+
+  const covers = new Map<string, StepStanding>();
+  return begun.map(({ step, state, status, indices }) => {
+    const { path } = state;
+    const pathTo = (id: string): string => pathOf(stepOf(manifest, id), indices);
+    const quietMs = quietAtMs(presentAttempts(state), step.settleMs);
+    const remedy = remedyOf(step, state);
+    const cover = covers.get(path);
+    const coveredBy = cover && !remedy && canBeCovered(step, state, quietMs) ? cover : undefined;
+    const standing: StepStanding = {
+      path,
+      step,
+      state,
+      status,
+      output: recordedOutput(state),
+      coveredBy,
+      fate: remedy ?? coveredBy?.fate ?? 'live',
+      isCleared: coveredBy?.isCleared ?? wasCleared(step, state),
+      isDropped: [step.id, ...step.sealedBy].some((id) => states.get(pathTo(id))?.skipped?.failure),
+      quietAtMs: quietMs,
+    };
+    if (step.supersedes && status === 'done' && hasPassed(standing, failure))
+      covers.set(pathTo(step.supersedes), coveredBy ?? standing);
+    return standing;
+  });
+}

@@ -1,0 +1,31 @@
+import type { Json } from '../../../contract/data/json';
+import { FactKeys } from '../../../ledger/fact-keys';
+import type { Actor, Decision, Fact, GateOpened, GateRef } from '../../../ledger/facts';
+import type { RunLedger, Written } from '../../../ledger/run-ledger';
+import type { Run } from '../../core/run';
+import { votersIn } from '../gate-rules';
+
+/** A decision, without saying of which gate. */
+export type Answer = Omit<Decision, 'type' | keyof GateRef>;
+
+export async function openGate(run: Run, request: GateOpened): Promise<Fact<GateOpened>> {
+  const { path, gate, kind: gateKind, expiresAtMs } = request;
+  await run.work.add({ kind: 'gate', run: run.ref.id, path, gate, gateKind, expiresAtMs, sinceMs: run.ports.now() });
+  return (await run.ledger.write(request)).fact;
+}
+
+/** Returns how many people have approved, this one included. */
+export async function castVote(run: Run, { path, gate }: GateRef, actor: Actor): Promise<number> {
+  await run.ledger.write({ path, gate, ...actor, type: 'vote' });
+  const { facts } = await run.ledger.read(FactKeys.gate({ path, gate }, 'vote/'));
+  return votersIn(facts.filter((fact) => fact.type === 'vote')).length;
+}
+
+export function contendDecision(run: Run, { path, gate }: GateRef, answer: Answer): Promise<Written<Decision>> {
+  return run.ledger.write<Decision>({ ...answer, type: 'decision', path, gate });
+}
+
+/** False if one of this name was sent before, and stands. */
+export async function sendSignal(ledger: RunLedger, name: string, data: Json, actor: Actor): Promise<boolean> {
+  return (await ledger.write({ ...actor, type: 'signal', name, data })).won;
+}
