@@ -1,6 +1,6 @@
 import jsonata from 'jsonata';
 import { expressionIn } from '../contract/data/expression';
-import { isObject, type Json, own } from '../contract/data/json';
+import { isObject, type Json, type JsonObject, own } from '../contract/data/json';
 import type { Target } from '../contract/manifest/manifest';
 import { fixesHost, HOST_FIX, PLACE, urlPieces } from '../contract/manifest/url-pieces';
 import { InvalidRequest } from '../contract/targets';
@@ -26,6 +26,22 @@ function fieldOf(input: Json, path: string): Json | undefined {
   }, input);
 }
 
+/** Reads a `{field}` of the call's input. */
+type ReadField = (path: string) => Json | undefined;
+
+/** What is left of a value without the fields at these paths. A list is left whole unless all of it is used. */
+function unusedPart(value: Json, used: readonly (readonly string[])[]): Json | undefined {
+  if (used.some((path) => path.length === 0)) return undefined;
+  if (used.length === 0 || typeof value !== 'object' || value === null) return value;
+  const rest = Object.entries(value).flatMap(([name, part]) => {
+    const within = used.filter(([first]) => first === name).map((path) => path.slice(1));
+    const unused = unusedPart(part, within);
+    return unused === undefined ? [] : [[name, unused] as const];
+  });
+  if (rest.length === 0) return undefined;
+  return Array.isArray(value) ? value : Object.fromEntries(rest);
+}
+
 function textOf(value: Json | undefined, place: string): string {
   if (value === undefined || value === null) throw new InvalidRequest(`${place} has no value.`);
   if (typeof value === 'object') throw new InvalidRequest(`${place} must be text, a number, true or false.`);
@@ -40,7 +56,7 @@ function escapeValue(text: string, place: string): string {
   }
 }
 
-async function urlOf(written: string, input: Json, bindings: Bindings): Promise<URL> {
+async function urlOf(written: string, read: ReadField, bindings: Bindings): Promise<URL> {
   let url = '';
   const addValue = (escaped: string, place: string): void => {
     if (!fixesHost(url)) throw new InvalidRequest(`${place} would choose the host. ${HOST_FIX}`);
@@ -58,7 +74,7 @@ async function urlOf(written: string, input: Json, bindings: Bindings): Promise<
     for (const [index, part] of text.split(PLACE).entries()) {
       const field = `{${part}} in the URL`;
       if (index % 2 === 0) url += part;
-      else addValue(escapeValue(textOf(fieldOf(input, part), field), field), field);
+      else addValue(escapeValue(textOf(read(part), field), field), field);
     }
   }
   // No escaping hides these from a URL parser.
@@ -79,12 +95,12 @@ export function setHeader(headers: Headers, name: string, value: string): void {
   headers.set(name, value);
 }
 
-async function headersOf(written: HttpTarget['headers'], input: Json, bindings: Bindings): Promise<Headers> {
+async function headersOf(written: HttpTarget['headers'], read: ReadField, bindings: Bindings): Promise<Headers> {
   const headers = new Headers({ accept: 'application/json, */*;q=0.5', 'user-agent': 'cdk-saga' });
   for (const [name, template] of Object.entries(written)) {
     const value =
       expressionIn(template) === undefined
-        ? template.replace(PLACE, (place, field) => textOf(fieldOf(input, field), `${place} in the header ${name}`))
+        ? template.replace(PLACE, (place, field) => textOf(read(field), `${place} in the header ${name}`))
         : await evaluateSetting(template, bindings);
     if (value !== undefined && value !== null) setHeader(headers, name, textOf(value, `The header ${name}`));
   }
@@ -104,8 +120,20 @@ function bodyOf(input: Json, type: string): string {
     : JSON.stringify(input);
 }
 
-/** The request for a call, without its credentials. */
-export async function httpRequest(target: HttpTarget, request: CallRequest): Promise<HttpRequest> {
+/** What the URL says stands, so that no field, a model's least of all, can overrule it. */
+function addToQuery(url: URL, fields: JsonObject): void {
+  const added = formFields(
+    Object.fromEntries(Object.entries(fields).filter(([name]) => !url.searchParams.has(name))),
+    '',
+  );
+  url.search = [url.search, String(new URLSearchParams(added))].filter(Boolean).join('&');
+}
+
+/** The request for a call, without its credentials. Nothing is sent. */
+export async function httpRequest(
+  target: HttpTarget,
+  request: Pick<CallRequest, 'input' | 'isInputExplicit' | 'context' | 'vars' | 'sagaInput'>,
+): Promise<HttpRequest> {
   const { input, context } = request;
   const written = JSON.stringify([target.url, target.headers]);
   const bindings = {
@@ -115,12 +143,24 @@ export async function httpRequest(target: HttpTarget, request: CallRequest): Pro
     vars: written.includes('$vars') ? await request.vars() : undefined,
     input: written.includes('$input') ? await request.sagaInput() : undefined,
   };
-  const url = await urlOf(target.url, input, bindings);
-  const headers = await headersOf(target.headers, input, bindings);
+  const used: string[][] = [];
+  const read: ReadField = (path) => {
+    used.push(path.split('.'));
+    return fieldOf(input, path);
+  };
+  const url = await urlOf(target.url, read, bindings);
+  const headers = await headersOf(target.headers, read, bindings);
   headers.set('idempotency-key', context.key);
   const { method } = target;
-  if (!['POST', 'PUT', 'PATCH'].includes(method)) return { method, url, headers };
+  let content = input;
+  if (!['POST', 'PUT', 'PATCH'].includes(method)) {
+    content = (request.isInputExplicit ? unusedPart(input, used) : null) ?? null;
+    const isRead = method === 'GET' || method === 'HEAD';
+    if (isRead && isObject(content)) addToQuery(url, content);
+    const isEmpty = content === null || (isObject(content) && Object.keys(content).length === 0);
+    if (isRead || isEmpty) return { method, url, headers };
+  }
   const type = headers.get('content-type') ?? 'application/json';
   headers.set('content-type', type);
-  return { method, url, headers, body: bodyOf(input, type) };
+  return { method, url, headers, body: bodyOf(content, type) };
 }

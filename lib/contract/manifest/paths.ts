@@ -1,4 +1,4 @@
-import { stepOf } from './lookup';
+import { findStep, stepOf } from './lookup';
 import type { Manifest, Step } from './manifest';
 
 /** The path of the plan gate; no step may have it as its id. */
@@ -33,4 +33,9 @@ export function comparePositions(a: readonly number[], b: readonly number[]): nu
     if (a[at] !== b[at]) return (a[at] as number) - (b[at] as number);
   }
   return a.length - b.length;
+}
+
+export function isToolCall(manifest: Pick<Manifest, 'steps'>, path: string): boolean {
+  const step = findStep(manifest, parsePath(path).id);
+  return step?.kind === 'action' && step.tool !== undefined;
 }

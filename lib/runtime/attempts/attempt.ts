@@ -3,6 +3,7 @@ import { Errors, type Failure, SagaError, Steering } from '../../contract/errors
 import { leaseMs, MAX_VALUE_BYTES } from '../../contract/limits';
 import { actionOf, findAction } from '../../contract/manifest/lookup';
 import type { Call } from '../../contract/manifest/manifest';
+import { isToolCall } from '../../contract/manifest/paths';
 import { SEND_JOB_MS } from '../../contract/targets';
 import type { AttemptResult, Begin } from '../../ledger/facts';
 import type { Attempt } from '../../ledger/fold';
@@ -91,6 +92,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
     const output = await ports.call({
       action,
       input,
+      isInputExplicit: call.with !== undefined || (phase === 'do' && isToolCall(run.manifest, path)),
       context,
       ref: { saga: ports.scope, run: run.ref.id, ...id },
       timeoutMs: call.timeoutMs,

@@ -75,6 +75,8 @@ export interface JobRef {
 export interface CallRequest {
   readonly action: Action;
   readonly input: Json;
+  /** The input was written for this call, in a `with` or by an agent, and is not inherited. */
+  readonly isInputExplicit: boolean;
   readonly context: Omit<HandlerContext, 'signal'> & Partial<Pick<UndoContext, 'undoing' | 'failure'>>;
   readonly timeoutMs: number;
   /** Whether an attempt that throws this ends unknown, as it does unless the call rejects or tolerates the error. */
