@@ -7,8 +7,8 @@ import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
 import { overridableVars } from '../contract/manifest/vars';
 import { parseFault } from '../runtime/core/faults';
 import { suggest } from '../spec/diagnostic';
-import { parseJsonText } from '../spec/text/json-text';
 import { readText, STANDARD_INPUT } from '../spec/text/read-text';
+import { parseJsonText } from './json-text';
 import type { DriveOptions } from './options';
 import { answersIn } from './runs/backends';
 

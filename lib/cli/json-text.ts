@@ -1,7 +1,8 @@
-import type { Json } from '../../contract/data/json';
-import { Errors, messageOf, SagaError } from '../../contract/errors';
-import { MAX_DEPTH } from '../limits';
-import { numberProblem } from './numbers';
+import type { Json } from '../contract/data/json';
+import { Errors, messageOf, SagaError } from '../contract/errors';
+import { exactNumber, parseOutsideJson } from '../runtime/core/outside-json';
+import { MAX_DEPTH } from '../spec/limits';
+import { numberProblem } from '../spec/text/numbers';
 
 /** In text that is known to be JSON: a string, with its colon if it is a key; a number; a bracket. */
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|(-?\d[\d.eE+-]*)|[[\]{}]/g;
@@ -26,12 +27,12 @@ function placeOf(text: string, offset: number): string {
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
 }
 
-/** The first thing that `JSON.parse` changes or drops without a word. */
+/** The first thing that parsing changes or drops without a word. */
 function firstLoss(text: string): { offset: number; problem: string } | undefined {
   const open: Set<string>[] = [];
   for (const { 0: token, 1: quoted, 2: colon, 3: number, index: offset } of text.matchAll(TOKEN)) {
     let problem: string | undefined;
-    if (number) problem = numberProblem(number, Number(number));
+    if (number) problem = typeof exactNumber(number) === 'string' ? undefined : numberProblem(number, Number(number));
     else if (quoted && colon) {
       const key: string = JSON.parse(quoted);
       if (open.at(-1)?.has(key)) problem = `The key ${quoted.slice(0, 80)} is there twice. Keep one.`;
@@ -55,9 +56,8 @@ function syntaxProblem(text: string, error: unknown): string {
 
 /** JSON that means exactly what it says, or a refusal that begins with `subject`. */
 export function parseJsonText(text: string, subject: string, fix = 'Mend the file.'): Json {
-  let value: Json;
   try {
-    value = JSON.parse(text);
+    JSON.parse(text);
   } catch (error) {
     throw new SagaError(
       Errors.invalidInput,
@@ -66,5 +66,5 @@ export function parseJsonText(text: string, subject: string, fix = 'Mend the fil
   }
   const loss = firstLoss(text);
   if (loss) throw new SagaError(Errors.invalidInput, `${subject}, ${placeOf(text, loss.offset)}: ${loss.problem}`);
-  return value;
+  return parseOutsideJson(text);
 }

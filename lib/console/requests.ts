@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import type * as z from 'zod';
 import { misuse } from '../contract/errors';
+import { parseOutsideJson } from '../runtime/core/outside-json';
 
 export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value);
@@ -10,8 +11,11 @@ export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
 }
 
 export async function bodyOf<T>(context: Context, schema: z.ZodType<T>): Promise<T> {
-  const body = await context.req.json().catch(() => {
-    throw misuse('The request is not JSON.');
-  });
+  const body = await context.req
+    .text()
+    .then(parseOutsideJson)
+    .catch(() => {
+      throw misuse('The request is not JSON.');
+    });
   return parsed(schema, body);
 }

@@ -9,6 +9,12 @@ export const MAX_CARRIED_BYTES = 32 * KIB;
 export const MAX_MESSAGE_CHARS = 1000;
 export const MAX_KEY_CHARS = 256;
 
+/** The processor time and the memory of one expression, or of one validation against a schema. */
+export const MAX_EVALUATION_MS = 5000;
+export const MAX_EVALUATION_BYTES = 200 * KIB * KIB;
+/** The characters and items of any one value that an expression builds, beyond those that it was given. */
+export const MAX_BUILT_SIZE = 4_000_000;
+
 /** Time for the guard's own ledger calls, on top of the action's timeout. */
 const GUARD_OVERHEAD_MS = 5_000;
 const CLOCK_SKEW_MS = 5_000;

@@ -5,6 +5,7 @@ import type {
 } from '@aws-sdk/client-bedrock-runtime';
 import { SagaError } from '../contract/errors';
 import type { Guardrail } from '../contract/manifest/manifest';
+import { sdkNumber } from '../runtime/core/outside-json';
 
 export type ConverseReply = Pick<ConverseCommandOutput, 'output' | 'stopReason' | 'usage'>;
 
@@ -32,7 +33,12 @@ export function bedrockConverse(given?: BedrockRuntimeClient): Converse {
       '@aws-sdk/client-bedrock-runtime'
     )) as unknown as typeof import('@aws-sdk/client-bedrock-runtime');
     client ??= new sdk.BedrockRuntimeClient({});
-    return client.send(new sdk.ConverseCommand(request), { abortSignal });
+    const reply = await client.send(new sdk.ConverseCommand(request), { abortSignal });
+    for (const { toolUse } of reply.output?.message?.content ?? []) {
+      if (toolUse?.input)
+        toolUse.input = JSON.parse(JSON.stringify(toolUse.input, (_key, part) => sdkNumber(part) ?? part));
+    }
+    return reply;
   };
 }
 

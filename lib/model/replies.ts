@@ -1,5 +1,6 @@
 import type { ContentBlock } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../contract/errors';
+import { parseOutsideJson } from '../runtime/core/outside-json';
 
 /** Why a reply, or the lack of one, cannot be used. */
 export interface Setback {
@@ -76,7 +77,7 @@ export function jsonValuesIn(text: string): unknown[] {
   const candidates = new Set([text.trim(), ...fenced.reverse(), widest, ...objectsIn(text).reverse()]);
   return [...candidates].flatMap((candidate) => {
     try {
-      return [JSON.parse(candidate)];
+      return [parseOutsideJson(candidate)];
     } catch {
       return [];
     }

@@ -5,6 +5,7 @@ import { MAX_VALUE_BYTES } from '../contract/limits';
 import type { Target } from '../contract/manifest/manifest';
 import { InvalidRequest, sdkService } from '../contract/targets';
 import { withTimeout } from '../runtime/attempts/call-handler';
+import { sdkNumber } from '../runtime/core/outside-json';
 import type { CallRequest } from '../runtime/core/ports';
 import { bytesAsJson, readBounded } from './bytes';
 import { throwIfFunctionFailed } from './lambda';
@@ -32,6 +33,8 @@ async function eventsOf(stream: AsyncIterable<unknown>): Promise<unknown[]> {
 }
 
 async function toOutput(value: unknown): Promise<unknown> {
+  const number = sdkNumber(value);
+  if (number !== undefined) return number;
   if (typeof value !== 'object' || value === null || value instanceof Date) return value;
   if (value instanceof Uint8Array) return bytesAsJson(value);
   if (value instanceof Readable) return bytesAsJson(await readBounded(value));

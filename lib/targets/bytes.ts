@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { MAX_VALUE_BYTES } from '../contract/limits';
+import { parseOutsideJson } from '../runtime/core/outside-json';
 
 /** Stops just past what the ledger keeps, so an endless answer costs no memory and is still seen to be too large. */
 export async function readBounded(stream: AsyncIterable<Uint8Array>, limit = MAX_VALUE_BYTES): Promise<Buffer> {
@@ -23,7 +24,7 @@ export function parseBytes(bytes: Uint8Array): unknown {
   if (bytes.length === 0) return null;
   if (bytes.length > MAX_VALUE_BYTES) return bytesAsJson(bytes.subarray(0, MAX_VALUE_BYTES + 1));
   try {
-    return JSON.parse(new TextDecoder().decode(bytes));
+    return parseOutsideJson(new TextDecoder().decode(bytes));
   } catch {
     return bytesAsJson(bytes);
   }

@@ -26,7 +26,10 @@ test.each([
 });
 
 test.each([
-  ['{\n "id": 9007199254740993}', /line 2, column 8: The number 9007199254740993 would be read as 9007199254740992/],
+  [
+    '{\n "id": 9.007199254740993e15}',
+    /line 2, column 8: The number 9.007199254740993e15 would be read as 9007199254740992/,
+  ],
   ['{"amount": 12345678901234567.89}', /keep every digit/],
   ['{"amount": 1e999}', /not a number that JSON can carry/],
   ['{"amount": 1e-999}', /would be read as 0/],

@@ -3,8 +3,8 @@ import { dirname, join, resolve } from 'node:path';
 import { isObject } from '../../contract/data/json';
 import { misuse, SagaError } from '../../contract/errors';
 import { packagePath } from '../../contract/package-path';
-import { parseJsonText } from '../../spec/text/json-text';
 import { readText } from '../../spec/text/read-text';
+import { parseJsonText } from '../json-text';
 
 type Versions = Record<string, string>;
 

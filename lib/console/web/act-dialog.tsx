@@ -1,5 +1,6 @@
 import { createContext, type JSX } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
+import { parseOutsideJson } from '../../runtime/core/outside-json';
 import type { Intent } from '../intents';
 import type { Preview } from '../preview';
 import { call } from './api';
@@ -69,7 +70,7 @@ function PreviewOf({ preview }: { preview: Preview }): JSX.Element {
 
 function outputIn(text: string): Extract<Intent, { verb: 'resolve' }>['output'] {
   try {
-    return text.trim() === '' ? undefined : JSON.parse(text);
+    return text.trim() === '' ? undefined : parseOutsideJson(text);
   } catch {
     throw new Error('The output is not JSON. Write it as {"id": "a1"}, or leave it empty.');
   }

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json, type JsonObject, own } from '../../contract/data/json';
 import { Errors, messageOf, SagaError } from '../../contract/errors';
+import { parseOutsideJson } from '../../runtime/core/outside-json';
 import { schemaProblems } from '../../runtime/core/schemas';
 import { sampleOf } from '../../simulate/stand-ins/sample';
 import { textsIn } from '../../spec/analyse';
@@ -48,7 +49,7 @@ function guessed(file: SagaFile): JsonObject {
 function readBeside(path: string): Json {
   const text = readText(path);
   try {
-    return JSON.parse(text);
+    return parseOutsideJson(text);
   } catch (error) {
     throw new SagaError(Errors.invalidInput, `${path} is not JSON: ${messageOf(error)}. Mend it, or give --input.`);
   }

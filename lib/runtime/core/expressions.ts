@@ -1,23 +1,17 @@
-import type { Expression } from 'jsonata';
-import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/data/expression';
+import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json, toJson } from '../../contract/data/json';
 import { Errors, messageOf, SagaError } from '../../contract/errors';
+import { type Compiled, compileExpression } from './compile-expression';
 
 export type Bindings = Record<string, unknown>;
 
-const compiled = new Map<string, Expression>();
-
-async function compile(source: string): Promise<Expression> {
-  // Loaded on first use, so that a guard with no expressions starts without it.
-  const expression = (await import('jsonata')).default(source);
-  for (const [name, value] of Object.entries(STEP_FUNCTIONS_BINDINGS)) expression.assign(name, value);
-  compiled.set(source, expression);
-  return expression;
-}
+const compiled = new Map<string, Compiled>();
 
 async function evaluateSource(source: string, bindings: Bindings): Promise<Json | undefined> {
   try {
-    const result = await (compiled.get(source) ?? (await compile(source))).evaluate(undefined, bindings);
+    const expression = compiled.get(source) ?? (await compileExpression(source));
+    compiled.set(source, expression);
+    const result = await expression(bindings);
     return result === undefined ? undefined : toJson(result);
   } catch (error) {
     throw new SagaError(Errors.expressionFailed, `{%${source}%} failed: ${messageOf(error)}`);

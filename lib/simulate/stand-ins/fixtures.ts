@@ -4,6 +4,7 @@ import { isObject, type Json } from '../../contract/data/json';
 import { messageOf, misuse } from '../../contract/errors';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
+import { parseOutsideJson } from '../../runtime/core/outside-json';
 import { suggest } from '../../spec/diagnostic';
 import { readText } from '../../spec/text/read-text';
 import type { Subject } from '../subject';
@@ -17,7 +18,7 @@ function readFixtures(path: string): Fixtures {
   const text = readText(path);
   let problem = 'It is not an object';
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = parseOutsideJson(text);
     if (isObject(value)) return value;
   } catch (error) {
     problem = messageOf(error);
