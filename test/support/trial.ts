@@ -91,6 +91,11 @@ export class Trial {
     return this.settle();
   }
 
+  /** Something other than a step's own undo takes its effect away. */
+  remove(path) {
+    for (const [key, step] of this.live) if (step === path) this.live.delete(key);
+  }
+
   /** Lets the default timeout of every attempt so far run out, as it has by the time a person looks. */
   quiet() {
     this.clock.skipTo(this.clock.now() + 60_000);

@@ -221,3 +221,26 @@ test.each([
   const { trial, sent } = await queued(ONCE);
   await expect(completeJob(trial.deployment.ports, change(sent[0].ref), 1)).rejects.toThrow(message);
 });
+
+test('a second delivery that fails with the same error after the undo has the step undone again', async () => {
+  const { trial, sent, worker, pass } = await queued(ONCE);
+  await worker.fail(sent[0], 'Crashed');
+  await worker.fail(sent[0], 'Crashed');
+  await pass(0);
+  expect(trial.calls).toEqual(['unmake a']);
+  for (const undos of [2, 3]) {
+    await worker.fail(sent[0], 'Crashed');
+    expect({ outcome: (await pass(0)).outcome, undos: trial.calls.length }).toEqual({ outcome: 'rolled-back', undos });
+  }
+});
+
+test.each([
+  ['no delivery had begun is undone at once', false, 0],
+  ['an earlier delivery had begun is undone once that has had its time', true, 360],
+])('a declined job of which %s', async (_, hasBegun, minutes) => {
+  const { trial, sent, worker, pass } = await queued(ONCE);
+  if (hasBegun) await worker.heartbeat(sent[0]);
+  await worker.decline(sent[0]);
+  await pass(0);
+  expect(Math.round((trial.log[0].atMs - sent[0].atMs) / MINUTE)).toBe(minutes);
+});
