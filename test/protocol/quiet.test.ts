@@ -6,7 +6,6 @@ import {
   CLEAN,
   callsOf,
   DECLINED,
-  ending,
   LAST,
   landsAfter,
   lost,
