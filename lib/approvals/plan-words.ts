@@ -32,7 +32,7 @@ export function maskedPlan(plan: Plan, hide: <T>(value: T) => T): Plan {
     stateToRestore: plan.stateToRestore?.map(({ path, key, previousValue }) => ({
       path,
       key: hide(key),
-      previousValue: hide({ [key]: previousValue })[key] ?? null,
+      previousValue: Object.values(hide({ [key]: previousValue }))[0] ?? null,
     })),
   };
 }

@@ -89,7 +89,7 @@ function planViews({ manifest }: Run, state: RunState, hide: Hide): PlanView[] {
       stateToRestore: plan.stateToRestore?.map((each) => ({
         ...each,
         // Masking goes by field name, and here the name is a value.
-        previousValue: hide({ [each.key]: each.previousValue })[each.key] as Json,
+        previousValue: Object.values(hide({ [each.key]: each.previousValue }))[0] as Json,
       })),
       lines: plan.entries.map((entry) =>
         planLine(manifest, { ...entry, note: hide(entry.note), payload: hide(entry.payload) }),

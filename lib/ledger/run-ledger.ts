@@ -3,7 +3,7 @@ import { FactKeys, keyOf } from './fact-keys';
 import { type Fact, type FactBody, FORMAT_VERSION } from './facts';
 import { emptyStep, fold, type RunState, type StepState } from './fold';
 import { type Item, Partitions, type Store } from './store';
-import { type Sealed, Vault } from './vault';
+import { type Encrypted, Vault } from './vault';
 
 export interface Written<T extends FactBody> {
   /** The fact that stands under the key: this writer's, or the one that got there first. */
@@ -11,7 +11,7 @@ export interface Written<T extends FactBody> {
   readonly won: boolean;
 }
 
-export type StoredFact<T extends FactBody = FactBody> = Fact<T> & { readonly sealed?: Sealed };
+export type StoredFact<T extends FactBody = FactBody> = Fact<T> & { readonly sealed?: Encrypted };
 
 /** One invocation's view of one run's facts. */
 export class RunLedger {
@@ -35,7 +35,7 @@ export class RunLedger {
     const key = keyOf(body);
     // A leading spread would give each fact a shape of its own in V8, which slows every reader.
     const fact: Fact<T> = Object.assign({}, body, { format: FORMAT_VERSION, atMs: this.now(), writer: this.writer });
-    const stored = this.sensitive.length > 0 ? await this.vault.seal(key, fact) : fact;
+    const stored = this.sensitive.length > 0 ? await this.vault.encrypt(key, fact) : fact;
     if (await this.store.putIfAbsent(this.partition, key, stored)) return { fact, won: true };
     const standing = await this.get<T>(key);
     if (!standing) throw new Error(`The fact ${key} is taken, yet cannot be read.`);
@@ -49,7 +49,7 @@ export class RunLedger {
   async getAll<T extends FactBody>(keys: readonly string[]): Promise<(Fact<T> | undefined)[]> {
     const facts: (Fact<T> | undefined)[] = [];
     for (const fact of await this.store.get<StoredFact<T>>(this.partition, keys)) {
-      facts.push(fact && isSealed(fact) ? await this.vault.open(keyOf(fact), fact) : fact);
+      facts.push(fact && isEncrypted(fact) ? await this.vault.decrypt(keyOf(fact), fact) : fact);
     }
     return facts;
   }
@@ -58,7 +58,7 @@ export class RunLedger {
   async read(prefix = ''): Promise<RunState> {
     const facts: Fact[] = [];
     for (const { key, value } of await this.readStored(prefix))
-      facts.push(isSealed(value) ? await this.vault.open(key, value) : value);
+      facts.push(isEncrypted(value) ? await this.vault.decrypt(key, value) : value);
     return fold(facts, this.vault.isErased);
   }
 
@@ -73,7 +73,7 @@ export class RunLedger {
 }
 
 /** Every fact that is read passes here, so this is also where a format from a later release is refused. */
-function isSealed({ format, sealed }: { format: number; sealed?: Sealed }): boolean {
+function isEncrypted({ format, sealed }: { format: number; sealed?: Encrypted }): boolean {
   if (format <= FORMAT_VERSION) return sealed !== undefined;
   throw new SagaError(
     'Saga.NewerFormat',

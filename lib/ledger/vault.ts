@@ -6,7 +6,7 @@ import { maskFact, secretsOfFacts } from './fact-masks';
 import { Partitions, runInKey, type Store } from './store';
 
 /** What masking took out of a stored fact, encrypted with the run's data key. */
-export interface Sealed {
+export interface Encrypted {
   readonly keyId: string;
   readonly data: string;
 }
@@ -40,6 +40,8 @@ function unpacked(bytes: Buffer): Contents {
 
 function patchesFor(masked: unknown, plain: unknown, path: readonly string[] = []): Patch[] {
   if (typeof masked !== 'object' || masked === null) return masked === plain ? [] : [[path, plain]];
+  // A key was masked, so no path leads to its value.
+  if (Object.keys(masked).some((key) => !Object.hasOwn(plain as object, key))) return [[path, plain]];
   return Object.entries(masked).flatMap(([key, part]) =>
     patchesFor(part, (plain as Record<string, unknown>)[key], [...path, key]),
   );
@@ -55,7 +57,7 @@ function patched<T>(masked: T, patches: readonly Patch[]): T {
 }
 
 /**
- * One invocation's hold on a run's sensitive data. A fact is stored masked, with what was masked sealed beside it.
+ * One invocation's hold on a run's sensitive data. A fact is stored masked, with what was masked encrypted beside it.
  * Facts cannot be changed, so erasing the data means deleting the key.
  */
 export class Vault {
@@ -85,13 +87,13 @@ export class Vault {
     return this.names.length === 0 || patchesFor(this.hide(value), value).length === 0;
   }
 
-  async seal<T extends object>(factKey: string, fact: T): Promise<T & { sealed?: Sealed }> {
+  async encrypt<T extends object>(factKey: string, fact: T): Promise<T & { sealed?: Encrypted }> {
     for (const secret of secretsOfFacts([fact], this.names)) this.secrets.add(secret);
     const masked = maskFact(fact, this.names, [...this.secrets]);
     const patches = patchesFor(masked, fact);
     if (patches.length === 0) return fact;
     const text = JSON.stringify(patches);
-    // Data that is sealed only because nothing is known of it yet is no secret elsewhere.
+    // Data that is encrypted only because nothing is known of it yet is no secret elsewhere.
     const secrets = (this.names.includes(EVERY_FIELD) ? [] : [...this.secrets]).filter((secret) =>
       text.includes(JSON.stringify(secret).slice(1, -1)),
     );
@@ -105,7 +107,7 @@ export class Vault {
     };
   }
 
-  async open<T extends { sealed?: Sealed }>(factKey: string, stored: T): Promise<T> {
+  async decrypt<T extends { sealed?: Encrypted }>(factKey: string, stored: T): Promise<T> {
     const { sealed, ...masked } = stored;
     const dataKey = await this.keyForReading();
     if (!sealed || dataKey?.id !== sealed.keyId) {
@@ -127,7 +129,7 @@ export class Vault {
     this.dataKey = undefined;
   }
 
-  /** Binds sealed data to its fact, so that it opens nowhere else. */
+  /** Binds encrypted data to its fact, so that it opens nowhere else. */
   private place(factKey: string): Buffer {
     return Buffer.from(`${digest(this.run)}/${factKey}`);
   }

@@ -25,6 +25,8 @@ function valuesUnder(name: string, data: unknown): Json[] {
 function unmasked(value: Json, name: string, facts: PayloadFacts, problems: string[]): Json {
   if (Array.isArray(value)) return value.map((item) => unmasked(item, `${name}[]`, facts, problems));
   if (isObject(value)) {
+    for (const key of Object.keys(value).filter((each) => each.includes(MASK)))
+      problems.push(`the payload's key ${JSON.stringify(key)} stands for a hidden value, which cannot be put back`);
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, unmasked(part, key, facts, problems)]));
   }
   if (typeof value !== 'string' || !value.includes(MASK)) return value;

@@ -1,6 +1,7 @@
 import { compileSaga } from '../../compile/compile';
 import { misuse } from '../../contract/errors';
 import { rehearse } from '../../eval/rehearse';
+import { maskFact, secretsOfFacts } from '../../ledger/fact-masks';
 import type { Plan } from '../../ledger/facts';
 import { maskerFor } from '../../ledger/masker';
 import { names } from '../../local/answers';
@@ -86,7 +87,9 @@ export async function previewPlan(file: string, options: PlanOptions, output: Ou
   const result = await modelPlan(briefing, options, calls);
   const problems = hide(result && 'problems' in result ? result.problems : []);
   const chosen = !result ? authored : 'value' in result ? result.value : fallbackPlan(briefing, problems);
-  const plan = hide({ ...chosen, needsApproval: approvalReason(manifest, state, chosen) });
+  const secrets = secretsOfFacts(state.facts, manifest.sensitive);
+  const hideIn = <T extends object>(record: T): T => maskFact(record, manifest.sensitive, secrets);
+  const plan = hideIn({ ...chosen, needsApproval: approvalReason(manifest, state, chosen) });
   const failure = { ...briefing.failure, message: hide(briefing.failure.message) };
   const verdict =
     problems.length > 0
@@ -109,8 +112,8 @@ export async function previewPlan(file: string, options: PlanOptions, output: Ou
       valid: result ? problems.length === 0 : null,
       problems,
       plan,
-      authored: hide(authored),
-      calls: hide(calls),
+      authored: hideIn(authored),
+      calls: hideIn(calls),
     },
     () => lines.join('\n'),
     problems.length > 0 ? Exit.notPassed : Exit.ok,

@@ -94,11 +94,11 @@ export async function forgetRun(id: string, options: ActOptions, output: Output)
   const run = await locateRun(backend, id, options.saga);
   await forget(run, await actorOn(backend, options));
   await backend.scrub?.(run);
-  const isSealed = run.manifest.sensitive.length > 0;
+  const hasSensitiveFields = run.manifest.sensitive.length > 0;
   output.note(
-    isSealed
+    hasSensitiveFields
       ? "The run's sensitive data is erased."
-      : 'This saga names no "sensitive" fields, so its facts had nothing sealed to erase.',
+      : 'This saga names no "sensitive" fields, so its facts had nothing to erase.',
   );
   await printRun(backend, run, output, { where: options });
 }

@@ -22,19 +22,47 @@ export function secretsIn(value: unknown, names: readonly string[], inside = fal
   return isSecret && String(value).length >= MIN_SECRET_CHARS ? [String(value)] : [];
 }
 
-/** Hides sensitive fields, and their values wherever else they were copied: under another name, or into a message. */
-export function mask<T>(value: T, names: readonly string[], elsewhere: readonly string[] = []): T {
+/** Keys that mask alike are numbered, so that neither takes the other's place. */
+function hiddenKeys(keys: readonly string[], hide: (key: string) => string): string[] {
+  const hidden = keys.map(hide);
+  if (hidden.every((key, index) => key === keys[index])) return hidden;
+  const taken = new Set(keys);
+  const counts = new Map<string, number>();
+  return hidden.map((key, index) => {
+    if (key === keys[index]) return key;
+    for (let count = (counts.get(key) ?? 0) + 1; ; count++) {
+      const numbered = count === 1 ? key : `${key} ${count}`;
+      if (taken.has(numbered)) continue;
+      counts.set(key, count);
+      taken.add(numbered);
+      return numbered;
+    }
+  });
+}
+
+/**
+ * Hides sensitive fields, and their values wherever else they were copied: under another name, into a message, or as
+ * a key. `isOurs` names the keys that are no copies, in a value that is not all users' data.
+ */
+export function mask<T>(
+  value: T,
+  names: readonly string[],
+  elsewhere: readonly string[] = [],
+  isOurs: (key: string) => boolean = () => false,
+): T {
   if (names.length === 0) return value;
   const secrets = [...new Set([...elsewhere, ...secretsIn(value, names)])].sort((a, b) => b.length - a.length);
+  const hideText = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
   function hide(part: unknown): unknown {
-    if (typeof part === 'string') return secrets.reduce((text, secret) => text.replaceAll(secret, MASK), part);
+    if (typeof part === 'string') return hideText(part);
     if (typeof part === 'number') return secrets.includes(String(part)) ? MASK : part;
     if (Array.isArray(part)) return part.map(hide);
     if (!isObject(part)) return part;
+    const keys = hiddenKeys(Object.keys(part), (key) => (isOurs(key) ? key : hideText(key)));
     return Object.fromEntries(
-      // A field without a value must stay so: unsealed, its mask would come back as null.
-      Object.entries(part).map(([key, inner]) => [
-        key,
+      // A field without a value must stay so: decrypted, its mask would come back as null.
+      Object.entries(part).map(([key, inner], index) => [
+        keys[index],
         inner !== undefined && isNamed(names, key) ? MASK : hide(inner),
       ]),
     );

@@ -66,7 +66,9 @@ export function maskingFor({ file }: Design, input: Json | undefined): Masking {
     };
     return within(spec);
   });
+  // A review's own keys are words, and must stay though a secret be a part of one.
+  const isWord = (key: string): boolean => /^[A-Za-z_]+$/.test(key) && !secrets.has(key);
   // No field has an empty name, so only the values are hidden.
-  const hide = <T>(value: T): T => (secrets.size > 0 ? mask(value, [''], [...secrets]) : value);
+  const hide = <T>(value: T): T => (secrets.size > 0 ? mask(value, [''], [...secrets], isWord) : value);
   return { specs: hide(masked), hide };
 }
