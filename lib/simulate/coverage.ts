@@ -13,6 +13,13 @@ export interface CoverageReport {
   readonly catches: Covered;
 }
 
+export interface UndoEvidence {
+  readonly observed: number;
+  /** Taken to work, because the request has no key, id, URL or value of the step. */
+  readonly assumed: number;
+  readonly assumedSteps: readonly string[];
+}
+
 export const RECOVERY = 'recovery/';
 
 function covered(all: readonly string[], seen: ReadonlySet<string>): Covered {
@@ -27,6 +34,16 @@ export class Coverage {
   /** Why a plan that the stand-in model meant to be valid was refused, if one was. */
   refusedPlan?: string;
   private readonly catches = new Set<string>();
+  private readonly assumedUndos = new Map<string, boolean>();
+
+  undid(step: string, isAssumed: boolean): void {
+    if (!this.assumedUndos.get(step)) this.assumedUndos.set(step, isAssumed);
+  }
+
+  undoEvidence(): UndoEvidence {
+    const assumedSteps = [...this.assumedUndos].flatMap(([step, isAssumed]) => (isAssumed ? step : [])).sort();
+    return { observed: this.assumedUndos.size - assumedSteps.length, assumed: assumedSteps.length, assumedSteps };
+  }
 
   caught(state: string, next: string): void {
     this.catches.add(`${state} -> ${next}`);

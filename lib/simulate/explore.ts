@@ -1,5 +1,5 @@
 import type { Opportunity } from './faults/injector';
-import type { Scenario, SimulatedFault } from './faults/scenario';
+import { isOfMachinery, type Scenario, type SimulatedFault } from './faults/scenario';
 import { seededRandom, shuffled, shuffledRange } from './random';
 
 export interface Share {
@@ -46,6 +46,8 @@ interface Stem {
 const SHARE_OF_LEVEL = 0.5;
 const SHARE_OF_REPEATS = 0.4;
 const SHARE_OF_ORDERS = 0.3;
+const SHARE_OF_OPERATIONS = 0.3;
+const SHARE_OF_OUTSIDE = 0.5;
 
 function extended({ faults, order }: Scenario, { fault }: Candidate): Scenario {
   return { faults: [...faults, fault], order };
@@ -56,13 +58,19 @@ function candidateOf(fault: SimulatedFault): Candidate {
   return { fault, place, sort: place.replace(/\[\d+\]/g, '[]') };
 }
 
+/** What a person may do at an escalation depends on whether the step was refused, so that makes it another place. */
+function sightOf({ faults }: Scenario, candidate: Candidate): Pick<Candidate, 'place' | 'sort'> {
+  const isAfterRefusal = faults.at(-1)?.kind === 'reject' && candidate.fault.at.startsWith('escalation:');
+  return isAfterRefusal ? { place: `${candidate.place}/refused`, sort: `${candidate.sort}/refused` } : candidate;
+}
+
 /**
  * A small budget goes to what says most about a user's own saga: first an outage of each call, which has its undo meet
  * an unknown step; then other faults of targets and people; and last those of the ledger and the machine.
  */
 function rankOf({ faults }: Scenario): number {
-  const { kind, at = '' } = faults.at(-1) ?? {};
-  return kind === 'outage' ? 0 : /^(write|delete|task|state):/.test(at) ? 2 : 1;
+  const last = faults.at(-1);
+  return last?.kind === 'outage' ? 0 : last && isOfMachinery(last) ? 2 : 1;
 }
 
 function byInterest(scenarios: readonly Scenario[]): Scenario[] {
@@ -141,7 +149,7 @@ export class Explorer {
       const pairedOnly = level.map(({ scenario, next }) => ({
         scenario,
         next: next.filter((candidate) => {
-          const { sort, place } = candidate;
+          const { sort, place } = sightOf(scenario, candidate);
           const seen = seenByOrder.get(scenario.order) as Set<string>;
           if (seen.has(place) && scenario.faults.length > 0) return true;
           (seen.has(sort) ? repeats : fresh).push(extended(scenario, candidate));
@@ -157,26 +165,45 @@ export class Explorer {
     return { run: stems.length, total: total + repeats.length, stems };
   }
 
-  /** In turns, so that each single gets its share of a sample. */
+  /**
+   * Most pairs have a fault of the machinery in them, and would crowd the others out of a sample. So first comes what an
+   * operator does after a fault outside, then a second fault outside, and then all that is left.
+   */
   private async pairs(stems: readonly Stem[]): Promise<Share> {
-    const total = stems.reduce((sum, { next }) => sum + next.length, 0);
+    const tierOf = ({ scenario }: Stem, { fault }: Candidate): number =>
+      isOfMachinery(fault) || scenario.faults.some(isOfMachinery) ? 2 : fault.at.startsWith('end:') ? 0 : 1;
+    const turns = [0, 1, 2].map((tier) =>
+      this.inTurns(stems.map((stem) => ({ ...stem, next: stem.next.filter((next) => tierOf(stem, next) === tier) }))),
+    );
+    let run = 0;
+    for (const [tier, share] of [SHARE_OF_OPERATIONS, SHARE_OF_OUTSIDE, 1, 1, 1].entries()) {
+      const [most, keptMs] = [run + this.left * share, share === 1 ? 0 : this.task.msLeft() * (1 - share)];
+      while (run < most && this.left > 0 && this.task.msLeft() >= keptMs) {
+        const next = turns[tier % turns.length]?.next();
+        if (!next || next.done) break;
+        this.played++;
+        run++;
+        await this.task.play(next.value, false);
+      }
+    }
+    return { run, total: stems.reduce((sum, { next }) => sum + next.length, 0) };
+  }
+
+  /** In turns, so that each single gets its share of a sample. */
+  private *inTurns(stems: readonly Stem[]): Generator<Scenario> {
     let open = shuffled(stems, this.random).map((stem) => ({
       stem,
       picks: shuffledRange(stem.next.length, this.random),
     }));
-    let run = 0;
-    while (open.length > 0 && this.left > 0) {
+    while (open.length > 0) {
       const still: typeof open = [];
       for (const turn of open) {
-        const pick = this.left > 0 ? turn.picks.next() : undefined;
-        if (!pick || pick.done) continue;
-        this.played++;
-        run++;
-        await this.task.play(extended(turn.stem.scenario, turn.stem.next[pick.value] as Candidate), false);
+        const pick = turn.picks.next();
+        if (pick.done) continue;
+        yield extended(turn.stem.scenario, turn.stem.next[pick.value] as Candidate);
         still.push(turn);
       }
       open = still;
     }
-    return { run, total };
   }
 }

@@ -1,6 +1,6 @@
 import type { Json } from '../contract/data/json';
 import { Endings, Errors, messageOf } from '../contract/errors';
-import type { RoundRef } from '../contract/events';
+import { Functions, type RoundRef } from '../contract/events';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Fact } from '../ledger/facts';
 import { MemoryStore } from '../ledger/memory-store';
@@ -11,10 +11,12 @@ import { VirtualClock } from '../local/engine/clock';
 import type { Execution } from '../local/engine/execution';
 import { StatesError } from '../local/engine/states';
 import type { Occasion } from '../model/converse';
-import type { GuardRuntime } from '../runtime/core/ports';
+import type { CallAction, GuardRuntime } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
 import { sweep } from '../runtime/entry/sweeper';
+import { REFUSED } from '../runtime/operate/decisions';
 import { cancel } from '../runtime/operate/operations';
+import { type Caller, Targets } from './calls/targets';
 import { RECOVERY } from './coverage';
 import { FaultyStore, SIMULATED_STORE_ERROR } from './faults/faulty-store';
 import { Injector } from './faults/injector';
@@ -22,11 +24,11 @@ import type { FaultKind, Scenario } from './faults/scenario';
 import { seededRandom } from './random';
 import type { Setup, Stage } from './stage';
 import { standInModel } from './stand-ins/model';
-import { OPERATOR, People } from './stand-ins/people';
+import { OPERATOR } from './stand-ins/operator';
+import { People } from './stand-ins/people';
 import { FALSE_CONDITIONS } from './stand-ins/stubs';
-import { type Caller, Targets } from './targets';
 import { Trace } from './trace';
-import { World } from './world';
+import { World } from './world/world';
 
 export const START_MS = Date.UTC(2026, 0, 1);
 export const EXECUTION_NAME = 'simulated';
@@ -55,7 +57,7 @@ export class Play implements Stage {
   /** What happens once the run has closed: late invocations and redrives. */
   readonly afterwards: (() => void)[] = [];
   private readonly targets = new Targets(this);
-  private readonly people = new People(this, () => this.targets.isQuiet);
+  private readonly people = new People(this);
   private readonly throttled = new Set<string>();
   private readonly random: () => number;
   private opening: { readonly run: string; readonly deadlineAtMs: number | null } | undefined;
@@ -70,7 +72,10 @@ export class Play implements Stage {
     this.manifest = setup.stubs.manifest;
     this.random = seededRandom(scenario.order);
     this.injector = new Injector(scenario.faults, (fault) => this.trace.add({ is: 'fault', fault }), isExtended);
-    this.world = new World(this.manifest, () => this.trace.add({ is: 'change' }).index);
+    this.world = new World(this.manifest, {
+      tick: () => this.trace.add({ is: 'change' }).index,
+      onUndo: (step, isAssumed) => setup.coverage.undid(step.id, isAssumed),
+    });
     const { optional } = setup.stubs;
     const skipped = optional.filter((condition) => this.injector.visit(condition, ['false']));
     let ids = 0;
@@ -118,8 +123,12 @@ export class Play implements Stage {
       (execution ?? this.deployment.executions.findLast(({ data }) => data.status === 'RUNNING'))?.stop();
     else
       this.act(async (run) => {
-        await cancel(run, OPERATOR);
-        this.trace.add({ is: 'person', did: 'cancel' });
+        const askedAt = this.trace.events.length;
+        await cancel(run, OPERATOR).catch((error: Error) => {
+          if (error.name === REFUSED) this.trace.add({ is: 'cancel', isAccepted: false, askedAt });
+          throw error;
+        });
+        this.trace.add({ is: 'cancel', isAccepted: true, askedAt });
       });
   }
 
@@ -131,6 +140,17 @@ export class Play implements Stage {
     this.deployment.start(this.setup.input);
   }
 
+  /** What can happen to the deployed version just now. */
+  get deploys(): FaultKind[] {
+    if (!this.setup.nextVersion) return [];
+    return this.deployment.ports.deployed === this.manifest ? ['deploy', 'deploy-briefly'] : ['revert'];
+  }
+
+  deploy(kind: 'deploy' | 'revert'): void {
+    const { subject, nextVersion = this.manifest } = this.setup;
+    this.deployment.redeploy({ ...subject, manifest: kind === 'deploy' ? nextVersion : this.manifest });
+  }
+
   private nameOf({ data }: Execution, state: string): string {
     return data.definition === this.setup.subject.definition ? state : RECOVERY + state;
   }
@@ -138,11 +158,9 @@ export class Play implements Stage {
   /** The ports of one invocation, which can die without taking others with it. */
   private portsFor(caller?: Caller): GuardRuntime & { readonly store: FaultyStore } {
     const canRace = (): boolean => caller !== undefined && this.opening !== undefined && !this.hasVerdict;
-    return {
-      ...this.deployment.ports,
-      store: new FaultyStore(this.store, this, (fact, partition) => this.written(fact, partition), canRace),
-      call: (request) => this.targets.call(request, caller ?? {}),
-    };
+    const store = new FaultyStore(this.store, this, (fact, partition) => this.written(fact, partition), canRace);
+    const call: CallAction = (request) => this.targets.call(request, { ...caller, die: () => store.die() });
+    return { ...this.deployment.ports, store, call };
   }
 
   private written(fact: Fact, partition: string): void {
@@ -151,7 +169,7 @@ export class Play implements Stage {
       const run = partition.slice(Partitions.facts(this.deployment.ports.scope, '').length);
       this.opening = { run, deadlineAtMs: fact.deadlineAtMs };
     }
-    this.hasVerdict ||= fact.type === 'verdict';
+    this.hasVerdict ||= fact.type === 'verdict' && fact.direction !== 'forward';
     this.trace.add({ is: 'fact', fact });
     this.people.notice(fact);
   }
@@ -197,18 +215,25 @@ export class Play implements Stage {
     if (fault === 'redrive-later') this.afterwards.push(() => execution.redrive());
   }
 
-  private async invoke({ event, task }: Invocation, invoke: (ports: GuardRuntime) => Promise<Json>): Promise<Json> {
+  private async invoke(
+    { functionName, event, task }: Invocation,
+    invoke: (ports: GuardRuntime) => Promise<Json>,
+  ): Promise<Json> {
     const { execution } = task;
     const at = `task:${this.nameOf(execution, task.state)}`;
     const isThrottled = this.throttled.size > 0 && this.throttled.has(execution.data.id + at);
-    const fault = isThrottled ? 'throttled' : this.injector.visit(at, TASK_FAULTS);
+    const meetsDeploys = functionName !== Functions.control && !this.injector.isSpent;
+    const kinds = meetsDeploys ? [...TASK_FAULTS, ...this.deploys] : TASK_FAULTS;
+    const fault = isThrottled ? 'throttled' : this.injector.visit(at, kinds);
+    if (fault === 'deploy' || fault === 'revert') this.deploy(fault);
     if (fault === 'throttled') this.throttled.add(execution.data.id + at);
     if (fault === 'throttle' || fault === 'throttled')
       throw new StatesError('Lambda.TooManyRequestsException', 'Rate exceeded.');
 
     const once = async (): Promise<Json> => {
       const ports = this.portsFor({ execution, round: (event.of as unknown as RoundRef | undefined)?.round });
-      const result = await invoke(ports).catch((error: StatesError) => error);
+      const deployed = (fault === 'deploy-briefly' && this.setup.nextVersion) || ports.deployed;
+      const result = await invoke({ ...ports, deployed }).catch((error: StatesError) => error);
       if (ports.store.isDead) throw new StatesError('Runtime.ExitError', 'The function died.');
       if (!(result instanceof StatesError)) return result;
       this.noteError(result.error, result.cause);

@@ -1,15 +1,15 @@
 import { messageOf } from '../contract/errors';
-import { latestRound, type RunState } from '../ledger/fold';
+import { latestRound } from '../ledger/fold';
 import { worklist } from '../ledger/worklist';
 import { resume, undo } from '../runtime/operate/operations';
 import { type RunReport, reportOf } from '../view/report';
 import type { Opportunity } from './faults/injector';
-import type { FaultKind, Scenario } from './faults/scenario';
+import type { Scenario } from './faults/scenario';
 import { breachesIn } from './invariants';
 import { type Observed, observe } from './invariants/observed';
 import { EXECUTION_NAME, Play } from './play';
 import type { Setup } from './stage';
-import { OPERATOR } from './stand-ins/people';
+import { OPERATOR, operate, operationsOn } from './stand-ins/operator';
 import type { Breach } from './trace';
 
 export interface Played {
@@ -19,6 +19,8 @@ export interface Played {
   /** Where a further fault could go. */
   readonly opportunities: readonly Opportunity[];
 }
+
+type Ending = Pick<Observed, 'report' | 'state'>;
 
 const FIRST_SWEEP_MS = 60_000;
 /** Each waits twice as long as the last, so together they outlast the year that an execution can live. */
@@ -42,24 +44,25 @@ async function settle(play: Play): Promise<void> {
   }
 }
 
-async function readBack(play: Play): Promise<{ state?: RunState; report?: RunReport }> {
+async function readBack(play: Play): Promise<Ending> {
   const run = await play.run();
   const state = await run?.ledger.read();
   return { state, report: run && (await reportOf(run, state)) };
 }
 
 /** What operators may do to a run that has closed. Returns false once nobody does anything more. */
-function actOnClosed(play: Play, state: RunState | undefined): boolean {
+function actOnClosed(play: Play, { state, report }: Ending): boolean {
   const closing = state && latestRound(state).closing;
-  if (!closing) return false;
-  const kinds: FaultKind[] = play.setup.canRestart ? ['restart'] : [];
-  if (closing.outcome === 'committed') kinds.push('undo');
-  if (closing.outcome === 'needs-attention') kinds.push('resume');
+  if (!closing || !report || play.injector.isSpent) return false;
+  const kinds = operationsOn(report);
+  if (kinds.length > 0 && play.deploys.includes('revert')) kinds.push('revert');
+  if (play.setup.canRestart) kinds.push('restart');
   const fault = play.injector.visit(`end:${closing.outcome}`, kinds);
   if (fault === 'restart') play.restart();
+  else if (fault === 'revert') play.deploy(fault);
   else if (fault) {
     play.injector.mend();
-    play.act((run) => (fault === 'undo' ? undo : resume)(run, OPERATOR));
+    play.act((run) => operate(play, run, fault, report.leftovers));
   }
   return fault !== undefined;
 }
@@ -77,7 +80,7 @@ export async function runScenario(setup: Setup, scenario: Scenario, isExtended =
   // Keys follow from the scope, and a real target must not take one scenario's calls for repeats of another's.
   const stack = setup.real.size > 0 ? `simulated-${process.pid}-${Date.now()}-${++scenariosPlayed}` : 'simulated';
   const play = new Play(setup, scenario, `${stack}/${setup.subject.manifest.saga}`, isExtended);
-  let ending: Awaited<ReturnType<typeof readBack>> = {};
+  let ending: Ending = {};
   try {
     play.deployment.start(setup.input, EXECUTION_NAME);
     do {
@@ -87,14 +90,14 @@ export async function runScenario(setup: Setup, scenario: Scenario, isExtended =
         await settle(play);
       }
       ending = await readBack(play);
-    } while (actOnClosed(play, ending.state));
+    } while (actOnClosed(play, ending));
   } catch (error) {
     play.trace.breach('G5', `The scenario broke off: ${messageOf(error)}`);
   }
   const observed = observe(play, scenario, ending);
   if (!scenario.faults.some(({ at }) => /^(model:|write:model)/.test(at)))
     setup.coverage.refusedPlan ??= ending.report?.plan?.modelProblem;
-  const found = breachesIn(observed);
+  const found = await breachesIn(observed);
   await tidy(play, ending.report);
   return {
     scenario,

@@ -1,7 +1,9 @@
+import jsonata from 'jsonata';
 import { expressionIn } from '../contract/data/expression';
 import { type JsonObject, own, toJson } from '../contract/data/json';
 import type { Handler } from '../contract/handler';
-import type { Manifest } from '../contract/manifest/manifest';
+import type { Action, Manifest } from '../contract/manifest/manifest';
+import { urlPieces } from '../contract/manifest/url-pieces';
 import { HandlerSandbox } from '../local/handler-sandbox';
 import type { Script } from '../model/scripted';
 import { callHandler } from '../runtime/attempts/call-handler';
@@ -9,6 +11,7 @@ import { evaluate } from '../runtime/core/expressions';
 import type { CallAction } from '../runtime/core/ports';
 import { runIdFor } from '../runtime/forward/open';
 import type { SpecInput } from '../spec/load';
+import { nextVersionOf } from './calls/versions';
 import { Coverage } from './coverage';
 import { EXECUTION_NAME } from './play';
 import type { Setup } from './stage';
@@ -37,6 +40,12 @@ export interface SetupOptions {
 async function compileExpressions(value: unknown): Promise<void> {
   if (expressionIn(value) !== undefined) await evaluate(value as string, {}).catch(() => {});
   else if (typeof value === 'object') for (const part of Object.values(value ?? {})) await compileExpressions(part);
+}
+
+function urlExpressionsOf({ target }: Action): string[] {
+  return target.kind === 'http'
+    ? urlPieces(target.url, (source) => jsonata(source).ast()).map(({ written }) => written)
+    : [];
 }
 
 /** A key that is made from the time or by chance is another key at each start. */
@@ -70,13 +79,14 @@ export async function openSetup(spec: SpecInput, options: SetupOptions): Promise
     throw error;
   }
   const stubs = new Stubs(subject, fixtures, (action) => real.has(action));
-  await compileExpressions(stubs.manifest);
+  await compileExpressions([stubs.manifest, manifest.actions.map(urlExpressionsOf)]);
   return {
     canRestart: canRestart(manifest),
     subject,
     input,
     vars,
     stubs,
+    nextVersion: real.size === 0 ? nextVersionOf(stubs.manifest) : undefined,
     script: options.script,
     real,
     coverage: new Coverage(),

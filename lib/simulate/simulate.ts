@@ -2,14 +2,14 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { misuse } from '../contract/errors';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { SpecInput } from '../spec/load';
-import type { CoverageReport } from './coverage';
+import type { CoverageReport, UndoEvidence } from './coverage';
 import { Explorer, type Sampling } from './explore';
 import { parseScenario, type Scenario } from './faults/scenario';
-import { Findings, resultOf, type ScenarioResult, type Violation } from './findings';
 import { type Played, runScenario } from './run-scenario';
 import { openSetup, type SetupOptions } from './setup';
 import type { Setup } from './stage';
 import { type TimelineEntry, timelineOf } from './timeline';
+import { resultOf, type ScenarioResult, type Violation, Violations } from './violations';
 import { warningsFor } from './warnings';
 
 export interface Progress {
@@ -48,6 +48,8 @@ export interface Simulation {
     readonly limitedBy?: 'budget' | 'time' | 'violation' | 'replay';
   };
   readonly coverage: CoverageReport;
+  /** The steps whose effect an undo met, by whether its request showed what it names. */
+  readonly undos: UndoEvidence;
   /** What the simulation could not try, or found short of a violation. */
   readonly warnings: readonly string[];
   /** Of the scenario that was replayed. */
@@ -85,7 +87,7 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
   const { seed = 1, replay, bail } = options;
   const endsAtMs =
     Date.now() + (options.timeLimitMs ?? (options.budget ? Number.POSITIVE_INFINITY : DEFAULT_TIME_LIMIT_MS));
-  const findings = new Findings();
+  const violations = new Violations();
   const results: ScenarioResult[] = [];
   const first = await runScenario(setup, replay === undefined ? { faults: [], order: 0 } : parseScenario(replay), true);
   const wanted = options.budget === 'all' ? Number.POSITIVE_INFINITY : (options.budget ?? defaultBudget(setup, first));
@@ -95,10 +97,10 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
 
   function record(played: Played): void {
     const result = resultOf(played);
-    findings.add(played);
+    violations.add(played);
     results.push(result);
     if (played.observed.unfired.length > 0) unfired++;
-    options.onScenario?.(result, { scenarios: results.length, budget, violations: findings.size });
+    options.onScenario?.(result, { scenarios: results.length, budget, violations: violations.size });
   }
   async function play(scenario: Scenario, isExtended: boolean): Promise<Played['opportunities']> {
     const played = await runScenario(setup, scenario, isExtended);
@@ -108,7 +110,7 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
   }
 
   record(first);
-  const hasBailed = (): boolean => bail === true && findings.size > 0;
+  const hasBailed = (): boolean => bail === true && violations.size > 0;
   const msLeft = (): number => (hasBailed() ? 0 : endsAtMs - Date.now());
   const orders = options.orders ?? (runsSideBySide(manifest) ? DEFAULT_ORDERS : 0);
   const sampling = await new Explorer({ budget, orders, seed, play, msLeft }).explore(first.opportunities);
@@ -121,18 +123,19 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
           ? 'time'
           : 'budget';
   const coverage = setup.coverage.report(setup.subject);
-  if (replay === undefined) await findings.shorten((scenario) => runScenario(setup, scenario));
+  if (replay === undefined) await violations.shorten((scenario) => runScenario(setup, scenario));
 
   const outcomes: Partial<Record<ScenarioResult['outcome'], number>> = {};
   for (const { outcome } of results) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
   return {
     saga: manifest.saga,
     scenarios: results.length,
-    violations: findings.violations(),
+    violations: violations.list(),
     outcomes,
     results,
     sampling: { ...sampling, seed, limitedBy: sampling.isExhaustive ? undefined : limit },
     coverage,
+    undos: setup.coverage.undoEvidence(),
     warnings: replay === undefined ? warningsFor(setup, results, unfired) : [],
     timeline: replay === undefined ? undefined : timelineOf(first.observed),
   };

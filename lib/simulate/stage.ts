@@ -10,7 +10,7 @@ import type { Injector } from './faults/injector';
 import type { Stubs } from './stand-ins/stubs';
 import type { Subject } from './subject';
 import type { Trace } from './trace';
-import type { World } from './world';
+import type { World } from './world/world';
 
 /** What all the scenarios of one simulation share. */
 export interface Setup {
@@ -18,6 +18,8 @@ export interface Setup {
   readonly input: Json;
   readonly vars: JsonObject;
   readonly stubs: Stubs;
+  /** What a deploy during a run brings. Real handlers have only their own system, so with them there is none. */
+  readonly nextVersion?: Manifest;
   readonly script?: Script;
   /** By action, the code that really runs. Every other action is a stub. */
   readonly real: ReadonlyMap<string, CallAction>;

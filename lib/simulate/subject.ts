@@ -7,11 +7,13 @@ import type { Manifest } from '../contract/manifest/manifest';
 import { SpecError, suggest } from '../spec/diagnostic';
 import type { SpecInput } from '../spec/load';
 import { filesOf } from '../spec/tree';
+import { type WrittenGate, writtenGates } from './written-gates';
 
 /** A saga under test. */
 export interface Subject extends CompiledSaga {
   /** By action. The runtime has no use for them, so the manifest leaves them out. */
   readonly outputSchemas: ReadonlyMap<string, JsonObject>;
+  readonly gates: ReadonlyMap<string, WrittenGate>;
 }
 
 export function loadSubject(spec: SpecInput, directory?: string): Subject {
@@ -24,7 +26,7 @@ export function loadSubject(spec: SpecInput, directory?: string): Subject {
       if (action?.output) outputSchemas.set(name, action.output).set(`${each.saga}-${name}`, action.output);
     }
   }
-  return { ...saga, outputSchemas };
+  return { ...saga, outputSchemas, gates: writtenGates(saga.manifest, file) };
 }
 
 /** Stands in for an action. Declared as a method, so that a handler with a narrower input fits. */

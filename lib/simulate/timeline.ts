@@ -54,13 +54,15 @@ function describe({ effects }: Observed, event: Traced): [TimelineEntry['source'
       return ['world', landed ? `${landed.path} takes effect` : removed && `${removed.path} is gone`];
     }
     case 'landing':
-      return ['world', `a late request for ${event.path} arrives`];
+      return ['world', `a late request for ${event.phase === 'do' ? '' : 'the undo of '}${event.path} arrives`];
     case 'fact':
       return ['ledger', factText(event.fact)];
     case 'notice':
       return ['person', `is told: ${event.notice.subject}`];
     case 'person':
-      return ['person', event.path === undefined ? `${event.did} is accepted` : `${event.path}: ${event.did}`];
+      return ['person', `${event.path}: ${event.did}`];
+    case 'cancel':
+      return ['person', `cancel is ${event.isAccepted ? 'accepted' : 'refused'}`];
     case 'model':
       return ['model', `${event.isValid ? 'answers' : 'gives no valid answer'} for ${event.occasion.path}`];
   }

@@ -2,8 +2,9 @@ import type { Fact } from '../ledger/facts';
 import type { Notice } from '../ledger/worklist';
 import type { Occasion } from '../model/converse';
 import type { CallRequest } from '../runtime/core/ports';
+import type { CallPhase } from './calls/endpoints';
 import type { FaultKind, SimulatedFault } from './faults/scenario';
-import type { CallPhase } from './world';
+import type { Endpoint, Request } from './world/request';
 
 export interface Moment {
   /** The event's place in the trace. */
@@ -11,12 +12,17 @@ export interface Moment {
   readonly atMs: number;
 }
 
-/** A call, as its target saw it. */
+/** A call, as the runtime made it and as its target got it. */
 export interface CallEvent {
   readonly is: 'call';
   readonly path: string;
   readonly phase: CallPhase;
   readonly request: CallRequest;
+  readonly sent: Request;
+  /** Absent for a call that has no effect. */
+  readonly endpoint?: Endpoint;
+  /** Its key was in use by an earlier request. */
+  readonly isConflict: boolean;
   /** Of an undo: the round that the machine asked it for; 0 while the run goes forward. */
   readonly round?: number;
   readonly fault?: FaultKind;
@@ -32,14 +38,16 @@ export type TraceEvent =
   | { readonly is: 'notice'; readonly notice: Notice }
   | { readonly is: 'model'; readonly occasion: Occasion; readonly isValid: boolean }
   /** What a person did, which the ledger may or may not have recorded. */
-  | { readonly is: 'person'; readonly did: string; readonly path?: string; readonly gate?: string }
+  | { readonly is: 'person'; readonly did: string; readonly path: string; readonly gate?: string; isRefused?: boolean }
+  /** The answer to a cancel, which was asked for at the event `askedAt`. */
+  | { readonly is: 'cancel'; readonly isAccepted: boolean; readonly askedAt: number }
   /** An effect landed or was removed; the world has the details. */
   | { readonly is: 'change' }
   | { readonly is: 'landing'; readonly path: string; readonly phase: CallPhase };
 
 export type Traced<Is extends TraceEvent['is'] = TraceEvent['is']> = Extract<TraceEvent, { is: Is }> & Moment;
 
-export type Invariant = 'G1' | 'G2' | 'G3' | 'G4' | 'G5' | 'G6' | 'G7' | 'G8' | 'rto' | 'undo' | 'fired';
+export type Invariant = 'G1' | 'G2' | 'G3' | 'G4' | 'G5' | 'G6' | 'G7' | 'G8' | 'rto' | 'undo' | 'masked' | 'fired';
 
 export interface Breach {
   readonly invariant: Invariant;

@@ -1,7 +1,7 @@
 import { formatDuration } from '../contract/data/durations';
 import { parsePath } from '../contract/manifest/paths';
-import type { ScenarioResult } from './findings';
 import type { Setup } from './stage';
+import type { ScenarioResult } from './violations';
 
 const NAMED = 8;
 
@@ -32,6 +32,11 @@ export function warningsFor(
       `The conditions of ${listed([...stubs.decided])} read outputs that are made up, so scenarios decided them. Give fixtures to test them as written.`,
     );
   }
+  const { assumedSteps } = coverage.undoEvidence();
+  if (assumedSteps.length > 0)
+    warnings.push(
+      `The undos of ${listed(assumedSteps)} are assumed to work: their requests do not show which effect they mean. Send $undoing.key or an id from the step's output, and give fixtures for the outputs that they read.`,
+    );
   if (coverage.refusedPlan)
     warnings.push(
       `The stand-in model found no valid plan, so the undos that it chooses went untried. ${coverage.refusedPlan} Give fixtures with the values that they need.`,

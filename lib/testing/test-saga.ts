@@ -1,22 +1,19 @@
 import { type Json, toJson } from '../contract/data/json';
-import { Errors, SagaError } from '../contract/errors';
 import type { Handler } from '../contract/handler';
 import { parsePath } from '../contract/manifest/paths';
 import type { Notice } from '../ledger/worklist';
-import { type Answers, settleWithAnswers } from '../local/answers';
-import { LocalDeployment } from '../local/deployment';
+import type { Answers } from '../local/answers';
 import { callHandler } from '../runtime/attempts/call-handler';
-import { causeMessage } from '../runtime/core/failures';
 import { withFaults } from '../runtime/core/faults';
 import type { CallAction, CallRequest } from '../runtime/core/ports';
-import { findRun } from '../runtime/core/run';
-import { runIdFor } from '../runtime/forward/open';
-import { signal } from '../runtime/operate/signals';
+import { type CallPhase, endpointOf, phaseOf, verdictOn } from '../simulate/calls/endpoints';
+import { bareRequest, isBare, withContext } from '../simulate/calls/wire';
+import { everySignal, Harness } from '../simulate/harness';
 import { fixturesFor } from '../simulate/stand-ins/fixtures';
 import { standInModel } from '../simulate/stand-ins/model';
 import { Stubs } from '../simulate/stand-ins/stubs';
 import { checkActions, loadSubject } from '../simulate/subject';
-import { type CallPhase, callOf, phaseOf, verdictOn, World } from '../simulate/world';
+import { World } from '../simulate/world/world';
 import type { SpecInput } from '../spec/load';
 import { type RunReport, reportOf } from '../view/report';
 import { handlersOf } from './test-handlers';
@@ -46,20 +43,24 @@ export interface TestResult extends RunReport {
   readonly transitions: number;
 }
 
-const EXECUTION = 'test';
 let testsRun = 0;
 
 function callsInto(world: World, stubs: Stubs, handlers: ReadonlyMap<string, Handler<never>>): CallAction {
   return async (request) => {
     const handler = handlers.get(request.action.name);
+    const endpoint = endpointOf(stubs.manifest, request);
+    const sent = endpoint && !handler && isBare(request) ? await bareRequest(request, endpoint) : withContext(request);
     try {
       const output = handler ? await callHandler(handler, request) : stubs.reply(request);
-      world.apply(request);
+      if (endpoint?.isUndo) world.undo(endpoint, sent);
+      else if (endpoint) world.make(endpoint, sent, output).isDeclined = false;
       return output;
     } catch (error) {
-      // A step that failed may have acted first; an undo that failed may not have.
-      const verdict = verdictOn(callOf(stubs.manifest, request), error);
-      if (verdict === 'done' || (verdict === 'unknown' && !request.context.undoing)) world.apply(request);
+      // An undo that failed may not have acted. A step that failed may have, and yet not have replaced an earlier one.
+      const verdict = verdictOn(endpoint?.call, error);
+      if (endpoint?.isUndo && verdict === 'done') world.undo(endpoint, sent);
+      else if (endpoint && !endpoint.isUndo && verdict !== 'rejected')
+        world.make(endpoint, sent, null).isDeclined = true;
       throw error;
     }
   };
@@ -68,12 +69,11 @@ function callsInto(world: World, stubs: Stubs, handlers: ReadonlyMap<string, Han
 /** Every signal, but for those that are to run out. */
 function stubSignals(stubs: Stubs, answers: Answers): Record<string, Json> {
   const expiring = answers.filter(({ answer }) => answer === 'expire').map(({ at }) => parsePath(at).id);
-  const steps = stubs.manifest.steps.filter((step) => step.kind === 'signal');
-  const coming = steps.filter(({ id }) => !expiring.includes(id) && !expiring.includes('all'));
-  return Object.fromEntries(coming.map((step) => [step.signal, stubs.signalData(step.id, step)]));
+  const isComing = (id: string): boolean => !expiring.includes(id) && !expiring.includes('all');
+  return everySignal(stubs.manifest, (step) => (isComing(step.id) ? stubs.signalData(step.id, step) : undefined));
 }
 
-/** Runs one scenario of a saga in this process: its compiled machine and the real runtime, with no real waiting. */
+/** Runs a saga once in this process: its compiled machine and the real runtime, with no real waiting. */
 export async function testSaga(spec: SpecInput, options: TestSagaOptions = {}): Promise<TestResult> {
   const saga = loadSubject(spec, options.directory);
   const { manifest } = saga;
@@ -81,7 +81,6 @@ export async function testSaga(spec: SpecInput, options: TestSagaOptions = {}): 
   const faults = faultsIn(manifest, options.faults);
   const answers = answersIn(manifest, options.approvals);
   const input = toJson(options.input === undefined ? {} : options.input);
-  const id = await runIdFor(manifest, input, { ...manifest.vars, ...options.vars }, EXECUTION);
 
   const world = new World(manifest);
   const handlers = await handlersOf(saga, options);
@@ -102,34 +101,22 @@ export async function testSaga(spec: SpecInput, options: TestSagaOptions = {}): 
     }
   }
 
-  const standIn = standInModel({ stubs, run: () => findRun(deployment.ports, id) });
-  const deployment: LocalDeployment = new LocalDeployment(
-    options.stubs ? { ...saga, manifest: stubs.manifest } : saga,
-    {
-      call,
-      vars: options.vars,
-      converse: modelIn(options) ?? (options.stubs ? standIn : undefined),
-      // Handlers keep their memory from test to test, so each test has keys of its own.
-      scope: `test-${++testsRun}/${manifest.saga}`,
-    },
-  );
-  for (const [name, data] of Object.entries({ ...(options.stubs && stubSignals(stubs, answers)), ...options.signals }))
-    await signal(deployment.ports, id, name, data, { by: 'the test', via: 'client' });
-  const { data: execution } = deployment.start(input, EXECUTION);
-  await deployment.clock.run();
-  const opened = deployment.runOf(execution.id);
-  if (opened === undefined)
-    throw new SagaError(execution.error ?? Errors.executionEnded, causeMessage(execution.cause ?? ''));
-  const run = await findRun(deployment.ports, opened);
-  await settleWithAnswers(deployment, async () => run, answers);
-
-  const report = await reportOf(run);
+  const standIn = standInModel({ stubs, run: () => harness.run() });
+  const harness: Harness = new Harness(options.stubs ? { ...saga, manifest: stubs.manifest } : saga, {
+    call,
+    vars: options.vars,
+    converse: modelIn(options) ?? (options.stubs ? standIn : undefined),
+    // Handlers keep their memory from test to test, so each test has keys of its own.
+    scope: `test-${++testsRun}/${manifest.saga}`,
+  });
+  const signals = { ...(options.stubs && stubSignals(stubs, answers)), ...options.signals };
+  const report = await reportOf(await harness.play({ execution: 'test', input, signals, answers, by: 'the test' }));
   return {
     ...report,
     report,
     calls,
     effects: world.live.map((effect) => effect.path),
-    notices: deployment.notices,
-    transitions: deployment.executions.reduce((sum, { data }) => sum + data.transitions, 0),
+    notices: harness.deployment.notices,
+    transitions: harness.transitions,
   };
 }

@@ -16,13 +16,20 @@ const effect = fc.oneof(
       do: 'make',
       undo: { do: 'unmake', with: { ref: '{% $output.ref %}' }, tolerates: ['Gone'], retry: { attempts: 1 } },
     },
-    { do: 'make', undo: 'unmake', residue: 'A fee stays' },
     { do: 'make', undo: 'unmake', idempotent: false },
     { do: 'make', undo: 'unmake', approval: { quorum: 2, remind: '1h', timeout: '3h' } },
     { do: 'make', undo: { choose: ['unmake', 'refund'], default: 'unmake' } },
     { do: 'make', undo: { choose: ['unmake', 'refund'] } },
     { do: 'job', undo: 'dropJob' },
     { do: 'post', undo: 'unmake' },
+    { do: 'make', undo: { do: 'unmake', with: { nonce: '{% $uuid() %}' } } },
+    { do: 'make', undo: 'make', idempotent: false },
+  ),
+  fc.constantFrom(
+    { do: 'post', undo: { do: 'drop', with: { ref: '{% $undoing.key %}' }, tolerates: ['Http.404'] } },
+    { do: 'post', undo: { do: 'drop', with: { ref: '{% $output.id %}' }, tolerates: ['Http.404'] } },
+    { do: 'post', undo: { do: 'drop', with: { ref: 'all', key: '{% $undoing.key %}' } } },
+    { do: 'post', undo: { do: 'void', with: { order: '{% $output.id %}' }, tolerates: ['Http.400'] } },
   ),
   fc.constantFrom(
     { do: 'look', readOnly: true },
@@ -30,20 +37,29 @@ const effect = fc.oneof(
   ),
   fc.constantFrom(
     { do: 'send', irreversible: 'It was read' },
+    { do: 'send', irreversible: 'It was read', mitigate: 'send', approval: { waived: 'Routine' } },
     { do: 'send', irreversible: 'It was read', mitigate: 'apologise', approval: { waived: 'Routine' } },
-    { do: 'send', irreversible: 'It was read', mitigate: 'apologise', approval: { when: '{% $input.big = true %}' } },
+    {
+      do: 'send',
+      irreversible: 'It was read',
+      mitigate: 'apologise',
+      approval: { when: '{% $input.amount > $vars.limit %}' },
+    },
   ),
 );
 
 const settings = fc.record({
-  rejects: maybe(['Declined']),
+  rejects: sometimes(fc.constantFrom(['Declined'], ['Declined', 'Http.409']), 3),
+  residue: maybe('A fee stays'),
   settle: maybe('2m'),
   timeout: rarely('2s', '5m'),
   retry: maybe({ attempts: 1 }, { attempts: 2, interval: '30s', jitter: true }),
-  check: rarely('{% $output.amount <= 100 %}'),
+  check: maybe('{% $output.amount <= 100 %}'),
 });
 
-const action = fc.tuple(effect, settings).map(([own, more]) => ({ ...own, ...more }));
+const action = fc
+  .tuple(effect, settings)
+  .map(([own, more]) => ({ ...own, ...more, residue: own.undo && more.residue }));
 
 const tool = fc
   .tuple(action, rarely('always'))
@@ -54,7 +70,7 @@ const tool = fc
   }));
 
 const { step: anyStep } = fc.letrec((tie) => {
-  const some = fc.array(tie('step'), { minLength: 1, maxLength: 2 });
+  const some = fc.array(tie('step'), { minLength: 1, maxLength: 3 });
   const rule = fc.record({
     errors: sometimes(fc.constantFrom(['Declined'], ['Busy'], ['Saga.Rejected', 'Saga.Timeout']), 3),
     notify: rarely(true),
@@ -64,7 +80,7 @@ const { step: anyStep } = fc.letrec((tie) => {
     { maxDepth: 2, depthIdentifier: 'block' },
     { weight: 6, arbitrary: action },
     fc.constantFrom({ wait: '10m' }, { signal: 'paid', timeout: '1h' }),
-    fc.record({ steps: some }),
+    fc.record({ steps: some, critical: fc.constantFrom(false, undefined) }),
     fc.record({ parallel: fc.array(tie('step'), { minLength: 2, maxLength: 3 }) }),
     fc.record({
       forEach: fc.constant('{% $input.items %}'),
@@ -72,7 +88,7 @@ const { step: anyStep } = fc.letrec((tie) => {
       maxItems: fc.constant(2),
       steps: some,
     }),
-    fc.record({ child: some }),
+    fc.record({ child: some, limit: fc.constantFrom(100, 10_000) }),
     fc.record({
       agent: fc.record({ tools: fc.uniqueArray(tool, { minLength: 1, maxLength: 3, selector: (each) => each.do }) }),
     }),
@@ -80,7 +96,8 @@ const { step: anyStep } = fc.letrec((tie) => {
   const options = fc.record({
     onError: sometimes(fc.array(rule, { minLength: 1, maxLength: 1 }), 3),
     readsEarlier: rarely(true),
-    supersedesEarlier: maybe(true),
+    usesEarlier: maybe(true),
+    supersedesEarlier: sometimes(fc.constant(true), 2),
   });
   return { step: fc.tuple(body, options).map(([own, more]) => ({ ...own, ...more })) };
 });
@@ -88,7 +105,7 @@ const { step: anyStep } = fc.letrec((tie) => {
 /** Sagas over the whole language, before their steps have ids. Some do not pass `check`. */
 export const anySaga = fc.record({
   steps: fc.array(anyStep, { minLength: 1, maxLength: 4 }),
-  pivotAt: sometimes(fc.nat(3)),
+  pivot: sometimes(fc.record({ at: fc.nat(2), fallback: maybe({ do: 'make' }), last: maybe({ do: 'make' }) }), 3),
   deadline: maybe('90s', '2h'),
   rto: maybe('2h'),
   risk: fc.constantFrom('low', 'high'),
@@ -104,8 +121,6 @@ export const anySaga = fc.record({
 
 const HEADER = {
   handlers: join(SUPPORT, 'handlers.mjs'),
-  approvers: { ops: ['a@example.com', 'b@example.com'] },
-  escalation: { to: 'ops' },
   actions: {
     unmake: { input: { type: 'object' } },
     refund: { input: { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] } },
@@ -115,24 +130,41 @@ const HEADER = {
     job: { queue: 'jobs', heartbeat: '1s', input: { type: 'object' } },
     dropJob: { queue: 'jobs' },
     post: { http: { url: 'https://example.com/orders' }, input: { type: 'object' } },
+    drop: { http: { method: 'DELETE', url: 'https://example.com/orders/{ref}' } },
+    void: { http: { url: 'https://example.com/voids' } },
   },
 };
 
+/** Every file has a var and a group of the same names. The root declares them only if it needs them, as it overrides. */
+const namesOf = (file, limit) => ({
+  vars: { limit },
+  approvers: { [file === 'root' ? 'leads' : 'ops']: [`a@${file}.example.com`, `b@${file}.example.com`] },
+  escalation: { to: file === 'root' ? 'leads' : 'ops' },
+});
+
 /** Gives a generated saga its ids and references, and writes its child sagas into `directory`. */
-export function written({ steps, pivotAt, ...top }, directory) {
+export function written({ steps, pivot, ...top }, directory) {
   let count = 0;
   const hasPlanner = top.planner !== undefined;
-  function named({ readsEarlier, supersedesEarlier, child, ...step }, earlier) {
+  function named({ readsEarlier, usesEarlier, supersedesEarlier, child, limit, ...step }, earlier) {
     const id = `s${++count}`;
     if (readsEarlier && earlier) step.when = `{% $exists($steps.${earlier.id}) %}`;
-    if (supersedesEarlier && typeof step.undo === 'string' && typeof earlier?.undo === 'string')
-      step.supersedes = earlier.id;
+    const inner = earlier?.forEach ? earlier : (earlier?.steps?.[0] ?? earlier);
+    if (usesEarlier && step.do && inner?.undo) step.with = { ref: `{% $steps.${inner.id}.ref %}` };
+    if (supersedesEarlier && step.undo && earlier?.undo) step.supersedes = earlier.id;
     if (step.undo?.choose && !hasPlanner) step.undo = 'refund';
     if (step.agent) step.agent = { ...step.agent, goal: 'Settle it', model: 'm', maxTurns: 3 };
     if (child) {
       writeFileSync(
         join(directory, `${id}.yaml`),
-        stringify({ saga: id, ...HEADER, risk: top.risk, planner: top.planner, steps: inTurn(child) }),
+        stringify({
+          saga: id,
+          ...HEADER,
+          ...namesOf(id, limit),
+          risk: top.risk,
+          planner: top.planner,
+          steps: inTurn(child),
+        }),
       );
       step.saga = `./${id}.yaml`;
       step.with = '{% $input %}';
@@ -155,6 +187,15 @@ export function written({ steps, pivotAt, ...top }, directory) {
     return done;
   }
   const root = inTurn(steps);
-  if (root[pivotAt]?.do && !root[pivotAt].readOnly) root[pivotAt].pivot = true;
-  return JSON.parse(JSON.stringify({ saga: 'generated', key: '{% $input.id %}', ...HEADER, ...top, steps: root }));
+  const turn = root[pivot?.at];
+  if (turn?.do && !turn.readOnly) {
+    Object.assign(turn, { pivot: true, rejects: ['Declined'] });
+    if (pivot.fallback) turn.onError = [{ errors: ['Declined'], then: { fallback: named(pivot.fallback) } }];
+    if (pivot.last) root.push(named(pivot.last));
+  }
+  const { vars, ...people } = namesOf('root', 100);
+  const own = JSON.stringify(root).includes('$vars') ? { vars, ...people } : people;
+  return JSON.parse(
+    JSON.stringify({ saga: 'generated', key: '{% $input.id %}', ...HEADER, ...own, ...top, steps: root }),
+  );
 }

@@ -19,7 +19,7 @@ const [seed, numRuns, budget] = [
 test('sagas generated over the whole language keep every guarantee', { timeout: numRuns * budget * 200 }, async () => {
   const directory = mkdtempSync(join(tmpdir(), 'generated-sagas-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
-  const input = { id: 'r1', items: ['x', 'y'], secret: 'not for logs' };
+  const input = { id: 'r1', items: ['x', 'y'], amount: 5000, secret: 'not for logs' };
   const property = fc.asyncProperty(anySaga, async (generated) => {
     const spec = written(generated, directory);
     fc.pre(tryCompile(spec, { directory }).saga !== undefined);

@@ -13,7 +13,7 @@ export function specOf(body) {
 export function simulated(body, options = {}) {
   return simulate(specOf(body), {
     directory: SUPPORT,
-    input: { id: 'r1', items: ['x', 'y'] },
+    input: { id: 'r1', items: ['x', 'y'], card: '4111-1111' },
     budget: 300,
     ...options,
   });

@@ -1,9 +1,9 @@
 import { formatDuration } from '../../contract/data/durations';
 import type { Covered } from '../../simulate/coverage';
 import type { Share } from '../../simulate/explore';
-import type { Violation } from '../../simulate/findings';
 import type { Simulation } from '../../simulate/simulate';
 import type { TimelineEntry } from '../../simulate/timeline';
+import type { Violation } from '../../simulate/violations';
 import { type Output, plainText, table } from '../output';
 
 type Colors = Output['colors'];
@@ -63,7 +63,7 @@ function violationText(violation: Replayable, colors: Colors, hasTimeline: boole
   ].join('\n');
 }
 
-function summaryText({ sampling, coverage, outcomes }: Printed): string {
+function summaryText({ sampling, coverage, outcomes, undos }: Printed): string {
   const { singles, pairs, reordered, limitedBy, seed } = sampling;
   const endings = Object.entries(outcomes).map(([outcome, count]) => `${formatCount(count)} ${outcome}`);
   const rows = [
@@ -71,6 +71,7 @@ function summaryText({ sampling, coverage, outcomes }: Printed): string {
     ['pairs', shareText(pairs)],
     ...(reordered.orders > 0 ? [[`in ${counted(reordered.orders, 'other order')}`, shareText(reordered)]] : []),
     ['endings', endings.join(', ')],
+    ['undos', `${counted(undos.observed, 'step')} observed, ${undos.assumed} assumed`],
     ['states', plainText(coverageText(coverage.states))],
     ['Catch edges', plainText(coverageText(coverage.catches))],
   ];

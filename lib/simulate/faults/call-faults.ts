@@ -2,13 +2,14 @@ import { expressionIn } from '../../contract/data/expression';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep, Call } from '../../contract/manifest/manifest';
 import type { CallRequest } from '../../runtime/core/ports';
+import { actionStepAt, type CallPhase, callOf } from '../calls/endpoints';
 import type { Stage } from '../stage';
 import { STUB_POLLS } from '../stand-ins/stubs';
-import { actionStepAt, type CallPhase, callOf } from '../world';
+import type { Endpoint } from '../world/request';
 import type { FaultKind } from './scenario';
 
-const ANY_CALL: readonly FaultKind[] = ['error', 'outage', 'timeout', 'busy', 'stop'];
-const WITH_EFFECT: readonly FaultKind[] = ['error-after', 'outage-after', 'late'];
+const ANY_CALL: readonly FaultKind[] = ['error', 'outage', 'timeout', 'busy', 'busy-long', 'stop'];
+const WITH_EFFECT: readonly FaultKind[] = ['error-after', 'outage-after', 'late', 'error-late', 'outage-late'];
 
 /** Errors that the rules of a step, or of a block around it, name, and that its target could give. */
 function namedErrors({ manifest }: Stage, step: ActionStep): string[] {
@@ -17,17 +18,24 @@ function namedErrors({ manifest }: Stage, step: ActionStep): string[] {
   );
 }
 
-function kindsAt(phase: CallPhase, call: Call | undefined, step: ActionStep | undefined): FaultKind[] {
+function kindsAt(request: CallRequest, call?: Call, step?: ActionStep, endpoint?: Endpoint): FaultKind[] {
   const kinds = [...ANY_CALL];
   if (call?.rejects.length) kinds.push('reject');
   if (call?.tolerates.length) kinds.push('gone');
   if (!step) return [...kinds, 'miss'];
-  if (step.effect.kind !== 'read-only') kinds.push(...WITH_EFFECT);
-  if (phase !== 'do') return kinds;
+  if (endpoint) kinds.push(...WITH_EFFECT);
+  if (endpoint?.honoursKeys) kinds.push('in-use');
+  // A queue's function has ended by the time that a worker has the job.
+  if (endpoint && request.action.target.kind !== 'queue') kinds.push('dies');
+  if (request.context.undoing) return kinds;
   kinds.push('cancel', 'oversize');
   if (expressionIn(step.check?.value) !== undefined || step.until) kinds.push('miss');
   if (step.until && step.until.maxPolls <= STUB_POLLS) kinds.push('never');
   return kinds;
+}
+
+export function placeOfCall({ action, context }: CallRequest, phase: CallPhase): string {
+  return phase === 'do' ? context.step : phase === 'verify' ? `verify:${action.name}` : `${context.step}:undo`;
 }
 
 /** What goes wrong with a call, and the error's name where the spec gives it. */
@@ -35,7 +43,8 @@ export function faultOfCall(
   stage: Stage,
   request: CallRequest,
   phase: CallPhase,
-): { fault?: FaultKind; error: string } {
+  endpoint: Endpoint | undefined,
+): { fault?: FaultKind; error?: string } {
   const { manifest, injector } = stage;
   const path = request.context.step;
   const [call, step] = [callOf(manifest, request), actionStepAt(manifest, path)];
@@ -43,7 +52,6 @@ export function faultOfCall(
     const fault = injector.visit(`${path}=${error}`, ['named']);
     if (fault) return { fault, error };
   }
-  const at = phase === 'do' ? path : phase === 'verify' ? `verify:${request.action.name}` : `${path}:undo`;
-  const fault = injector.visit(at, kindsAt(phase, call, step));
-  return { fault, error: (fault === 'gone' ? call?.tolerates[0] : call?.rejects[0]) ?? '' };
+  const fault = injector.visit(placeOfCall(request, phase), kindsAt(request, call, step, endpoint));
+  return { fault, error: fault === 'gone' ? call?.tolerates[0] : call?.rejects[0] };
 }

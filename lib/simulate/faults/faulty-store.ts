@@ -93,7 +93,7 @@ export class FaultyStore implements Store {
     if (fault === 'lost-reply') throw LOST;
   }
 
-  private die(): never {
+  die(): never {
     this.isDead = true;
     throw DEAD;
   }

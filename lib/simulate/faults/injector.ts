@@ -11,6 +11,8 @@ const LASTING: ReadonlySet<FaultKind> = new Set([
   'reject',
   'outage',
   'outage-after',
+  'outage-late',
+  'busy-long',
   'named',
   'late',
   'never',

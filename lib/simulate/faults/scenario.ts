@@ -12,11 +12,18 @@ export const FAULT_KINDS = {
   named: 'calls fail with an error that an onError rule names, from now on',
   timeout: 'the call times out with no effect',
   late: 'calls time out, and the last request arrives at the last moment that `settle` allows',
+  'error-late': 'the call fails at once, and its request arrives at the last moment',
+  'outage-late': 'calls fail at once from now on, and the last request arrives at the last moment',
+  'in-use': 'the call fails at once, and its key is in use until its request is carried out at the last moment',
+  dies: 'the function dies during the call, whose request arrives at the last moment',
   busy: 'the target throttles the call',
+  'busy-long': 'the target asks for ten minutes between calls, from now on',
   gone: 'the undo finds its effect already gone',
   miss: 'the output misses its condition',
   never: 'the output never meets `until`',
   oversize: 'the output is too large to keep',
+  // At a request whose call has failed, just before each later call
+  lands: 'the request arrives now',
   // At a write to the ledger
   crash: 'the function dies before the write',
   'crash-after': 'the function dies after the write',
@@ -28,6 +35,9 @@ export const FAULT_KINDS = {
   throttled: 'Lambda throttles the function for the rest of this execution',
   duplicate: 'the function is invoked twice at once',
   straggler: 'the function is invoked again after the run has closed',
+  deploy: 'a deploy points every action at another target',
+  'deploy-briefly': 'a deploy points every action at another target, and is reverted after this invocation',
+  revert: 'the deploy is reverted',
   // At a state, or while a call, a write or a gate is under way
   stop: 'an operator stops the execution',
   redrive: 'an operator stops the execution and redrives it at once',
@@ -37,6 +47,7 @@ export const FAULT_KINDS = {
   restart: 'the same business key is started again',
   // At a gate
   refuse: 'a person rejects',
+  'two-names': 'one person approves under two spellings of their name',
   expire: 'nobody answers',
   retry: 'the cause is mended and a person retries',
   skip: 'a person skips the step',
@@ -52,6 +63,8 @@ export const FAULT_KINDS = {
   false: 'the condition is false',
   undo: 'an operator undoes the committed run',
   resume: 'the cause is mended and an operator resumes',
+  'by-hand': 'an operator removes what is left by hand, and says so',
+  finish: 'an operator finishes the run by hand',
 } as const;
 
 export type FaultKind = keyof typeof FAULT_KINDS;
@@ -68,6 +81,11 @@ export interface Scenario {
   readonly faults: readonly SimulatedFault[];
   /** Seeds how long each Task and call takes, and so the order of branches and items. With 0 they go in step. */
   readonly order: number;
+}
+
+/** Whether a fault is one of the ledger, the functions or the machine, and not of a target, a deploy or a person. */
+export function isOfMachinery({ kind, at }: SimulatedFault): boolean {
+  return /^(write|delete|task|state):/.test(at) && !/^(deploy|revert)/.test(kind);
 }
 
 const NO_FAULT = 'none';

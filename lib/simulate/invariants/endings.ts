@@ -1,18 +1,29 @@
-import { authoredUndo } from '../../contract/manifest/lookup';
+import { Steering } from '../../contract/errors';
+import { authoredUndo, undoCalls } from '../../contract/manifest/lookup';
+import { JOB_ANSWERED } from '../../contract/targets';
 import type { Closing } from '../../ledger/facts';
-import { actionStepAt } from '../world';
+import { actionStepAt, readsOutput } from '../calls/endpoints';
 import type { Observed } from './observed';
+import { pivotsIn } from './pivots';
 
 /** Whether anything happened, seen from outside, that entitles a round to give up. */
 function hadCause(observed: Observed, closing: Closing, index: number): boolean {
   const { manifest, events } = observed;
   const isOutOfReach = closing.leftovers.some(({ path }) => {
     const step = actionStepAt(manifest, path);
-    return step?.pastPivot || (step?.effect.kind === 'choose' && !authoredUndo(step));
+    if (!step) return false;
+    const hasOutput = observed.state?.steps.get(path)?.attempts.some(({ end }) => end?.output !== undefined);
+    const lacksOutput = !hasOutput && undoCalls(step).some((call) => readsOutput(call.with?.value, step));
+    return (
+      step.pastPivot ||
+      pivotsIn(manifest).has(step.id) ||
+      lacksOutput ||
+      (step.effect.kind === 'choose' && !authoredUndo(step))
+    );
   });
   return (
     isOutOfReach ||
-    observed.effects.some(({ step }) => step.pivot) ||
+    observed.effects.some(({ step }) => pivotsIn(manifest).has(step.id)) ||
     events.some((event) => {
       if (event.index > index) return false;
       if (event.is === 'call') return event.phase === 'verify' || (event.phase !== 'do' && event.verdict !== 'done');
@@ -20,7 +31,12 @@ function hadCause(observed: Observed, closing: Closing, index: number): boolean 
       if (event.is === 'fault') {
         const { kind, at } = event.fault;
         // An attempt that dies counts against its undo's retries, and an answer that is lost lets the gate expire.
-        return kind === 'throttled' || at === 'gate:plan' || /^write:(job|plan\/|.*\/undo\/)/.test(at);
+        return (
+          kind === 'throttled' ||
+          kind.startsWith('deploy') ||
+          at === 'gate:plan' ||
+          /^write:(job|plan\/|.*\/undo\/)/.test(at)
+        );
       }
       if (event.is !== 'fact') return false;
       const { fact } = event;
@@ -43,13 +59,21 @@ export function* everyEndingCovered(observed: Observed): Iterable<string> {
   }
 }
 
-/** Short of a pivot, no step begins once the deadline has passed. */
-export function* withinDeadline(observed: Observed): Iterable<string> {
-  const deadlineAtMs = observed.state?.opening?.deadlineAtMs;
-  if (!deadlineAtMs || observed.facts('verdict').some(({ fact }) => fact.direction === 'forward')) return;
-  for (const { fact, index } of observed.facts('begin')) {
-    if (fact.phase !== 'do' || fact.atMs < deadlineAtMs) continue;
-    const calls = observed.callsByPath.get(fact.path) ?? [];
-    if (calls.some((call) => call.phase === 'do' && call.index > index)) yield `${fact.path} began after the deadline.`;
+const STEERING_ERROR = new RegExp(`^(${[...Object.values(Steering), JOB_ANSWERED].join('|')})\\b`);
+
+/** The errors by which the runtime steers its machine are never why a step or a run failed. */
+export function* noSteeringCause({ events }: Observed): Iterable<string> {
+  for (const event of events) {
+    const failure = event.is === 'fact' && 'failure' in event.fact ? event.fact.failure : undefined;
+    if (failure && STEERING_ERROR.test(failure.error))
+      yield `${failure.step ?? 'The run'} failed with ${failure.error}, which is internal and matches no rule.`;
   }
+}
+
+/** Nobody's answer is not a yes: no rule of an enclosing block goes on after an escalation has expired. */
+export function* expiryEndsTheRun(observed: Observed): Iterable<string> {
+  if (observed.facts('closing')[0]?.fact.outcome !== 'committed') return;
+  for (const { fact } of observed.facts('decision'))
+    if (fact.choice === 'expired' && fact.gate.startsWith('escalation'))
+      yield `The run committed after the escalation of ${fact.path} had expired.`;
 }

@@ -1,6 +1,8 @@
 import { canonicalJson } from '../../contract/data/json';
-import { PLAN_PATH } from '../../contract/manifest/paths';
-import { actionStepAt } from '../world';
+import { stepOf } from '../../contract/manifest/lookup';
+import { PLAN_PATH, parsePath, pathOf } from '../../contract/manifest/paths';
+import { evaluate } from '../../runtime/core/expressions';
+import { actionStepAt } from '../calls/endpoints';
 import type { Observed } from './observed';
 
 export function approvalsBefore({ events }: Observed, path: string, gate: string, index: number): number {
@@ -45,4 +47,32 @@ export function* gated(observed: Observed): Iterable<string> {
     else if (canonicalJson(shown ?? null) !== canonicalJson(request.input))
       yield `${path} ran with another input than the one that was approved.`;
   }
+}
+
+/** A gate asks the people that its own file names, or those that an includer puts in their place. */
+export function* askedOwnApprovers(observed: Observed): Iterable<string> {
+  for (const { fact } of observed.facts('gate')) {
+    const written = fact.kind === 'approval' && observed.gates.get(parsePath(fact.path).id)?.approvers;
+    if (written && canonicalJson(observed.manifest.approvers[fact.group ?? '']) !== canonicalJson(written))
+      yield `The gate of ${fact.path} asked other people than its own file names.`;
+  }
+}
+
+/** A gate is waived only if its `when` is false with its own file's vars. */
+export async function wrongWaivers(observed: Observed): Promise<string[]> {
+  const { manifest, stubs } = observed;
+  const messages: string[] = [];
+  for (const { fact } of observed.facts('decision')) {
+    if (fact.choice !== 'waived') continue;
+    const { id, indices } = parsePath(fact.path);
+    const { when, vars } = observed.gates.get(id) ?? {};
+    if (when === undefined || stubs.optional.includes(`approval:${id}`)) continue;
+    const { child } = stepOf(manifest, id);
+    const includer = child && pathOf(stepOf(manifest, child), indices);
+    const input = includer ? observed.state?.steps.get(includer)?.entered?.value : observed.input;
+    const isNeeded = await evaluate(when, { input, vars: { ...vars, ...observed.vars } }).catch(() => true);
+    if (isNeeded !== false)
+      messages.push(`The gate of ${fact.path} was waived, and its own file asks for an approval.`);
+  }
+  return messages;
 }

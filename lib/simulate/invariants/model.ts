@@ -1,9 +1,9 @@
 import { isObject } from '../../contract/data/json';
 import { undoCalls } from '../../contract/manifest/lookup';
 import { PLAN_PATH } from '../../contract/manifest/paths';
+import { actionStepAt } from '../calls/endpoints';
 import { MODEL_MARK } from '../stand-ins/planner';
 import type { Traced } from '../trace';
-import { actionStepAt } from '../world';
 import { approvalsBefore, isPlanApproved } from './gated';
 import type { Observed } from './observed';
 

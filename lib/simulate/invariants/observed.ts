@@ -1,3 +1,4 @@
+import type { Json, JsonObject } from '../../contract/data/json';
 import type { Manifest } from '../../contract/manifest/manifest';
 import type { Fact, FactBody } from '../../ledger/facts';
 import type { RunState } from '../../ledger/fold';
@@ -7,12 +8,17 @@ import type { Scenario, SimulatedFault } from '../faults/scenario';
 import type { Play } from '../play';
 import type { Stubs } from '../stand-ins/stubs';
 import type { Traced } from '../trace';
-import type { Effect } from '../world';
+import type { Effect } from '../world/world';
+import type { WrittenGate } from '../written-gates';
 
 /** A scenario's ending, and how it came about. */
 export interface Observed {
   readonly manifest: Manifest;
   readonly stubs: Stubs;
+  readonly input: Json;
+  /** The overrides. */
+  readonly vars: JsonObject;
+  readonly gates: ReadonlyMap<string, WrittenGate>;
   readonly scenario: Scenario;
   readonly unfired: readonly SimulatedFault[];
   /** Whether any handler really ran. */
@@ -58,6 +64,9 @@ export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, '
   return {
     manifest: play.manifest,
     stubs: play.setup.stubs,
+    input: play.setup.input,
+    vars: play.setup.vars,
+    gates: play.setup.subject.gates,
     scenario,
     unfired: [...play.injector.unfired],
     isReal: play.setup.real.size > 0,
@@ -67,7 +76,7 @@ export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, '
     events,
     calls,
     callsByPath,
-    effects: play.world.history,
+    effects: play.world.history.map((effect) => ({ ...effect })),
     live: play.world.live,
     facts: (type) => (facts.get(type) ?? []) as never,
   };

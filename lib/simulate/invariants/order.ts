@@ -1,6 +1,7 @@
 import { stepOf } from '../../contract/manifest/lookup';
 import type { Manifest, Step } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
+import { isPlanApproved } from './gated';
 import type { Observed } from './observed';
 
 const lineages = new WeakMap<Manifest, Map<string, Step[]>>();
@@ -33,8 +34,20 @@ function runSideBySide(manifest: Manifest, one: string, other: string): boolean 
   return false;
 }
 
+/** A plan may leave a step to a person. Like an irreversible one, it is crossed only once someone has approved that. */
+function isLeftToPeople(observed: Observed, path: string, before: number): boolean {
+  return observed
+    .facts('plan')
+    .some(
+      ({ fact }) =>
+        fact.entries.some((entry) => entry.path === path && entry.kind === 'manual') &&
+        isPlanApproved(observed, fact.round, before),
+    );
+}
+
 /** G3: no step is undone while one that ran after it is still to be. */
-export function* reverseOrder({ manifest, calls, effects }: Observed): Iterable<string> {
+export function* reverseOrder(observed: Observed): Iterable<string> {
+  const { manifest, calls, effects } = observed;
   if (manifest.rollback.order === 'parallel') return;
   const ranAt = new Map<string, number>();
   const firstUndos = new Map<string, (typeof calls)[number]>();
@@ -47,20 +60,18 @@ export function* reverseOrder({ manifest, calls, effects }: Observed): Iterable<
   const halts = manifest.rollback.onUndoFailure === 'halt';
   for (const undo of firstUndos.values()) {
     const since = ranAt.get(undo.request.context.undoing?.key as string) ?? Number.POSITIVE_INFINITY;
-    const overtaken = effects.find(({ key, path, step, landedAt, removedAt = Number.POSITIVE_INFINITY }) => {
-      if (removedAt < undo.index || (ranAt.get(key) ?? 0) <= since) return false;
-      const isUndoneLater = (firstUndos.get(`${undo.round}/${key}`)?.index ?? 0) > undo.index;
-      const isPassedOver = halts && landedAt < undo.index && step.effect.kind !== 'irreversible';
-      return (isUndoneLater || isPassedOver) && !runSideBySide(manifest, undo.path, path);
-    });
+    const overtaken = effects.find(
+      ({ request: { key }, path, step, landedAt, removedAt = Number.POSITIVE_INFINITY }) => {
+        if (removedAt < undo.index || (ranAt.get(key) ?? 0) <= since) return false;
+        const isUndoneLater = (firstUndos.get(`${undo.round}/${key}`)?.index ?? 0) > undo.index;
+        const isPassedOver =
+          halts &&
+          landedAt < undo.index &&
+          step.effect.kind !== 'irreversible' &&
+          !isLeftToPeople(observed, path, undo.index);
+        return (isUndoneLater || isPassedOver) && !runSideBySide(manifest, undo.path, path);
+      },
+    );
     if (overtaken) yield `${undo.path} was undone before ${overtaken.path}, which ran after it.`;
-  }
-}
-
-/** Once a pivot has happened, no rollback undoes anything. */
-export function* forwardPastPivot({ calls, effects }: Observed): Iterable<string> {
-  for (const { path, step, landedAt, removedAt = Number.POSITIVE_INFINITY } of effects) {
-    const undo = step.pivot && calls.find(({ round, index }) => round && index > landedAt && index < removedAt);
-    if (undo) yield `${undo.path} was undone after the pivot, ${path}, had taken effect.`;
   }
 }

@@ -22,8 +22,8 @@ export function* recorded(observed: Observed): Iterable<string> {
   const isAsked = events.some((event) => event.is === 'model');
   if (isAsked && observed.facts('model-call').length === 0) yield 'The model was asked, and no fact records it.';
   for (const event of events) {
-    if (event.is !== 'person' || event.gate === undefined) continue;
-    if (!state?.steps.get(event.path as string)?.gates.get(event.gate)?.decision)
+    if (event.is !== 'person' || event.gate === undefined || event.isRefused) continue;
+    if (!state?.steps.get(event.path)?.gates.get(event.gate)?.decision)
       yield `The gate at ${event.path} was answered, and no decision is recorded.`;
   }
 }

@@ -3,16 +3,18 @@ import { stepOf } from '../../contract/manifest/lookup';
 import { parsePath, pathOf } from '../../contract/manifest/paths';
 import type { Leftover, Outcome } from '../../ledger/facts';
 import type { RunReport } from '../../view/report';
-import type { Effect } from '../world';
+import { actionStepAt } from '../calls/endpoints';
+import { type Effect, isLive } from '../world/world';
 import { append, type Observed } from './observed';
 
 function lists(leftovers: readonly Leftover[], { path }: Effect): boolean {
   return leftovers.some((leftover) => leftover.path === path);
 }
 
-/** An undo that covers another step's answers for that step's residue too. */
-function isSuperseded({ effects }: Observed, effect: Effect): boolean {
-  return effects.some(({ step, landedAt }) => step.supersedes === effect.step.id && landedAt > effect.landedAt);
+/** A person who says that a step is undone answers for its residue too. */
+function leavesResidue(observed: Observed, { path, step, isRemovedByHand }: Effect): boolean {
+  if (step.residue === undefined || isRemovedByHand) return false;
+  return !observed.facts('resolution').some(({ fact }) => fact.path === path && fact.as === 'undone');
 }
 
 /** What a rollback's closing claims, against the world as it was at the event `asOf`. */
@@ -24,38 +26,48 @@ function* rollbackClaims(
   for (const effect of observed.effects) {
     const { path, step, landedAt, removedAt = Number.POSITIVE_INFINITY } = effect;
     if (landedAt > asOf) continue;
-    const isLive = removedAt > asOf;
-    const stays = isLive || (step.residue !== undefined && !isSuperseded(observed, effect));
+    const isThere = removedAt > asOf;
+    const stays = isThere || leavesResidue(observed, effect);
     if (!stays) continue;
-    const what = isLive ? `the effect of ${path} is live` : `the residue of ${path} stays`;
+    const what = isThere ? `the effect of ${path} is live` : `the residue of ${path} stays`;
     if (outcome === 'rolled-back') yield `The run is reported as rolled-back while ${what}.`;
     else if (!lists(leftovers, effect)) yield `The run is ${outcome} and does not list a leftover, while ${what}.`;
-    else if (outcome === 'mitigated' && isLive && step.effect.kind !== 'irreversible')
+    else if (outcome === 'mitigated' && isThere && step.effect.kind !== 'irreversible')
       yield `The run is reported as mitigated while ${what}, which is not irreversible.`;
     else if (
       outcome === 'mitigated' &&
       step.effect.kind === 'irreversible' &&
       step.effect.mitigate &&
-      !effect.mitigations
+      !effect.reversals
     )
       yield `The run is reported as mitigated, and the mitigation of ${path} never took effect.`;
   }
 }
 
-function* commitClaims({ manifest, live, effects, events }: Observed, report: RunReport): Iterable<string> {
+function* commitClaims(observed: Observed, report: RunReport): Iterable<string> {
+  const { manifest, effects, events } = observed;
   const rows = new Map(report.steps.map((row) => [row.path, row]));
-  const liveByPath = new Map<string, Effect[]>();
-  for (const effect of live) append(liveByPath, effect.path, effect);
-  for (const effect of new Map(effects.map((each) => [each.path, each])).values()) {
-    const { path, step } = effect;
+  const byPath = new Map<string, Effect[]>();
+  for (const effect of effects) append(byPath, effect.path, effect);
+  // Of a run that never got through by itself, a person has done the rest, where no request shows it.
+  const isByHand = observed.facts('closing')[0]?.fact.outcome !== 'committed';
+  for (const path of new Set([...byPath.keys(), ...rows.keys()])) {
+    const step = actionStepAt(manifest, path);
+    const own = byPath.get(path) ?? [];
+    if (!step || step.effect.kind === 'read-only' || own.some((effect) => effect.isRemovedByHand)) continue;
     const owners = [step.id, ...step.sealedBy].map((id) => pathOf(stepOf(manifest, id), parsePath(path).indices));
     const isLeftBehind = owners.some((owner) => rows.get(owner)?.skippedAfter);
-    const copies = liveByPath.get(path)?.length ?? 0;
-    if (isLeftBehind && copies > 0 && !lists(report.leftovers, effect))
+    const isListed = report.leftovers.some((leftover) => leftover.path === path);
+    const isClaimed = rows.get(path)?.status === 'done' || (own.length > 0 && !isByHand);
+    const copies = own.filter(isLive).length;
+    if (isLeftBehind && copies > 0 && !isListed)
       yield `The run committed without ${path}, whose effect is live and not listed.`;
-    if (!isLeftBehind && copies !== 1) yield `The run committed with ${path}, which has ${copies} live effects.`;
+    if (!isLeftBehind && isClaimed && copies !== 1)
+      yield `The run committed with ${path}, which has ${copies} live effects.`;
+    if (!isListed && own.some((effect) => !isLive(effect) && leavesResidue(observed, effect)))
+      yield `The run committed, and does not list the residue of ${path}.`;
   }
-  if (events.some((event) => event.is === 'person' && event.did === 'cancel'))
+  if (!isByHand && events.some((event) => event.is === 'cancel' && event.isAccepted))
     yield 'The run committed after a cancel was accepted.';
 }
 

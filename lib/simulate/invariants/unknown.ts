@@ -1,15 +1,16 @@
+import { Errors } from '../../contract/errors';
 import { undoCalls } from '../../contract/manifest/lookup';
-import { actionStepAt } from '../world';
+import { actionStepAt } from '../calls/endpoints';
 import type { Observed } from './observed';
 
 /** G2: only a refusal proves that nothing happened, and whatever may have happened is undone. */
-export function* unknownIsNotNo({ manifest, report, callsByPath, events }: Observed): Iterable<string> {
+export function* unknownIsNotNo(observed: Observed): Iterable<string> {
+  const { manifest, report, callsByPath } = observed;
   const rows = new Map(report?.steps.map((row) => [row.path, row]));
-  const people = events.filter((event) => event.is === 'person');
   for (const [path, calls] of callsByPath) {
     const step = actionStepAt(manifest, path);
     if (!step || step.effect.kind === 'read-only') continue;
-    if (people.some((event) => event.path === path && event.did.startsWith('resolves'))) continue;
+    if (observed.facts('resolution').some(({ fact }) => fact.path === path)) continue;
     const undone = new Set(calls.flatMap((call) => (call.verdict === 'done' ? call.request.context.undoing?.key : [])));
     const open = calls.find(
       ({ phase, verdict, request }) => phase === 'do' && verdict !== 'rejected' && !undone.has(request.context.key),
@@ -33,10 +34,24 @@ export function* unknownIsNotNo({ manifest, report, callsByPath, events }: Obser
   }
 }
 
+/** A conflict that follows an unknown attempt only says that the target is still at work, so it ends no step early. */
+export function* conflictIsAskedAgain(observed: Observed): Iterable<string> {
+  for (const { path, endpoint, isConflict, error, index } of observed.calls) {
+    if (!isConflict || !endpoint || endpoint.isUndo || endpoint.step.onError.some((rule) => rule.retry)) continue;
+    const attempts = observed.state?.steps.get(path)?.attempts ?? [];
+    const isCause = [...observed.facts('seal'), ...observed.facts('verdict')].some(
+      ({ fact, index: at }) => at > index && fact.failure?.step === path && error?.startsWith(`${fact.failure.error}:`),
+    );
+    if (isCause && attempts.length < endpoint.call.retry.attempts)
+      yield `${path} failed on a conflict with its own earlier request, and had attempts left.`;
+  }
+}
+
 /** An undo's `with` can be evaluated, with or without the step's output. Made-up data proves nothing either way. */
 export function* undosCanRun(observed: Observed): Iterable<string> {
   const { manifest, stubs, state } = observed;
   for (const { fact } of observed.facts('undo-failure')) {
+    if (fact.failure.error === Errors.definitionChanged) continue;
     const step = actionStepAt(manifest, fact.path);
     const hasOutput = state?.steps.get(fact.path)?.attempts.some(({ end }) => end?.output !== undefined);
     const isMadeUp =

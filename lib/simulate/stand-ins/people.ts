@@ -1,19 +1,19 @@
 import { stepOf } from '../../contract/manifest/lookup';
 import type { SignalStep } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
-import type { Actor, Choice, Fact, GateOpened } from '../../ledger/facts';
+import type { Choice, Fact, GateOpened } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
-import { decide } from '../../runtime/operate/decisions';
-import { resolve } from '../../runtime/operate/resolve';
-import { signal } from '../../runtime/operate/signals';
-import { choicesAt } from '../../runtime/protocol/gate-rules';
+import { choicesAt, decide, REFUSED } from '../../runtime/operate/decisions';
+import { signal } from '../../runtime/operate/operations';
+import { actionStepAt } from '../calls/endpoints';
 import type { FaultKind } from '../faults/scenario';
 import type { Stage } from '../stage';
-import { actionStepAt } from '../world';
 
-export const OPERATOR: Actor = { by: 'operator', via: 'simulation' };
+import { lookUp, OPERATOR, resolveStep } from './operator';
 
 const WAITING: readonly FaultKind[] = ['expire', 'cancel', 'stop'];
+const AT_GATE: readonly FaultKind[] = [...WAITING, 'refuse'];
+const AT_QUORUM: readonly FaultKind[] = [...AT_GATE, 'two-names'];
 const ANSWER_WITHIN_MS = 5000;
 
 /** Those who answer gates and send signals. Unless a scenario says otherwise, they say yes at once. */
@@ -21,10 +21,7 @@ export class People {
   /** By open gate, what cancels the sweep at its expiry. */
   private readonly expiries = new Map<string, () => void>();
 
-  constructor(
-    private readonly stage: Stage,
-    private readonly isQuiet: () => boolean,
-  ) {}
+  constructor(private readonly stage: Stage) {}
 
   notice(fact: Fact): void {
     if (fact.type !== 'gate' && fact.type !== 'decision') return;
@@ -46,11 +43,11 @@ export class People {
     const { injector, manifest } = this.stage;
     const { stubs } = this.stage.setup;
     const isSignal = gate.kind === 'signal';
-    const fault = injector.visit(`gate:${gate.path}`, isSignal ? WAITING : [...WAITING, 'refuse']);
+    const fault = injector.visit(`gate:${gate.path}`, isSignal ? WAITING : gate.quorum > 1 ? AT_QUORUM : AT_GATE);
     if (fault === 'stop' || fault === 'cancel') this.stage.interrupt(fault);
     // An answer that comes just too late must change nothing, so only an expiry keeps it back.
     if (fault === 'expire') return;
-    if (!isSignal) return this.choose(run, gate, fault === 'refuse' ? 'reject' : 'approve');
+    if (!isSignal) return this.choose(run, gate, fault === 'refuse' ? 'reject' : 'approve', fault === 'two-names');
     const data = stubs.signalData(gate.path, stepOf<SignalStep>(manifest, parsePath(gate.path).id));
     await signal(run.ports, run.ref.id, gate.path, data, OPERATOR);
   }
@@ -63,7 +60,8 @@ export class People {
     const mayRetry = choices.includes('retry') && state.retakes.length === 0;
     const usual = choices.includes('rollback') ? 'rollback' : mayRetry ? 'retry' : 'skip';
     const others = (['retry', 'skip'] as const).filter((choice) => choice !== usual && choices.includes(choice));
-    const canResolve = actionStepAt(manifest, gate.path) && state.attempts.length > 0 && this.isQuiet();
+    const step = actionStepAt(manifest, gate.path);
+    const canResolve = step && state.attempts.length > 0 && lookUp(this.stage, gate.path, step);
     const fault = injector.visit(`escalation:${gate.path}`, [
       ...WAITING,
       ...others,
@@ -73,27 +71,27 @@ export class People {
     if (fault === 'expire') return;
     const choice = fault === 'retry' || fault === 'skip' ? fault : fault === 'resolve' ? 'retry' : usual;
     if (choice === 'retry') injector.mend();
-    if (fault === 'resolve' && (await this.findOut(run, gate.path)) === 'done') return;
+    if (fault === 'resolve' && (await resolveStep(this.stage, run, gate.path))?.as === 'done') return;
     await this.choose(run, gate, choice);
   }
 
-  /** A person looks at the world, and records the truth. */
-  private async findOut(run: Run, path: string): Promise<'done' | 'not-done'> {
-    const { world, trace, manifest } = this.stage;
-    const { stubs } = this.stage.setup;
-    const step = actionStepAt(manifest, path);
-    const isThere = step?.effect.kind === 'read-only' || world.live.some((effect) => effect.path === path);
-    const as = isThere ? 'done' : 'not-done';
-    trace.add({ is: 'person', did: `resolves as ${as}`, path });
-    const output = isThere && step ? stubs.output(path, step.call.action) : undefined;
-    await resolve(run, { path, as, output }, OPERATOR);
-    return as;
-  }
-
-  private async choose(run: Run, { path, gate, quorum }: GateOpened, choice: Choice): Promise<void> {
+  private async choose(
+    run: Run,
+    { path, gate, quorum }: GateOpened,
+    choice: Choice,
+    hasTwoNames = false,
+  ): Promise<void> {
+    const { trace } = this.stage;
     for (let person = 1; person <= (choice === 'approve' ? quorum : 1); person++) {
-      this.stage.trace.add({ is: 'person', did: choice, path, gate });
-      await decide(run, { path, gate, choice }, { ...OPERATOR, by: `approver-${person}` });
+      const address = `approver-${person}@example.com`;
+      const answer = trace.add({ is: 'person', did: choice, path, gate, isRefused: false as boolean });
+      for (const by of hasTwoNames ? [address, `Approver ${person} <${address}>`] : [address]) {
+        const result = await decide(run, { path, gate, choice }, { ...OPERATOR, by }).catch((error: Error) => {
+          answer.isRefused = error.name === REFUSED;
+          throw error;
+        });
+        if ('decision' in result) return;
+      }
     }
   }
 }

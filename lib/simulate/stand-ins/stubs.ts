@@ -4,9 +4,10 @@ import { stepOf, stepsWithin } from '../../contract/manifest/lookup';
 import type { AgentStep, Manifest, SignalStep, Step, Template } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import type { CallRequest } from '../../runtime/core/ports';
+import { phaseOf } from '../calls/endpoints';
 import type { Subject } from '../subject';
-import { phaseOf } from '../world';
 import type { Fixtures } from './fixtures';
+import { idFieldsOf, withId } from './made-ids';
 import { sampleOf } from './sample';
 
 /** The var that lists the conditions that a scenario makes false. */
@@ -37,19 +38,26 @@ export class Stubs {
   /** The conditions that are true unless a scenario starts with them false, such as `when:gift`. */
   readonly optional: string[] = [];
   private readonly samples = new Map<string, Json>();
+  private readonly idFields: ReadonlyMap<string, string[][]>;
 
   constructor(
     private readonly subject: Subject,
     private readonly fixtures: Fixtures,
     private readonly isReal: (action: string) => boolean,
   ) {
+    this.idFields = idFieldsOf(subject.manifest);
     for (const [action, schema] of subject.outputSchemas) this.samples.set(action, sampleOf(schema));
     this.manifest = { ...subject.manifest, steps: subject.manifest.steps.map((step) => this.steered(step)) };
   }
 
   reply(request: CallRequest): Json {
     const phase = phaseOf(this.manifest, request);
-    return phase === 'do' ? this.output(request.context.step, request.action.name) : phase === 'verify' || null;
+    if (phase !== 'do') return phase === 'verify' || null;
+    const { step: path, key } = request.context;
+    const { id } = parsePath(path);
+    const output = this.output(path, request.action.name);
+    if (this.fixture(path, id, request.action.name) !== undefined) return output;
+    return (this.idFields.get(id) ?? []).reduce((made, fields) => withId(made, fields, key), output);
   }
 
   output(path: string, action: string): Json {

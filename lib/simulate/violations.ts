@@ -67,7 +67,7 @@ function isShorter(a: Played, b: Played): boolean {
 const MAX_VIOLATIONS = 50;
 
 /** Collects breaches into violations, each with the shortest scenario that shows it. */
-export class Findings {
+export class Violations {
   private readonly bySort = new Map<string, { played: Played; breach: Breach; count: number }>();
 
   get size(): number {
@@ -101,7 +101,7 @@ export class Findings {
     }
   }
 
-  violations(): Violation[] {
+  list(): Violation[] {
     return [...this.bySort.values()]
       .sort((a, b) => Number(isShorter(b.played, a.played)) - Number(isShorter(a.played, b.played)))
       .map(({ played, breach, count }) => ({

@@ -1,0 +1,58 @@
+import { findStep, undoCalls } from '../../contract/manifest/lookup';
+import type { ActionStep, Call, Manifest } from '../../contract/manifest/manifest';
+import { parsePath } from '../../contract/manifest/paths';
+import type { CallRequest } from '../../runtime/core/ports';
+import type { Endpoint } from '../world/request';
+
+// What the spec says of a call. It is read here apart from the runtime's own reading, which it is there to check.
+
+export type CallPhase = 'do' | 'undo' | 'mitigate' | 'verify';
+
+export function actionStepAt(manifest: Manifest, path: string): ActionStep | undefined {
+  const step = findStep(manifest, parsePath(path).id);
+  return step?.kind === 'action' ? step : undefined;
+}
+
+export function phaseOf(manifest: Manifest, { context }: Pick<CallRequest, 'context'>): CallPhase {
+  if (!context.undoing) return context.failure ? 'verify' : 'do';
+  return actionStepAt(manifest, context.step)?.effect.kind === 'irreversible' ? 'mitigate' : 'undo';
+}
+
+/** The use of an action that a request comes from. */
+export function callOf(manifest: Manifest, request: Pick<CallRequest, 'action' | 'context'>): Call | undefined {
+  const step = actionStepAt(manifest, request.context.step);
+  const calls = !step ? manifest.rollback.verify : request.context.undoing ? undoCalls(step) : [step.call];
+  return calls.find(({ action }) => action === request.action.name);
+}
+
+function undoHonoursKeys({ steps }: Manifest, call: Call & { idempotent?: boolean }): boolean {
+  return (
+    call.idempotent ??
+    !steps.some((step) => step.kind === 'action' && !step.idempotent && step.call.action === call.action)
+  );
+}
+
+/** Nothing for a call that has no effect. */
+export function endpointOf(manifest: Manifest, request: Pick<CallRequest, 'action' | 'context'>): Endpoint | undefined {
+  const { step: path, undoing } = request.context;
+  const [step, call] = [actionStepAt(manifest, path), callOf(manifest, request)];
+  if (!step || !call || step.effect.kind === 'read-only') return undefined;
+  const honoursKeys = undoing ? undoHonoursKeys(manifest, call) : step.idempotent;
+  return { path, step, call, isUndo: undoing !== undefined, honoursKeys };
+}
+
+/** What an error proves. */
+export function verdictOn(call: Call | undefined, error: unknown): 'done' | 'rejected' | 'unknown' {
+  const { name, code } = (error ?? {}) as { name?: unknown; code?: unknown };
+  const isIn = (names: readonly string[] = []): boolean => names.includes(String(name)) || names.includes(String(code));
+  if (name === 'Saga.InvalidRequest') return 'rejected';
+  return isIn(call?.tolerates) ? 'done' : isIn(call?.rejects) ? 'rejected' : 'unknown';
+}
+
+/** Whether an undo's `with`, or a part of it, reads the output of its step. */
+export function readsOutput(written: unknown, { name }: ActionStep): boolean {
+  const text = JSON.stringify(written ?? null);
+  return (
+    /\$(undoing\.)?output\b/.test(text) || [...text.matchAll(/\$steps\.`?([\w-]+)/g)].some(([, id]) => id === name)
+  );
+}
