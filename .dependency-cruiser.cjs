@@ -54,6 +54,12 @@ module.exports = {
       rule('one-way', { path: folders([layer]) }, { path: folders(LAYERS.slice(index + 1)) }),
     ),
     rule('contract-needs-only-node', { path: folders(['contract']) }, { dependencyTypesNot: ['local', 'core'] }),
+    // What is to check the runtime must share no idea with it.
+    rule(
+      'world-knows-only-the-spec',
+      { path: folders(['simulate/world']) },
+      { pathNot: folders(['simulate/world', 'contract']) },
+    ),
     rule('no-compiler-deployed', { path: folders(DEPLOYED) }, { path: [...folders(BUILD_TIME), ...packages('yaml')] }),
     rule(
       'cdk-only-in-constructs',

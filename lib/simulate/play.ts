@@ -14,8 +14,8 @@ import type { Occasion } from '../model/converse';
 import type { CallAction, GuardRuntime } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
 import { sweep } from '../runtime/entry/sweeper';
-import { REFUSED } from '../runtime/operate/decisions';
 import { cancel } from '../runtime/operate/operations';
+import { REFUSED } from '../runtime/operate/refusals';
 import { type Caller, Targets } from './calls/targets';
 import { RECOVERY } from './coverage';
 import { FaultyStore, SIMULATED_STORE_ERROR } from './faults/faulty-store';
@@ -74,7 +74,11 @@ export class Play implements Stage {
     this.injector = new Injector(scenario.faults, (fault) => this.trace.add({ is: 'fault', fault }), isExtended);
     this.world = new World(this.manifest, {
       tick: () => this.trace.add({ is: 'change' }).index,
-      onUndo: (step, isAssumed) => setup.coverage.undid(step.id, isAssumed),
+      onUndo: ({ path, step, call }, { bare }, naming) => {
+        setup.coverage.undid(step.id, naming === 'assumed');
+        if (bare && bare.lacks !== 'output' && naming === 'nothing')
+          this.trace.breach('undo', `The request of ${call.action} does not name the effect of ${path}.`);
+      },
     });
     const { optional } = setup.stubs;
     const skipped = optional.filter((condition) => this.injector.visit(condition, ['false']));

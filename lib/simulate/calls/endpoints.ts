@@ -25,7 +25,7 @@ export function callOf(manifest: Manifest, request: Pick<CallRequest, 'action' |
   return calls.find(({ action }) => action === request.action.name);
 }
 
-function undoHonoursKeys({ steps }: Manifest, call: Call & { idempotent?: boolean }): boolean {
+function undoHonoursKeys({ steps }: Manifest, call: Call): boolean {
   return (
     call.idempotent ??
     !steps.some((step) => step.kind === 'action' && !step.idempotent && step.call.action === call.action)

@@ -47,11 +47,14 @@ export function* conflictIsAskedAgain(observed: Observed): Iterable<string> {
   }
 }
 
+/** The run is right to hold back an undo that would go to another target, or could name nothing. */
+const WITHHELD: readonly string[] = [Errors.definitionChanged, Errors.invalidRequest];
+
 /** An undo's `with` can be evaluated, with or without the step's output. Made-up data proves nothing either way. */
 export function* undosCanRun(observed: Observed): Iterable<string> {
   const { manifest, stubs, state } = observed;
   for (const { fact } of observed.facts('undo-failure')) {
-    if (fact.failure.error === Errors.definitionChanged) continue;
+    if (WITHHELD.includes(fact.failure.error)) continue;
     const step = actionStepAt(manifest, fact.path);
     const hasOutput = state?.steps.get(fact.path)?.attempts.some(({ end }) => end?.output !== undefined);
     const isMadeUp =

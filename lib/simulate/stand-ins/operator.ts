@@ -4,8 +4,9 @@ import { undoCalls } from '../../contract/manifest/lookup';
 import type { ActionStep } from '../../contract/manifest/manifest';
 import type { Actor, Leftover, Resolution } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
-import { REFUSED } from '../../runtime/operate/decisions';
-import { finish, resolve, resume, undo } from '../../runtime/operate/operations';
+import { finish, resume, undo } from '../../runtime/operate/operations';
+import { REFUSED } from '../../runtime/operate/refusals';
+import { resolve } from '../../runtime/operate/resolve';
 import type { RunReport } from '../../view/report';
 import { actionStepAt } from '../calls/endpoints';
 import type { FaultKind } from '../faults/scenario';
@@ -23,7 +24,7 @@ export function lookUp({ world, setup }: Stage, path: string, step: ActionStep):
   const live = effects.findLast(isLive);
   if (!live) return { as: effects.length > 0 ? 'undone' : 'not-done' };
   if (live.isDeclined) return undefined;
-  if (step.effect.kind === 'irreversible' && live.reversals > 0) return { as: 'mitigated' as Sight['as'] };
+  if (step.effect.kind === 'irreversible' && live.reversals > 0) return { as: 'mitigated' };
   return { as: 'done', output: live.answer as Json };
 }
 
@@ -62,7 +63,12 @@ export function operationsOn({ outcome, leftovers }: RunReport): FaultKind[] {
   return leftovers.length > 0 ? ['undo', 'resolve'] : ['undo'];
 }
 
-export async function operate(stage: Stage, run: Run, kind: FaultKind, leftovers: readonly Leftover[]): Promise<void> {
+export async function operate(
+  stage: Stage,
+  run: Run,
+  kind: FaultKind,
+  leftovers: readonly Leftover[],
+): Promise<unknown> {
   if (kind === 'undo') return undo(run, OPERATOR);
   if (kind === 'resume') return resume(run, OPERATOR);
   if (kind === 'finish') return finish(run, { ...OPERATOR, reason: 'The rest was done by hand.' });

@@ -22,8 +22,8 @@ export interface Effect extends Origin {
 export interface WorldOptions {
   /** Numbers each change, so that it can be put in order with other events. */
   readonly tick?: () => number;
-  /** Told, of each undo that met an effect, whether its request showed what it names. */
-  readonly onUndo?: (step: ActionStep, isAssumed: boolean) => void;
+  /** Told of each undo that comes for an effect that is there. */
+  readonly onUndo?: (endpoint: Endpoint, request: Request, naming: Naming) => void;
 }
 
 export function isLive(effect: Effect): boolean {
@@ -39,7 +39,8 @@ export class World {
   /** Every effect that there has been, oldest first. */
   readonly history: Effect[] = [];
   private readonly byPath = new Map<string, Effect[]>();
-  private readonly servedUndos = new Set<string>();
+  /** By key, whether the undo found anything. */
+  private readonly servedUndos = new Map<string, boolean>();
   private readonly tick: () => number;
 
   constructor(
@@ -75,11 +76,11 @@ export class World {
   undo(endpoint: Endpoint, request: Request): boolean {
     const { step, honoursKeys } = endpoint;
     const served = `${request.system}/${request.key}`;
-    if (honoursKeys && this.servedUndos.has(served)) return true;
-    if (!request.bare?.lacks) this.servedUndos.add(served);
+    const before = honoursKeys ? this.servedUndos.get(served) : undefined;
+    if (before !== undefined) return before;
     let isFound = false;
     for (const { effect, naming } of this.meantBy(endpoint, request)) {
-      if (isLive(effect)) this.options.onUndo?.(step, naming === 'assumed');
+      if (isLive(effect)) this.options.onUndo?.(endpoint, request, naming);
       if (naming === 'nothing') continue;
       isFound ||= isLive(effect);
       if (naming === 'repeats') effect.copies++;
@@ -89,6 +90,7 @@ export class World {
         this.remove(effect);
       }
     }
+    if (!request.bare?.lacks) this.servedUndos.set(served, isFound);
     return isFound;
   }
 
