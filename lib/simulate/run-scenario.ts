@@ -54,7 +54,7 @@ async function readBack(play: Play): Promise<Ending> {
 function actOnClosed(play: Play, { state, report }: Ending): boolean {
   const closing = state && latestRound(state).closing;
   if (!closing || !report || play.injector.isSpent) return false;
-  const kinds = operationsOn(report);
+  const kinds = operationsOn(play, report);
   if (kinds.length > 0 && play.deploys.includes('revert')) kinds.push('revert');
   if (play.setup.canRestart) kinds.push('restart');
   const fault = play.injector.visit(`end:${closing.outcome}`, kinds);

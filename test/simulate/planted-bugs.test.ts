@@ -1,19 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { linesOf, simulated } from './sagas';
 
-// Each bug takes the place of one function of the product, and is handed the real one.
-const { planted, withBugs } = vi.hoisted(() => {
-  const planted = new Map();
-  const withBugs = (names) => async (load) => {
-    const real = await load();
-    const wrap = (name) => [
-      name,
-      (...args) => (planted.get(name) ?? ((own, ...rest) => own(...rest)))(real[name], ...args),
-    ];
-    return { ...real, ...Object.fromEntries(names.map(wrap)) };
-  };
-  return { planted, withBugs };
-});
+const { planted, withBugs } = await vi.hoisted(() => import('./planting.js'));
 
 vi.mock('../../lib/compile/machines', withBugs(['sagaMachine']));
 vi.mock('../../lib/contract/data/keys', withBugs(['undoKey']));
@@ -66,7 +54,7 @@ const BUGS = [
   {
     bug: 'nothing waits for an attempt in flight',
     saga: PLAIN,
-    invariant: 'G4',
+    invariant: 'G8',
     awaitLeases: async () => [],
   },
   {

@@ -59,7 +59,7 @@ describe('an undo that gets no context', () => {
     ['an undo by its own key', /^undo .* does not name the effect of a/],
     ['an undo that repeats its step', /^G4 a took effect 2 times/],
   ])('%s is found by exploring, and is among the effects of a test', async (name, message) => {
-    expect(linesOf(await simulated(UNSOUND_SAGAS[name], { bail: true }))).toContainEqual(
+    expect(linesOf(await simulated(UNSOUND_SAGAS[name], { budget: 40 }))).toContainEqual(
       expect.stringMatching(message),
     );
     const options = { directory: SUPPORT, input: { id: 'r1' }, faults: 'last=Declined' };

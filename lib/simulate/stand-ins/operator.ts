@@ -57,8 +57,10 @@ export async function resolveStep(stage: Stage, run: Run, path: string, isByHand
 }
 
 /** What an operator may try on a run that has closed. The run is left to refuse what it must. */
-export function operationsOn({ outcome, leftovers }: RunReport): FaultKind[] {
-  if (outcome === 'needs-attention') return ['resume', 'resolve', 'by-hand', 'finish'];
+export function operationsOn({ setup }: Stage, { outcome, leftovers }: RunReport): FaultKind[] {
+  // What a real handler made is out of a simulated person's reach.
+  const byHand: FaultKind[] = setup.real.size === 0 ? ['by-hand'] : [];
+  if (outcome === 'needs-attention') return ['resume', 'resolve', 'finish', ...byHand];
   if (outcome !== 'committed') return [];
   return leftovers.length > 0 ? ['undo', 'resolve'] : ['undo'];
 }
