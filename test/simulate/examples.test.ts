@@ -1,14 +1,39 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { simulate } from 'cdk-saga/testing';
-import { expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { saga } from '../support/cli';
 import { linesOf } from './sagas';
 
 const SAGAS = join(__dirname, '../../sagas');
 const examples = readdirSync(SAGAS).filter((name) => existsSync(join(SAGAS, name, 'saga.yaml')));
 
-test.each(examples)('the example %s commits with no fault, and has no violation', async (name) => {
-  const input = JSON.parse(readFileSync(join(SAGAS, name, 'input.json'), 'utf8'));
-  const simulation = await simulate(join(SAGAS, name, 'saga.yaml'), { input, budget: 120 });
-  expect([simulation.results[0].outcome, simulation.scenarios, linesOf(simulation)]).toEqual(['committed', 120, []]);
+// For a longer search: SAGA_SEEDS=2,3,4 SAGA_BUDGET=1500 npx vitest run test/simulate/examples
+const seeds = (process.env.SAGA_SEEDS ?? '2').split(',').map(Number);
+const budget = Number(process.env.SAGA_BUDGET ?? 60);
+
+describe.each(examples)('the example %s', (name) => {
+  const file = join(SAGAS, name, 'saga.yaml');
+
+  test('passes its review, with no simulated violation', async () => {
+    const state = mkdtempSync(join(tmpdir(), 'example-review-'));
+    onTestFinished(() => rmSync(state, { recursive: true }));
+    const { exit, reviews } = await saga('review', file, '--budget', String(budget), '--state', state, '--json');
+    expect({ exit, ...reviews[0].simulation }).toMatchObject({ exit: 0, scenarios: budget, violations: [] });
+  });
+
+  test.each(seeds)('commits with no fault, and has no violation with seed %i', async (seed) => {
+    const input = JSON.parse(readFileSync(join(SAGAS, name, 'input.json'), 'utf8'));
+    const simulation = await simulate(file, { input, budget, seed });
+    const { results, scenarios, undos } = simulation;
+    expect({ outcome: results[0].outcome, scenarios, violations: linesOf(simulation), assumed: undos.assumed }).toEqual(
+      {
+        outcome: 'committed',
+        scenarios: budget,
+        violations: [],
+        assumed: 0,
+      },
+    );
+  });
 });
