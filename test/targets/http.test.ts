@@ -42,8 +42,8 @@ test('a listed status proves that nothing happened, and the message quotes the a
 });
 
 test('a refusal that follows a lost reply proves nothing, so the step is undone', async () => {
-  const api = await serve(scripted('drop', [409]));
-  const report = await posting({ url: api.url }, 'rejects: [Http.409]').run();
+  const api = await serve(scripted('drop', [422]));
+  const report = await posting({ url: api.url }, 'rejects: [Http.422]').run();
   expect(statuses(report).a).toBe('undone');
   expect(api.requests.map(({ headers }) => headers['idempotency-key'])).toEqual(Array(2).fill(expect.any(String)));
   expect(api.requests[0].headers['idempotency-key']).toBe(api.requests[1].headers['idempotency-key']);
