@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { decide } from '../../lib/runtime/operate/decisions';
-import { cancel, resume } from '../../lib/runtime/operate/operations';
+import { cancel, forget, resume } from '../../lib/runtime/operate/operations';
 import { checkSignal, signal } from '../../lib/runtime/operate/signals';
 import { HookedStore } from '../support/hooked-store';
 import { OPERATOR, Trial } from '../support/trial';
@@ -83,5 +83,30 @@ describe("an operator's act", () => {
     expect(await cancel(await trial.find(), OPERATOR)).toEqual({
       moot: 'Run "r1" is already rolled-back, after Saga.Rejected at wire.',
     });
+  });
+});
+
+describe('a sensitive value that an operator quotes in a reason', () => {
+  const who = { ...OPERATOR, reason: 'The card tok-4242 was stolen' };
+
+  it.each([
+    ['cancel', (run) => cancel(run, who)],
+    ['reject', (run) => decide(run, { path: 'c', choice: 'reject' }, who)],
+    ['signal', (run) => signal(run.ports, 'r1', 'go', null, who).then(() => cancel(run, OPERATOR))],
+  ])('to %s is in no fact once the run is forgotten, nor in any execution', async (_, act) => {
+    const trial = new Trial(`
+      sensitive: [card]
+      steps:
+        - { id: a, do: send, with: {}, irreversible: Sent, approval: { waived: Routine } }
+        - { id: c, do: make, with: {}, undo: unmake, approval: {} }
+        - { id: s, signal: go }`);
+    await trial.run({ card: 'tok-4242' });
+    await trial.act(act);
+    await answer(trial, 'plan', 'approve');
+    await trial.act((run) => forget(run, who));
+    const { facts } = await (await trial.find()).ledger.read();
+    const endings = trial.deployment.executions.map(({ data }) => [data.cause, data.output]);
+    expect(JSON.stringify([facts, endings])).toContain('was stolen');
+    expect(JSON.stringify([facts, endings])).not.toContain('tok-4242');
   });
 });

@@ -21,6 +21,8 @@ export interface AttemptRequest {
   readonly begin: Omit<Begin, 'type' | 'attempt' | 'action' | 'timeoutMs' | 'leaseEndsAtMs'>;
   /** Every earlier attempt of this phase. */
   readonly earlier: readonly Attempt[];
+  /** A model wrote the input for this very call. */
+  readonly isPlanned?: boolean;
   readonly context?: Pick<CallRequest['context'], 'undoing' | 'failure'>;
   vars(): Promise<JsonObject>;
   /** Reads whatever may forbid the call, and says why it does. */
@@ -92,7 +94,8 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
     const output = await ports.call({
       action,
       input,
-      isInputExplicit: call.with !== undefined || (phase === 'do' && isToolCall(run.manifest, path)),
+      isInputExplicit:
+        call.with !== undefined || request.isPlanned === true || (phase === 'do' && isToolCall(run.manifest, path)),
       context,
       ref: { saga: ports.scope, run: run.ref.id, ...id },
       timeoutMs: call.timeoutMs,

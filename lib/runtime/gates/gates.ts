@@ -85,7 +85,11 @@ function answerFor(run: Run, gate: GateOpened, decision: Fact<Decision>): TokenA
 function refusalIn(run: Run, gate: GateOpened, { choice, by, reason }: Decision): Failure | undefined {
   const step = gate.path;
   if (choice === 'reject')
-    return { step, error: Errors.rejected, message: `Rejected by ${by}${reason ? `: ${reason}` : ''}` };
+    return {
+      step,
+      error: Errors.rejected,
+      message: run.ledger.vault.hide(`Rejected by ${by}${reason ? `: ${reason}` : ''}`),
+    };
   if (choice === 'withdrawn') return abortedFailure(step);
   if (choice !== 'expired') return undefined;
   if (gate.expiresAtMs === run.ref.deadlineAtMs) return deadlineFailure(step);

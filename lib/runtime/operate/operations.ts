@@ -15,8 +15,9 @@ export interface Acted {
   readonly moot?: string;
 }
 
-function askedBy(error: string, verb: string, { by, reason }: Actor): Failure {
-  return { step: null, error, message: `${verb} by ${by}${reason ? `: ${reason}` : ''}` };
+/** A failure travels on through the machine, so it is masked for good. The whole run must have been read. */
+function askedBy({ ledger }: Run, error: string, verb: string, { by, reason }: Actor): Failure {
+  return { step: null, error, message: ledger.vault.hide(`${verb} by ${by}${reason ? `: ${reason}` : ''}`) };
 }
 
 /** Acts where the run's standing allows it. An act that loses a race is judged again, by what won. */
@@ -38,14 +39,18 @@ function reopen(run: Run, { state, failure }: Standing, cause: RoundOpened['caus
 /** Rolls back a run that is still going forward. */
 export function cancel(run: Run, who: Actor): Promise<Acted> {
   const actor = trimmed(who);
-  const failure = askedBy(Errors.cancelled, 'Cancelled', actor);
-  return operate(run, 'cancel', async () => (await abort(run, failure, actor))?.failure?.message === failure.message);
+  return operate(run, 'cancel', async () => {
+    const failure = askedBy(run, Errors.cancelled, 'Cancelled', actor);
+    return (await abort(run, failure, actor))?.failure?.message === failure.message;
+  });
 }
 
 /** Rolls back a committed run, once. */
 export function undo(run: Run, who: Actor): Promise<Acted> {
-  const failure = askedBy(Errors.undoRequested, 'Undone', trimmed(who));
-  return operate(run, 'undo', (standing) => reopen(run, { ...standing, failure }, 'undo', who));
+  return operate(run, 'undo', (standing) => {
+    const failure = askedBy(run, Errors.undoRequested, 'Undone', trimmed(who));
+    return reopen(run, { ...standing, failure }, 'undo', who);
+  });
 }
 
 /** Goes on with a rollback that halted, or with an open run that nothing is driving. */

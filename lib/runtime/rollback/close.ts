@@ -43,7 +43,8 @@ export async function close(ports: Runtime, of: RoundRef, more: boolean): Promis
   await finishRound(run, written, verdict);
 
   const { outcome, leftovers } = written.fact;
-  const failure = maskerFor(run.manifest.sensitive, state)(firstFailure(state));
+  const first = firstFailure(state);
+  const failure = first && { ...first, message: maskerFor(run.manifest.sensitive, state)(first.message) };
   const paths = leftovers.slice(0, NAMED_LEFTOVERS).map((leftover) => leftover.path);
   return {
     error: Endings[outcome as Exclude<Outcome, 'committed'>],

@@ -69,7 +69,7 @@ function failed(path: string, result: AttemptResult | undefined): StepFailed {
 
 /** Returns the state with the attempt in it. */
 async function attempt(
-  { run, of, task: { path }, call, variables }: Job,
+  { run, of, task: { path, planned }, call, variables }: Job,
   state: StepState,
   begin: Pick<Begin, 'key' | 'input' | 'undoes' | 'lateSeen' | 'lacks'>,
   context?: AttemptRequest['context'],
@@ -78,6 +78,7 @@ async function attempt(
     call,
     begin: { path, phase: 'undo', round: of.round, ...begin },
     earlier: state.undos,
+    isPlanned: planned,
     context: { ...context, failure: of.failure },
     vars: () => variables.vars(),
     fence: () => closedFence(run, of.round, path),

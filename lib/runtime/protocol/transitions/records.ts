@@ -23,6 +23,6 @@ export async function recordNotice(run: Run, { id, subject }: Notice): Promise<v
 
 /** The fact comes first, so that no data goes without a record of who asked. */
 export async function recordForgetting(run: Run, actor: Actor): Promise<void> {
-  await run.ledger.write({ ...actor, type: 'forgotten' });
+  await run.ledger.write({ ...actor, reason: run.ledger.vault.hide(actor.reason), type: 'forgotten' });
   await run.ledger.vault.erase();
 }
