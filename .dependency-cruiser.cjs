@@ -62,6 +62,17 @@ module.exports = {
     ),
     rule('no-compiler-deployed', { path: folders(DEPLOYED) }, { path: [...folders(BUILD_TIME), ...packages('yaml')] }),
     rule(
+      'renderers-ask-the-view',
+      { path: folders(['approvals', 'console', 'cli/runs']) },
+      {
+        path: [
+          ...folders(['runtime/protocol']),
+          '^lib/ledger/(masker|fact-masks|fold)\\.ts$',
+          '^lib/contract/data/mask\\.ts$',
+        ],
+      },
+    ),
+    rule(
       'cdk-only-in-constructs',
       { pathNot: [...folders(['constructs']), '^lib/index\\.ts$'] },
       { path: [...folders(['constructs']), ...packages('aws-cdk-lib', 'constructs')] },

@@ -40,13 +40,24 @@ describe('imports', () => {
     ['contract-needs-only-node', 'lib/contract/a.ts', "import 'yaml';"],
     ['no-compiler-deployed', 'lambdas/a.ts', "import '../lib/compile/z';"],
     ['no-compiler-deployed', 'lib/ledger/a.ts', "export const yaml = require('yaml');"],
+    ['renderers-ask-the-view', 'lib/approvals/a.ts', "import '../ledger/masker';"],
+    ['renderers-ask-the-view', 'lib/console/a.ts', "import '../runtime/protocol/z';"],
+    ['renderers-ask-the-view', 'lib/cli/runs/a.ts', "import '../../ledger/masker';"],
     ['cdk-only-in-constructs', 'lib/local/a.ts', "import 'aws-cdk-lib';"],
   ];
 
   it('that break a rule are found, be they of types, lazy or required', async () => {
     for (const [, file, source] of PLANTED) write(file, source);
     write('lib/spec/b.ts', "import type { A } from './a';");
-    for (const name of ['cli/z', 'client/z', 'compile/z', 'runtime/gates/z', 'runtime/index'])
+    for (const name of [
+      'cli/z',
+      'client/z',
+      'compile/z',
+      'runtime/gates/z',
+      'runtime/index',
+      'runtime/protocol/z',
+      'ledger/masker',
+    ])
       write(`lib/${name}.ts`, '');
     for (const name of ['yaml', 'aws-cdk-lib']) write(`node_modules/${name}/index.js`, '');
     const found = (await breachesIn(root, ['lib', 'lambdas'])).map(

@@ -1,3 +1,4 @@
+import { isAmong } from '../contract/data/person';
 import { messageOf } from '../contract/errors';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Actor, Choice, Decision, GateRef } from '../ledger/facts';
@@ -19,9 +20,9 @@ export async function answerGate(run: Run, gate: GateRef, choice: Choice, actor:
     if (name === ALREADY_DECIDED) return { result: 'late' };
     if (name === REFUSED) return { result: 'refused', why: messageOf(error) };
     // A decision is stored before the machine is told, and the sweeper repeats the telling, so it counts regardless.
-    const standing = await run.ledger.get<Decision>(FactKeys.gate(gate, 'decision'));
-    if (!standing) throw error;
+    const decision = await run.ledger.get<Decision>(FactKeys.gate(gate, 'decision'));
+    if (!decision) throw error;
     run.log('answer-delayed', { step: gate.path, message: messageOf(error) });
-    return { result: standing.by === actor.by && standing.choice === choice ? 'decided' : 'late' };
+    return { result: isAmong([decision.by], actor.by) && decision.choice === choice ? 'decided' : 'late' };
   }
 }

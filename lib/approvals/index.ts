@@ -1,5 +1,3 @@
-export type { Brief, Option, Row, Section } from './brief';
-export { type GateBrief, gateBrief } from './gate-brief';
 export { type Inbox, inboxOf } from './inbox';
 export { handleLink, type LinkBackend, type LinkRequest } from './link-handler';
 export { keepMail, LOCAL_LINK_PREFIX, type LocalMail, listMail } from './local-mail';

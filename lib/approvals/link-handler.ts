@@ -1,13 +1,14 @@
+import { isAmong } from '../contract/data/person';
 import { messageOf } from '../contract/errors';
 import { MAX_MESSAGE_CHARS } from '../contract/limits';
-import type { Actor, GateOpened } from '../ledger/facts';
-import type { GateState, RunState } from '../ledger/fold';
+import type { Actor } from '../ledger/facts';
 import { findRun, type Run } from '../runtime/core/run';
 import type { Backend } from '../runtime/operate/backend';
+import { oneLine, type Section } from '../view/brief';
+import type { GateBrief } from '../view/gate-brief';
+import { MaskedRun } from '../view/masked-run';
 import { answerGate } from './answer';
-import { oneLine, type Section } from './brief';
 import { endedPage, plainPage, UNKNOWN_LINK } from './ending-pages';
-import { barToApproving, gateBrief } from './gate-brief';
 import { findLink, type Link } from './links';
 import { membersOf } from './notifier';
 import { type DecisionForm, MAX_NAME_CHARS, type Page, type PageResponse, renderPage } from './page';
@@ -20,14 +21,12 @@ export interface LinkRequest {
   readonly body?: string;
 }
 
-export type LinkBackend = Pick<Backend, 'sagas' | 'act'>;
+export type LinkBackend = Pick<Backend, 'sagas' | 'act' | 'current'>;
 
 interface Visit {
   readonly run: Run;
   readonly link: Link;
-  readonly state: RunState;
-  readonly asked: GateState;
-  readonly gate: GateOpened;
+  readonly masked: MaskedRun;
 }
 
 const METHODS = ['GET', 'HEAD', 'POST'];
@@ -46,31 +45,26 @@ const TROUBLE = plainPage(
   'Open the link again in a moment. It shows whether a decision has been recorded, and trying twice does no harm.',
 );
 
-async function visitOf(run: Run, link: Link): Promise<Visit> {
-  const state = await run.ledger.read();
-  const asked = state.steps.get(link.path)?.gates.get(link.gate);
-  if (!asked?.opened) throw new Error(`The ledger has no gate ${link.gate} at ${link.path}.`);
-  return { run, link, state, asked, gate: asked.opened };
+async function visitOf(backend: LinkBackend, found: Run, link: Link): Promise<Visit> {
+  const run = (await backend.current?.(found)) ?? found;
+  return { run, link, masked: await MaskedRun.read(run) };
 }
 
-function isOver({ run, asked, gate }: Visit): boolean {
-  return asked.decision !== undefined || run.ports.now() >= gate.expiresAtMs;
+/** The gate must not have ended. */
+function questionOf({ masked, link }: Visit): GateBrief {
+  return masked.questions(link)[0] as GateBrief;
 }
 
-function isStillAsked({ run, link: { approver }, gate }: Visit): boolean {
-  return !approver || membersOf(run, gate.group).some((member) => member.toLowerCase() === approver.toLowerCase());
+function isStillAsked({ run, link, masked }: Visit): boolean {
+  return !link.approver || isAmong(membersOf(run, masked.groupAt(link)), link.approver);
 }
 
-async function openPage(
-  visit: Visit,
-  refusal?: { status: number; why: string; typed: DecisionForm['typed'] },
-): Promise<Page> {
-  const { run, state, gate, asked } = visit;
+function openPage(visit: Visit, refusal?: { status: number; why: string; typed: DecisionForm['typed'] }): Page {
   const { approver } = visit.link;
-  const { options, ...brief } = await gateBrief(run, state, gate);
-  const hasVoted = asked.votes.some((vote) => vote.by.toLowerCase() === approver?.toLowerCase());
-  const missing = gate.quorum - asked.votes.length;
-  const bar = barToApproving(gate, approver);
+  const { options, quorum, approvedBy, path, ...brief } = questionOf(visit);
+  const hasVoted = approver !== undefined && isAmong(approvedBy, approver);
+  const missing = quorum - approvedBy.length;
+  const bar = visit.masked.barToApproving(visit.link, approver);
   const notes: Section[] = [];
   if (refusal) notes.push({ heading: 'Your answer was not recorded', lines: [refusal.why], isWarning: true });
   else if (bar) notes.push({ heading: 'You can only reject here', lines: [bar], isWarning: true });
@@ -78,31 +72,28 @@ async function openPage(
   const isWaiting = hasVoted && missing > 0;
   const waiting = {
     topic: 'Your approval is recorded',
-    title: `“${gate.path}” needs ${missing} more ${missing > 1 ? 'approvals' : 'approval'}`,
+    title: `“${path}” needs ${missing} more ${missing > 1 ? 'approvals' : 'approval'}`,
   };
+  const offered = options.filter(({ choice }) => choice !== 'approve' || !(bar || isWaiting));
   return {
     status: refusal?.status ?? 200,
     tone: isWaiting ? 'good' : 'ask',
     brief: { ...brief, ...(isWaiting && waiting), sections: [...notes, ...brief.sections] },
-    form: {
-      options: options.filter(({ choice }) => choice !== 'approve' || !(bar || isWaiting)),
-      approver,
-      typed: refusal?.typed,
-    },
+    form: offered.length > 0 ? { options: offered, approver, typed: refusal?.typed } : undefined,
   };
 }
 
 async function post(backend: LinkBackend, visit: Visit, body: string): Promise<Page> {
-  const { run, link, state, gate } = visit;
+  const { run, link } = visit;
   const form = new URLSearchParams(body.slice(0, MAX_BODY_CHARS));
   const name = oneLine((form.get('name') ?? '').trim(), MAX_NAME_CHARS);
   const comment = (form.get('comment') ?? '').replaceAll('\r\n', '\n').trim();
-  const refuse = (status: number, why: string): Promise<Page> =>
-    openPage(visit, { status, why, typed: { name, comment } });
+  const refuse = (status: number, why: string): Page => openPage(visit, { status, why, typed: { name, comment } });
   if (body.length > MAX_BODY_CHARS || comment.length > MAX_MESSAGE_CHARS) {
     return refuse(413, `A comment can have ${MAX_MESSAGE_CHARS} characters. Shorten it, and answer again.`);
   }
-  const { options } = await gateBrief(run, state, gate);
+  const { options } = questionOf(visit);
+  if (options.length === 0) return refuse(409, 'No answer is open here. An operator must resolve the step.');
   const option = form.getAll('choice').length === 1 && options.find(({ choice }) => choice === form.get('choice'));
   if (!option) return refuse(400, `Choose ${options.map(({ label }) => label).join(' or ')} below.`);
   if (!link.approver && !name) return refuse(400, 'Enter your name, and answer again.');
@@ -111,10 +102,10 @@ async function post(backend: LinkBackend, visit: Visit, body: string): Promise<P
   const actor: Actor = { ...who, via: 'link', reason: comment || undefined };
   const answered = await backend.act(run, (acting) => answerGate(acting, link, option.choice, actor));
   if (answered.result === 'refused') return refuse(403, answered.why);
-  const after = await visitOf(run, link);
-  if (answered.result === 'voted' && !isOver(after)) return openPage(after);
+  const after = await visitOf(backend, run, link);
+  const ending = after.masked.ending(link);
   const seen = ({ decided: 'made', voted: 'looking', late: 'late' } as const)[answered.result];
-  return endedPage({ ...after, decision: after.asked.decision, visit: seen });
+  return ending ? endedPage(ending, seen) : openPage(after);
 }
 
 async function pageFor(backend: LinkBackend, { method, path, body = '' }: LinkRequest): Promise<Page> {
@@ -123,11 +114,10 @@ async function pageFor(backend: LinkBackend, { method, path, body = '' }: LinkRe
     try {
       const link = await findLink(ports, secret);
       if (!link) continue;
-      const visit = await visitOf(await findRun(ports, link.run), link);
+      const visit = await visitOf(backend, await findRun(ports, link.run), link);
       if (!isStillAsked(visit)) return NO_LONGER_ASKED;
-      if (isOver(visit)) {
-        return endedPage({ ...visit, decision: visit.asked.decision, visit: method === 'POST' ? 'late' : 'looking' });
-      }
+      const ending = visit.masked.ending(link);
+      if (ending) return endedPage(ending, method === 'POST' ? 'late' : 'looking');
       return await (method === 'POST' ? post(backend, visit, body) : openPage(visit));
     } catch (error) {
       ports.log({ event: 'link-failed', message: messageOf(error) });

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { digest } from '../contract/data/keys';
-import type { GateOpened, GateRef } from '../ledger/facts';
+import type { GateRef } from '../ledger/facts';
 import { SideList } from '../ledger/side-list';
 import type { Ports } from '../runtime/core/ports';
 import type { Run } from '../runtime/core/run';
+import type { GateBrief } from '../view/gate-brief';
 
 /** The right to answer one gate. Its secret is only ever in the message that carried it. */
 export interface Link extends GateRef {
@@ -25,7 +26,7 @@ function linksOf({ store, scope }: Ports): SideList<Link> {
 }
 
 /** Returns the new link's secret. */
-export async function issueLink(run: Run, { path, gate, expiresAtMs }: GateOpened, approver?: string): Promise<string> {
+export async function issueLink(run: Run, { path, gate, expiresAtMs }: GateBrief, approver?: string): Promise<string> {
   const secret = randomBytes(SECRET_BYTES).toString('base64url');
   const expiresAt = Math.ceil((expiresAtMs + EXPLAINS_FOR_MS) / 1000);
   await linksOf(run.ports).put({ hash: digest(secret), run: run.ref.id, path, gate, approver, expiresAt });

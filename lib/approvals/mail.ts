@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { type Brief, fitted, oneLine, type Room, type Row, type Section } from './brief';
+import { type Brief, fitted, oneLine, type Room, type Row, type Section, sectionLines } from '../view/brief';
 import type { Channel, Message } from './notifier';
 
 export interface Mail {
@@ -33,16 +33,6 @@ function footnotes({ link, notice }: Message): string[] {
     ? 'The link is yours alone: whoever has it decides in your name, so do not forward this mail.'
     : 'Everyone who got this mail has the same link, and whoever has it can decide, so do not forward it.';
   return [`Opening the link decides nothing. ${whose}`];
-}
-
-/** Every line is indented, so no data can start a line and pass for the mail's own words. */
-export function sectionLines({ lines = [], items = [], rows = [], omitted }: Section): string[] {
-  return [
-    ...lines,
-    ...items.map((item) => `- ${item}`),
-    ...rows.map(([label, value]) => `${label}: ${value}`),
-    ...(omitted ? [`… and ${omitted} more`] : []),
-  ].map((line) => `  ${line}`);
 }
 
 function textOf(message: Message, brief: Brief): string {

@@ -1,14 +1,15 @@
 import { digest } from '../contract/data/keys';
+import { isAmong, personOf } from '../contract/data/person';
 import { messageOf } from '../contract/errors';
-import type { GateOpened } from '../ledger/facts';
 import { SideList } from '../ledger/side-list';
 import type { Notice } from '../ledger/worklist';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
-import type { Brief } from './brief';
-import { barToApproving, deployedManifest, gateBrief } from './gate-brief';
+import type { Brief } from '../view/brief';
+import type { GateBrief } from '../view/gate-brief';
+import { MaskedRun } from '../view/masked-run';
+import { deployedManifest } from '../view/masking';
 import { issueLink } from './links';
-import { noticeBrief } from './notice-brief';
 
 /** One notice, as one recipient gets it. */
 export interface Message {
@@ -31,7 +32,7 @@ export interface Delivery {
 
 export interface Audience {
   readonly notice: Notice;
-  readonly gate?: GateOpened;
+  readonly gate?: GateBrief;
   /** The addresses of the notice's group; without a group, of every group. */
   readonly people: readonly string[];
   /** The notice is for the escalation group, or for whoever stands in for one. */
@@ -60,7 +61,7 @@ export function membersOf(run: Run, group: string | undefined): string[] {
   const { approvers } = deployedManifest(run) ?? run.manifest;
   const listed =
     group === undefined ? Object.values(approvers).flat() : (approvers[group] ?? run.manifest.approvers[group]);
-  return [...new Map(listed?.map((address) => [address.toLowerCase(), address])).values()];
+  return [...new Map(listed?.map((address) => [personOf(address), address])).values()];
 }
 
 /**
@@ -69,13 +70,12 @@ export function membersOf(run: Run, group: string | undefined): string[] {
  */
 export async function notify(settings: NotifierSettings, ports: Ports, notice: Notice): Promise<void> {
   const run = await findRun(ports, notice.run);
-  const state = await run.ledger.read();
-  const asked = notice.gate && state.steps.get(notice.gate.path)?.gates.get(notice.gate.gate);
-  if (asked?.decision) return;
-  const gate = asked?.opened;
+  const masked = await MaskedRun.read(run);
+  const gate = notice.gate && masked.questions(notice.gate)[0];
+  if (notice.gate && !gate) return;
   const isEscalation = notice.group === run.manifest.escalation.to && gate?.kind !== 'approval';
   const audience: Audience = { notice, gate, people: membersOf(run, notice.group), isEscalation };
-  const brief = gate ? await gateBrief(run, state, gate) : noticeBrief(run, state, notice);
+  const brief = gate ?? masked.notice(notice);
 
   const receipts = new SideList<Receipt>(
     ports.store,
@@ -84,8 +84,7 @@ export async function notify(settings: NotifierSettings, ports: Ports, notice: N
     ({ name }) => name,
   );
   const served = new Set((await receipts.list()).map(({ name }) => name));
-  const hasVoted = (approver?: string): boolean =>
-    asked?.votes.some((vote) => vote.by.toLowerCase() === approver?.toLowerCase()) ?? false;
+  const hasVoted = (approver?: string): boolean => approver !== undefined && isAmong(gate?.approvedBy ?? [], approver);
   const due = settings.channels
     .flatMap((channel) => channel(audience))
     .filter(({ name, decidesAs }) => !served.has(name) && !hasVoted(decidesAs?.approver));
@@ -94,7 +93,7 @@ export async function notify(settings: NotifierSettings, ports: Ports, notice: N
     if (!gate || !decidesAs || !settings.linkBase) return undefined;
     const { approver } = decidesAs;
     const url = `${settings.linkBase}/${await issueLink(run, gate, approver)}`;
-    return { url, isPersonal: approver !== undefined, caveat: barToApproving(gate, approver) };
+    return { url, isPersonal: approver !== undefined, caveat: masked.barToApproving(gate, approver) };
   }
   const failures: string[] = [];
   await Promise.all(

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { html, raw } from 'hono/html';
 import { MAX_MESSAGE_CHARS } from '../contract/limits';
-import { type Brief, fitted, type Option, type Room, type Row, type Section } from './brief';
+import { type Brief, fitted, type Option, type Room, type Row, type Section } from '../view/brief';
 import { PAGE_STYLE } from './page-style';
 
 export interface PageResponse {

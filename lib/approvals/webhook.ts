@@ -1,6 +1,6 @@
 import { digest } from '../contract/data/keys';
-import { fitted, oneLine, type Room } from './brief';
-import { sectionLines, showCommand } from './mail';
+import { fitted, oneLine, type Room, sectionLines } from '../view/brief';
+import { showCommand } from './mail';
 import type { Channel, Message } from './notifier';
 
 interface Destination {

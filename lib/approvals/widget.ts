@@ -1,17 +1,15 @@
 import { html, raw } from 'hono/html';
 import { formatDuration } from '../contract/data/durations';
 import { isObject } from '../contract/data/json';
-import type { Choice, GateId, GateOpened } from '../ledger/facts';
-import { latestRound, openGates } from '../ledger/fold';
-import { maskerFor } from '../ledger/masker';
+import type { Choice, GateId } from '../ledger/facts';
 import type { AttentionWork, GateWork } from '../ledger/worklist';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, UNKNOWN_RUN } from '../runtime/core/run';
+import { fitted, oneLine, type Room, sectionLines } from '../view/brief';
+import { MaskedRun } from '../view/masked-run';
+import { adviceSentence } from '../view/offers';
 import { answerGate } from './answer';
-import { fitted, oneLine, type Room } from './brief';
-import { barToApproving, gateBrief } from './gate-brief';
 import { inboxOf } from './inbox';
-import { sectionLines } from './mail';
 import { MAX_NAME_CHARS } from './page';
 
 /** What CloudWatch sends: the JSON of the button that was pressed, if any, and the widget's fields. */
@@ -67,14 +65,12 @@ function unlessUnknown(error: Error): undefined {
 
 async function gateRow(ports: Ports, work: GateWork, endpoint: string): Promise<unknown> {
   const run = await findRun(ports, work.run).catch(unlessUnknown);
-  const state = await run?.ledger.read();
-  const gate: GateOpened | undefined =
-    state && openGates(state).find((each) => each.path === work.path && each.gate === work.gate);
-  if (!run || !state || !gate) return undefined;
-  const whole = await gateBrief(run, state, gate);
-  const brief = fitted(whole, ROOM);
-  const bar = barToApproving(gate, undefined);
-  const buttons = whole.options
+  const masked = run && (await MaskedRun.read(run));
+  const gate = masked?.questions(work)[0];
+  if (!masked || !gate) return undefined;
+  const brief = fitted(gate, ROOM);
+  const bar = masked.barToApproving(gate, undefined);
+  const buttons = gate.options
     .filter(({ choice }) => choice !== 'approve' || !bar)
     .map(({ choice, label }, at) => {
       const request = inertJson({ answer: { run: work.run, path: gate.path, gate: gate.gate, choice } });
@@ -87,13 +83,14 @@ async function gateRow(ports: Ports, work: GateWork, endpoint: string): Promise<
 }
 
 async function attentionRow(ports: Ports, work: AttentionWork): Promise<unknown> {
-  const run = await findRun(ports, work.run);
-  const state = await run.ledger.read();
-  const { closing } = latestRound(state);
-  if (closing?.outcome !== 'needs-attention') return undefined;
-  const hide = maskerFor(run.manifest.sensitive, state);
-  const items = closing.leftovers.map(({ path, reason }) => `${path}: ${hide(reason)}`);
-  const { sections } = fitted({ topic: '', title: '', about: [], sections: [{ heading: '', items }] }, ROOM);
+  const masked = await MaskedRun.read(await findRun(ports, work.run));
+  const { outcome, leftovers } = masked.report();
+  if (outcome !== 'needs-attention') return undefined;
+  const parts = [
+    { heading: '', items: leftovers.map(({ path, reason }) => `${path}: ${reason}`) },
+    { heading: '', lines: masked.advice().map(adviceSentence) },
+  ];
+  const { sections } = fitted({ topic: '', title: '', about: [], sections: parts }, ROOM);
   return html`<tr><td>${oneLine(work.run)}</td><td><pre>${sections.flatMap(sectionLines).join('\n')}</pre></td>
 <td>${formatDuration(Math.max(0, ports.now() - work.sinceMs))}</td></tr>`;
 }

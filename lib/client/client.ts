@@ -9,6 +9,7 @@ import { findRun, type Run } from '../runtime/core/run';
 import { decide } from '../runtime/operate/decisions';
 import { completeJob, declineJob, failJob, heartbeatJob, type JobLike } from '../runtime/operate/jobs';
 import * as operations from '../runtime/operate/operations';
+import { REFUSED } from '../runtime/operate/refusals';
 import type { ResolveRequest } from '../runtime/operate/resolve';
 import { resolve } from '../runtime/operate/resolve';
 import { signal } from '../runtime/operate/signals';
@@ -86,6 +87,7 @@ export class SagaClient {
     await decide(await this.find(run), { path, choice }, actorOf(options));
   }
 
+  /** Also returns where the run had turned back already. The report's `failure` says what did turn it. */
   async cancel(run: string, options?: ActOptions): Promise<void> {
     await operations.cancel(await this.find(run), actorOf(options));
   }
@@ -98,6 +100,7 @@ export class SagaClient {
     await operations.resume(await this.find(run), actorOf(options));
   }
 
+  /** `mitigated` is for an irreversible step whose mitigation you found to have gone out. */
   async resolve(
     run: string,
     path: string,
@@ -108,6 +111,7 @@ export class SagaClient {
     await resolve(await this.find(run), { path, as, output }, actorOf(options));
   }
 
+  /** Closes as committed a run that halted past its pivot, or whose undo undid nothing. It needs a reason. */
   async finish(run: string, options: ActOptions): Promise<void> {
     await operations.finish(await this.find(run), actorOf(options));
   }
@@ -120,7 +124,10 @@ export class SagaClient {
   /** Without `confirm` this is a dry run, whose result has the value to confirm with. */
   undoRange(range: { from: Date; to: Date }, options: ActOptions & { confirm?: string } = {}): Promise<RangeUndo> {
     const request = { fromMs: range.from.getTime(), toMs: range.to.getTime(), confirm: options.confirm };
-    return undoRange([this.ports], request, (run) => operations.undo(run, actorOf(options)));
+    return undoRange([this.ports], request, async (run) => {
+      const { moot } = await operations.undo(run, actorOf(options));
+      if (moot) throw new SagaError(REFUSED, moot);
+    });
   }
 
   /** For a queue's worker: the job is done. Safe to repeat, and to call however late. */

@@ -4,9 +4,10 @@ import type { Leftover } from '../ledger/facts';
 import type { AttentionWork, GateWork } from '../ledger/worklist';
 import type { Ports } from '../runtime/core/ports';
 import { findRun } from '../runtime/core/run';
-import { reportOf } from '../view/report';
-import { type GateView, gateViews } from './gate-view';
-import { type RunView, verbsFor } from './run-view';
+import type { Backend } from '../runtime/operate/backend';
+import type { GateBrief } from '../view/gate-brief';
+import { MaskedRun } from '../view/masked-run';
+import { fittedGate, type RunView } from './run-view';
 
 export interface AttentionView {
   readonly saga: string;
@@ -21,7 +22,7 @@ export interface InboxView {
   /** The oldest first. */
   readonly attention: readonly AttentionView[];
   /** The first to expire first. */
-  readonly gates: readonly GateView[];
+  readonly gates: readonly GateBrief[];
   /** More waits than is shown. */
   readonly hasMore: boolean;
 }
@@ -50,24 +51,25 @@ export async function countInbox(sagas: readonly Ports[]): Promise<number> {
 }
 
 /** The worklist says where to look, and the facts say whether it still waits. */
-export async function inboxView(sagas: readonly Ports[]): Promise<InboxView> {
+export async function inboxView(backend: Backend, sagas: readonly Ports[]): Promise<InboxView> {
   const work = await workOf(sagas);
   const soonest = work.gates.sort((a, b) => a.expiresAtMs - b.expiresAtMs).slice(0, SHOWN);
   const oldest = work.attention.sort((a, b) => a.sinceMs - b.sinceMs).slice(0, SHOWN);
   const gates = await Promise.all(
     soonest.map(async ({ ports, run: id, path, gate }) => {
       const run = await findRun(ports, id);
-      return gateViews(run, await run.ledger.read(), (open) => open.path === path && open.gate === gate);
+      // Only its clock: a row shows no plan, so it need not know what is deployed.
+      const { now } = ((await backend.current?.(run)) ?? run).ports;
+      const masked = await MaskedRun.read({ ...run, ports: { ...ports, now } });
+      return masked.questions({ path, gate }).map(fittedGate);
     }),
   );
   const attention = await Promise.all(
     oldest.map(async ({ ports, run: id, sinceMs }) => {
-      const run = await findRun(ports, id);
-      const state = await run.ledger.read();
-      const report = await reportOf(run, state);
-      const { saga, outcome, failure, leftovers } = report;
+      const masked = await MaskedRun.read(await findRun(ports, id));
+      const { saga, outcome, failure, leftovers } = masked.report();
       if (outcome !== 'needs-attention') return [];
-      return [{ saga, run: id, sinceMs, failure, leftovers, verbs: verbsFor(run, state, report) }];
+      return [{ saga, run: id, sinceMs, failure, leftovers, verbs: masked.offers().verbs }];
     }),
   );
   const hasMore = work.more || work.gates.length > SHOWN || work.attention.length > SHOWN;

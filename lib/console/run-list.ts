@@ -1,13 +1,8 @@
-import { type RunSummary, runIndex, worklist } from '../ledger/worklist';
+import { runIndex } from '../ledger/worklist';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, openingOf, UNKNOWN_RUN } from '../runtime/core/run';
-import { sagaNameOf } from '../runtime/operate/backend';
-import { type RunReport, reportOf } from '../view/report';
-
-export interface RunRow extends Omit<RunSummary, 'outcome'> {
-  readonly saga: string;
-  readonly outcome: RunReport['outcome'];
-}
+import { type RunRow, runRows } from '../view/listing';
+import { reportOf } from '../view/report';
 
 export interface RunFilter {
   /** Part of a run's id or of its error's name, in any letter case. */
@@ -40,20 +35,10 @@ function newestFirst(a: string, b: string): number {
 
 async function windowOf(ports: Ports, after: string | undefined, limit: number): Promise<Keyed[]> {
   const index = runIndex(ports.store, ports.scope);
-  const [summaries, work] = await Promise.all([
-    index.list({ descending: true, after, limit }),
-    worklist(ports.store, ports.scope).list(),
-  ]);
-  const runsWith = (kind: string): Set<string> => new Set(work.flatMap((each) => (each.kind === kind ? each.run : [])));
-  const waiting = runsWith('gate');
-  const late = runsWith('late');
-  return summaries.map((summary) => {
-    // The index does not know of an effect that landed after the closing.
-    const isOvertaken = late.has(summary.run) && summary.outcome && summary.outcome !== 'committed';
-    const open = waiting.has(summary.run) ? 'waiting' : 'running';
-    const outcome = isOvertaken ? 'needs-attention' : (summary.outcome ?? open);
-    return { key: index.keyOf(summary), row: { ...summary, saga: sagaNameOf(ports), outcome } };
-  });
+  return (await runRows(ports, { after, limit })).map((row) => ({
+    key: index.keyOf({ ...row, outcome: undefined }),
+    row,
+  }));
 }
 
 /** A whole id finds its run at once, however old it is. */

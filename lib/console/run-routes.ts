@@ -5,8 +5,10 @@ import { SagaError } from '../contract/errors';
 import { MAX_MESSAGE_CHARS } from '../contract/limits';
 import type { Actor } from '../ledger/facts';
 import type { Ports } from '../runtime/core/ports';
+import type { Run } from '../runtime/core/run';
 import { locateRun, sagaNameOf, sagasNamed } from '../runtime/operate/backend';
 import { REFUSED } from '../runtime/operate/refusals';
+import { MaskedRun } from '../view/masked-run';
 import { countInbox, inboxView } from './inbox-view';
 import { carryOut, intentSchema } from './intents';
 import { previewOf } from './preview';
@@ -47,6 +49,10 @@ const listRequest = z.object({
 export function runRoutes({ backend, stack, state, operator, saga: only, files }: ConsoleSettings): Hono {
   const routes = new Hono();
   const shown = (saga?: string): Promise<Ports[]> => sagasNamed(backend, only ?? saga);
+  const currentRun = async (id: string, saga: string): Promise<Run> => {
+    const run = await locateRun(backend, id, saga);
+    return backend.current?.(run) ?? run;
+  };
   // On a stack the credentials say who acts, whatever the page sends.
   const actorOf = ({ by, reason }: z.infer<typeof actRequest>): Actor => ({
     by: (stack === undefined && by) || operator,
@@ -67,7 +73,7 @@ export function runRoutes({ backend, stack, state, operator, saga: only, files }
     } satisfies Overview);
   });
 
-  routes.get('/inbox', async (context) => context.json(await inboxView(await shown())));
+  routes.get('/inbox', async (context) => context.json(await inboxView(backend, await shown())));
 
   routes.get('/runs', async (context) => {
     const { saga, hours, ...filter } = parsed(listRequest, context.req.query());
@@ -77,13 +83,13 @@ export function runRoutes({ backend, stack, state, operator, saga: only, files }
 
   routes.get('/run', async (context) => {
     const { saga, run } = parsed(runAddress, context.req.query());
-    return context.json(await viewOf(await locateRun(backend, run, saga)));
+    return context.json(await viewOf(await currentRun(run, saga)));
   });
 
   routes.post('/preview', async (context) => {
     const request = await bodyOf(context, actRequest);
-    const run = await locateRun(backend, request.run, request.saga);
-    return context.json(await previewOf(run, request.intent, actorOf(request)));
+    const run = await currentRun(request.run, request.saga);
+    return context.json(await previewOf(backend, run, request.intent, actorOf(request)));
   });
 
   routes.post('/act', async (context) => {
@@ -92,10 +98,9 @@ export function runRoutes({ backend, stack, state, operator, saga: only, files }
     const run = await locateRun(backend, request.run, request.saga);
     // An answer is bound to its gate, and a cancel is meant for a run that is still moving.
     const restsOnLook = !('gate' in intent) && intent.verb !== 'cancel';
-    if (restsOnLook && (await run.ledger.read()).facts.length !== basis)
+    if (restsOnLook && (await MaskedRun.read(run)).factCount !== basis)
       throw new SagaError(REFUSED, 'The run has changed since the preview, so nothing was done. Look again.');
-    await backend.act(run, (acting) => carryOut(acting, intent, actorOf(request)));
-    return context.json({});
+    return context.json({ ...(await backend.act(run, (acting) => carryOut(acting, intent, actorOf(request)))) });
   });
 
   routes.get('/mail', async (context) => {

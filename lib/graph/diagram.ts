@@ -4,7 +4,7 @@ import { stepOf, stepsWithin, undoCalls } from '../contract/manifest/lookup';
 import type { ActionStep, ErrorRule, Manifest, Step } from '../contract/manifest/manifest';
 import type { Leftover } from '../ledger/facts';
 import type { Tone } from './palette';
-import { type PathStatus, type Standing, standingsOf } from './standings';
+import { type PathStatus, type Progress, progressByStep } from './progress';
 
 export interface DiagramOptions {
   /** A run's steps, as its report lists them. Steps that are not listed are drawn as not reached. */
@@ -17,7 +17,7 @@ interface StepItem {
   readonly title: string;
   readonly notes: readonly string[];
   readonly description?: string;
-  readonly standing?: Standing;
+  readonly progress?: Progress;
   readonly fallbacks: readonly Frame[];
 }
 
@@ -123,7 +123,7 @@ function gateTitle({ by, quorum, when }: NonNullable<ActionStep['approval']>): s
 }
 
 export function diagramOf(manifest: Manifest, options: DiagramOptions = {}): Diagram {
-  const standings = standingsOf(options.steps ?? [], options.leftovers ?? []);
+  const byStep = progressByStep(options.steps ?? [], options.leftovers ?? []);
   let hasBoundary = false;
 
   /** Lines cross the whole picture, so they are drawn only where steps run one after another. */
@@ -156,7 +156,7 @@ export function diagramOf(manifest: Manifest, options: DiagramOptions = {}): Dia
           rules.map(({ to }) => to),
         )
       : [];
-    const standing = standings.get(step.id);
+    const progress = byStep.get(step.id);
     const fallbacks = rules.map(
       ({ rule, to }): Frame => ({
         kind: 'frame',
@@ -172,7 +172,7 @@ export function diagramOf(manifest: Manifest, options: DiagramOptions = {}): Dia
       title: step.name,
       notes: notesOf(step),
       description: step.description,
-      standing,
+      progress,
       fallbacks,
     };
     if ('steps' in step) {
@@ -186,7 +186,7 @@ export function diagramOf(manifest: Manifest, options: DiagramOptions = {}): Dia
     }
     if (step.kind !== 'action') return [{ ...common, kind: 'card' }, ...lines];
     const gates: Mark[] = step.approval
-      ? [{ kind: 'gate', id: step.id, title: gateTitle(step.approval), isOpen: standing?.isAtGate }]
+      ? [{ kind: 'gate', id: step.id, title: gateTitle(step.approval), isOpen: progress?.isAtGate }]
       : [];
     return [...gates, ...lines, { ...common, kind: 'card', undo: undoOf(step) }];
   }

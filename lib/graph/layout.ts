@@ -41,12 +41,12 @@ const MAX_CARD = 330;
 const LANES_IN_A_ROW = 3;
 const LANE_GAP = 16;
 
-export function notesShown({ notes, standing }: Card | Frame): string[] {
-  return standing?.counts ? [...notes, standing.counts] : [...notes];
+export function notesShown({ notes, progress }: Card | Frame): string[] {
+  return progress?.counts ? [...notes, progress.counts] : [...notes];
 }
 
-export function badgeWidth({ standing }: Card | Frame): number {
-  return standing ? textWidth(standing.status, 10.5) + 14 : 0;
+export function badgeWidth({ progress }: Card | Frame): number {
+  return progress ? textWidth(progress.status, 10.5) + 14 : 0;
 }
 
 export function headHeight(item: Card | Frame): number {

@@ -13,8 +13,8 @@ function label(...lines: string[]): string {
   return `"${lines.map((line) => plain(line).replaceAll('#58; ', ': ')).join('<br/>')}"`;
 }
 
-function standingLines({ standing }: Card | Frame): string[] {
-  return standing ? [`(${standing.counts ?? standing.status})`] : [];
+function progressLines({ progress }: Card | Frame): string[] {
+  return progress ? [`(${progress.counts ?? progress.status})`] : [];
 }
 
 type Look = Tone | 'plain' | 'block';
@@ -54,7 +54,7 @@ class Flowchart {
     if (item.kind === 'card') this.card(item, name, indent);
     else if (item.kind === 'frame') {
       const title = [item.title, item.notes.join('; ')].filter(Boolean).join(': ');
-      this.nodes.push(`${indent}subgraph ${name} [${label([title, ...standingLines(item)].join(' '))}]`);
+      this.nodes.push(`${indent}subgraph ${name} [${label([title, ...progressLines(item)].join(' '))}]`);
       this.nodes.push(`${indent}  direction TB`);
       for (const lane of item.lanes) this.sequence(lane, `${indent}  `);
       this.nodes.push(`${indent}end`);
@@ -64,10 +64,10 @@ class Flowchart {
   }
 
   private card(card: Card, name: string, indent: string): void {
-    const { title, notes, undo, standing } = card;
+    const { title, notes, undo, progress } = card;
     const staying = undo && !undo.runs ? [undo.text] : [];
-    this.nodes.push(`${indent}${name}[${label(title, ...notes, ...staying, ...standingLines(card))}]`);
-    this.tone(name, standing?.tone ?? 'plain');
+    this.nodes.push(`${indent}${name}[${label(title, ...notes, ...staying, ...progressLines(card))}]`);
+    this.tone(name, progress?.tone ?? 'plain');
     if (!undo?.runs) return;
     this.nodes.push(`${indent}${name}u(${label(undo.text)})`);
     this.edges.push(`  ${name} -.- ${name}u`);

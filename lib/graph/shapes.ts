@@ -49,15 +49,15 @@ export class Shapes {
   }
 
   card(item: Card, { width, height }: Box): SvgElement {
-    const { standing, undo } = item;
+    const { progress, undo } = item;
     const top = headHeight(item);
     const corner = (dx: number, dy: number): string => `a${RADIUS} ${RADIUS} 0 0 1 ${dx * RADIUS} ${dy * RADIUS}`;
     const footer = `M0 ${top}H${width}V${height - RADIUS}${corner(-1, 1)}H${RADIUS}${corner(-1, -1)}z`;
-    const isLoud = ['leftover', 'unknown', 'waiting'].includes(standing?.status ?? '');
-    const undoTone = this.showsRun && undo?.tone === 'undo' && standing?.status !== 'undone' ? 'muted' : undo?.tone;
+    const isLoud = ['leftover', 'unknown', 'waiting'].includes(progress?.status ?? '');
+    const undoTone = this.showsRun && undo?.tone === 'undo' && progress?.status !== 'undone' ? 'muted' : undo?.tone;
     return element(
       'g',
-      { 'data-step': item.id, 'data-status': standing?.status, opacity: this.showsRun && !standing ? 0.7 : undefined },
+      { 'data-step': item.id, 'data-status': progress?.status, opacity: this.showsRun && !progress ? 0.7 : undefined },
       element('title', {}, [item.title, item.description, ...notesShown(item), undo?.text].filter(Boolean).join(' · ')),
       element('rect', { width, height, rx: RADIUS, fill: this.paint('surface') }),
       undoTone && element('path', { d: footer, fill: this.paint(`${undoTone}-soft`) }),
@@ -75,9 +75,9 @@ export class Shapes {
         height,
         rx: RADIUS,
         fill: 'none',
-        stroke: this.paint(standing?.tone ?? 'line'),
+        stroke: this.paint(progress?.tone ?? 'line'),
         'stroke-width': isLoud ? 2 : 1.2,
-        'stroke-dasharray': standing?.status === 'unknown' ? '6 3' : undefined,
+        'stroke-dasharray': progress?.status === 'unknown' ? '6 3' : undefined,
       }),
     );
   }
@@ -131,8 +131,8 @@ export class Shapes {
         this.text(fitText(note, Size.note, room), { x: Size.padding, y: 39 + index * Size.line }, Size.note, 'muted'),
       ),
     ];
-    if (!item.standing) return parts;
-    const { status, tone } = item.standing;
+    if (!item.progress) return parts;
+    const { status, tone } = item.progress;
     const x = width - badge - 8;
     return [
       ...parts,

@@ -157,6 +157,22 @@ export class Workspace implements Backend {
     throw outcome?.error;
   }
 
+  /** For reading. The saga's file is compiled only if something asks what is deployed. */
+  async current(run: Run): Promise<Run> {
+    const saved = readJson<Saved>(this.savedPath((await openingOf(run)).execution));
+    if (!saved) return run;
+    let manifest: Run['manifest'] | undefined;
+    const deployedNow = (): Run['manifest'] => (manifest ??= this.deployedNow(run, saved.file, () => {}).manifest);
+    const ports = {
+      ...this.readingPorts(run.ports.scope),
+      now: (): number => realTime() + saved.skippedMs,
+      get deployed(): Run['manifest'] {
+        return deployedNow();
+      },
+    };
+    return { ...run, ports };
+  }
+
   /** Gives a trial on a copy of the run the clock that `act` would use, and the same second try. Stores nothing. */
   async rehearse<T>(run: Run, trial: (now: () => number) => Promise<T>): Promise<T> {
     const saved = readJson<Saved>(this.savedPath((await openingOf(run)).execution));
@@ -193,11 +209,11 @@ export class Workspace implements Backend {
   }
 
   /** The saga's file as it is now stands for what is deployed. */
-  private deployedNow({ manifest }: Run, file: string): Deployed {
+  private deployedNow({ manifest }: Run, file: string, warn = this.options.warn): Deployed {
     try {
       return compileSaga(file);
     } catch (error) {
-      this.options.warn?.(`${file} cannot be used now, so the run goes on as it was defined. ${messageOf(error)}`);
+      warn?.(`${file} cannot be used now, so the run goes on as it was defined. ${messageOf(error)}`);
       return { manifest, definition: sagaMachine(manifest), recovery: recoveryMachine(manifest) };
     }
   }

@@ -1,4 +1,5 @@
 import { counted } from '../contract/data/counted';
+import { personOf } from '../contract/data/person';
 import { isHighRisk } from '../contract/manifest/lookup';
 import type { Risk } from '../contract/manifest/manifest';
 import type { Decision, Decisions, SignOff } from './decisions-file';
@@ -33,13 +34,7 @@ export function dayOf(ms: number): string {
 
 /** `Name <address>` is known by either half. */
 export function isSamePerson(one: string, other: string): boolean {
-  const namesOf = (person: string): string[] =>
-    person
-      .normalize('NFKC')
-      .toLowerCase()
-      .split(/[<>]/)
-      .map((part) => part.trim().replace(/\s+/g, ' '))
-      .filter(Boolean);
+  const namesOf = (person: string): string[] => person.normalize('NFKC').split(/[<>]/).map(personOf).filter(Boolean);
   return namesOf(one).some((name) => namesOf(other).includes(name));
 }
 

@@ -3,15 +3,17 @@ import type { Failure } from '../contract/errors';
 import { findStep } from '../contract/manifest/lookup';
 import type { Step } from '../contract/manifest/manifest';
 import { comparePositions, parsePath, positionOf } from '../contract/manifest/paths';
-import type { Choice, GateKind, Leftover, Outcome, Plan } from '../ledger/facts';
+import type { Choice, GateKind, GateOpened, Leftover, Plan } from '../ledger/facts';
 import { latestRound, openGates, type RunState, type StepState } from '../ledger/fold';
-import { maskerFor } from '../ledger/masker';
 import type { Run } from '../runtime/core/run';
-import { effectOf, presentAttempts, wasCalled } from '../runtime/protocol/effects';
-import { choicesAt, votersIn } from '../runtime/protocol/gate-rules';
+import { clearingOf, retryOf } from '../runtime/protocol/clearing';
+import { effectOf, presentAttempts, takeOf, wasCalled } from '../runtime/protocol/effects';
+import { choicesAt, signalNames, votersIn } from '../runtime/protocol/gate-rules';
 import type { Standing } from '../runtime/protocol/standing';
-import { standingOf } from '../runtime/protocol/standing';
 import type { StepStanding } from '../runtime/protocol/step-standing';
+import { type RunStatus, said } from './brief';
+import { maskedPlan, type Seen, see } from './masking';
+import { actionStepAt } from './plan-words';
 
 export type StepStatus = 'done' | 'not-done' | 'unknown' | 'undone' | 'mitigated' | 'skipped' | 'running' | 'waiting';
 
@@ -36,22 +38,35 @@ export interface GateReport {
   readonly reason?: string;
   readonly show?: Json;
   readonly signal?: string;
+  /** The name under which a signal reaches this step and no other. */
+  readonly signalName?: string;
+  /** Its time is up, and the sweeper has yet to record that. */
+  readonly isExpired?: true;
+  /** The gate is to exclude whoever asked for the run, and the start named nobody. */
+  readonly isRequesterUnnamed?: true;
+  /** In words: why an answer is not open, or who is not kept from giving one. */
+  readonly cautions?: readonly string[];
 }
 
 /** A run as people and programs read it, with sensitive data masked. */
 export interface RunReport {
   readonly run: string;
   readonly saga: string;
-  readonly outcome: Outcome | 'waiting' | 'running';
+  readonly outcome: RunStatus;
   readonly output: Json;
   readonly failure: Failure | null;
   readonly steps: readonly StepReport[];
   readonly leftovers: readonly Leftover[];
   readonly waiting: readonly GateReport[];
+  /** The run waits until no request of this step can still arrive, since an undo counts only from then. */
+  readonly quiet?: { readonly path: string; readonly until: string };
   readonly plan: Plan | null;
   readonly round: number;
   readonly correlationId: string;
 }
+
+export const UNNAMED_REQUESTER =
+  'This gate excludes whoever asked for the run, but the start named nobody, so it cannot keep them from approving.';
 
 function statusOf(step: Step, state: StepState, begun: StepStanding | undefined, isOpen: boolean): StepStatus {
   const decisions = [...state.gates.values()].map((gate) => gate.decision);
@@ -84,57 +99,87 @@ function stepReports({ manifest, state, steps, outcome }: Standing): StepReport[
   return rows.sort((a, b) => comparePositions(a.position, b.position)).map((row) => row.report);
 }
 
-function gateReports(run: Run, state: RunState): GateReport[] {
-  return openGates(state).map((gate) => {
-    const own = state.steps.get(gate.path) as StepState;
-    const step = findStep(run.manifest, parsePath(gate.path).id);
-    const reasons: Record<GateKind, string | undefined> = {
-      approval:
-        step?.kind === 'action' && step.effect.kind === 'irreversible'
-          ? step.effect.reason
-          : own.undoPlan?.needsApproval,
-      plan: latestRound(state).plan?.needsApproval,
-      escalation: gate.failure && `${gate.failure.error}: ${gate.failure.message}`,
-      signal: undefined,
-    };
-    return {
-      path: gate.path,
-      gate: gate.gate,
-      kind: gate.kind,
-      choices: choicesAt(run.manifest, state, gate, run.ports.now()),
-      expiresAt: new Date(gate.expiresAtMs).toISOString(),
-      group: gate.group,
-      quorum: gate.quorum,
-      approvedBy: votersIn(own.gates.get(gate.gate)?.votes ?? []),
-      reason: reasons[gate.kind],
-      show: gate.show ?? gate.input,
-      signal: gate.signal,
-    };
-  });
+/** What stands in the way of an answer, or weakens one. */
+function cautionsAt(seen: Seen, gate: GateOpened): string[] {
+  const { manifest, state, nowMs, hide } = seen;
+  if (nowMs >= gate.expiresAtMs) return ['This has expired, and can no longer be answered.'];
+  if (gate.kind !== 'escalation') return said(gate.isRequesterUnnamed && UNNAMED_REQUESTER);
+  const { obstacle } = clearingOf(manifest, state.steps, gate.path);
+  return said(
+    !retryOf(manifest, state.steps, gate.path) &&
+      'A retry could do it twice. Find out what happened, and resolve the step.',
+    obstacle && `It cannot be skipped: ${hide(obstacle)}.`,
+    seen.pivot && `The run is past its pivot, ${seen.pivot.path}, so it cannot roll back.`,
+  );
 }
 
-export async function reportOf(run: Run, known?: RunState): Promise<RunReport> {
-  const state = known ?? (await run.ledger.read());
+function reasonFor({ manifest, state }: Seen, { kind, path, failure }: GateOpened): string | undefined {
+  const effect = actionStepAt(manifest, path)?.effect;
+  const reasons: Record<GateKind, string | undefined> = {
+    approval: effect?.kind === 'irreversible' ? effect.reason : state.steps.get(path)?.undoPlan?.needsApproval,
+    plan: latestRound(state).plan?.needsApproval,
+    escalation: failure && `${failure.error}: ${failure.message}`,
+    signal: undefined,
+  };
+  return reasons[kind];
+}
+
+export function gateReport(seen: Seen, gate: GateOpened): GateReport {
+  const { manifest, state, nowMs, hide } = seen;
+  const cautions = cautionsAt(seen, gate);
+  return {
+    path: gate.path,
+    gate: gate.gate,
+    kind: gate.kind,
+    choices: choicesAt(manifest, state, gate, nowMs),
+    expiresAt: new Date(gate.expiresAtMs).toISOString(),
+    group: gate.group,
+    quorum: gate.quorum,
+    approvedBy: votersIn(state.steps.get(gate.path)?.gates.get(gate.gate)?.votes ?? []),
+    reason: hide(reasonFor(seen, gate)),
+    show: hide(gate.show ?? gate.input),
+    signal: gate.signal,
+    signalName: signalNames(manifest, gate)[0],
+    isExpired: nowMs >= gate.expiresAtMs || undefined,
+    isRequesterUnnamed: gate.isRequesterUnnamed,
+    cautions: cautions.length > 0 ? cautions : undefined,
+  };
+}
+
+/** Of the steps that a rollback or a clearing is about to undo, the last to become quiet. */
+function quietWait({ manifest, state, direction, live, nowMs }: Seen): RunReport['quiet'] {
+  const clearings = [...state.steps.values()]
+    .filter((own) => direction === 'forward' && !own.skipped && own.seals.some(({ take }) => take === takeOf(own)))
+    .map(({ path }) => clearingOf(manifest, state.steps, path));
+  const due =
+    direction === 'rollback' ? live : clearings.flatMap(({ tasks, steps }) => (tasks.length > 0 ? steps : []));
+  const [last] = due
+    .filter((each) => each.quietAtMs > nowMs && each.state.attempts.every(({ end }) => end))
+    .sort((a, b) => b.quietAtMs - a.quietAtMs);
+  return last && { path: last.path, until: new Date(last.quietAtMs).toISOString() };
+}
+
+export function reportOn(seen: Seen): RunReport {
+  const { run, state, failure, hide } = seen;
   const { plan, number } = latestRound(state);
-  const hide = maskerFor(run.manifest.sensitive, state);
-  const waiting = gateReports(run, state);
-  const standing = standingOf(run.manifest, state);
-  const { outcome, output, failure, leftovers } = standing;
-  const { type: _type, round: _round, format: _format, writer: _writer, atMs: _atMs, ...planOnly } = plan ?? {};
+  const waiting = openGates(state).map((gate) => gateReport(seen, gate));
+  const outcome = seen.outcome ?? (waiting.length > 0 ? 'waiting' : 'running');
   return {
     run: run.ref.id,
     saga: run.manifest.saga,
-    outcome: outcome ?? (waiting.length > 0 ? 'waiting' : 'running'),
-    output: hide(output),
+    outcome,
+    output: hide(seen.output),
     failure: failure ? { ...failure, message: hide(failure.message) } : null,
-    steps: stepReports(standing),
-    leftovers: leftovers.map((leftover) => ({
-      ...leftover,
-      reason: hide(leftover.reason),
-    })),
-    waiting: waiting.map((gate) => ({ ...gate, reason: hide(gate.reason), show: hide(gate.show) })),
-    plan: plan ? hide(planOnly as Plan) : null,
+    steps: stepReports(seen),
+    leftovers: seen.leftovers.map((leftover) => ({ ...leftover, reason: hide(leftover.reason) })),
+    waiting,
+    ...(outcome === 'running' && { quiet: quietWait(seen) }),
+    plan: plan ? maskedPlan(plan, hide) : null,
     round: number,
     correlationId: run.ref.correlationId,
   };
+}
+
+export async function reportOf(run: Run, known?: RunState): Promise<RunReport> {
+  return reportOn(see(run, known ?? (await run.ledger.read())));
 }

@@ -1,7 +1,11 @@
 import type { Manifest } from '../contract/manifest/manifest';
-import type { Actor, Begin, End, Fact, Late, PlanAdopted } from '../ledger/facts';
-import type { RunState } from '../ledger/fold';
+import type { Actor, Begin, Decision, End, Fact, Late, Verdict } from '../ledger/facts';
+import { emptyStep, fold, type RunState, roundOf, type StepState } from '../ledger/fold';
 import { maskerFor } from '../ledger/masker';
+import { resolutionOf } from '../runtime/protocol/effects';
+import { remedyOf } from '../runtime/protocol/undos';
+import { actionStepAt, planSentence } from './plan-words';
+import { UNNAMED_REQUESTER } from './report';
 
 /** One fact, told in words. */
 export interface Moment {
@@ -11,103 +15,156 @@ export interface Moment {
   readonly text: string;
 }
 
+type Words = Pick<Moment, 'tone' | 'text'>;
+type Result = Fact<End | Late>;
+
+const plain = (text: string): Words => ({ tone: 'plain', text });
+const good = (text: string): Words => ({ tone: 'good', text });
+const bad = (text: string): Words => ({ tone: 'bad', text });
+
 function actorText({ by, reason, unverified }: Actor): string {
   return `by ${by}${unverified ? ' (unverified)' : ''}${reason ? `: ${reason}` : ''}`;
 }
 
-function planText({ entries, source, halted }: PlanAdopted): string {
-  const verbs = {
-    undo: 'undo',
-    mitigate: 'mitigate',
-    covered: 'cover',
-    remains: 'leave',
-    manual: 'hand over',
-    blocked: 'cannot undo',
-  };
-  const listed = entries.slice(0, 8).map(({ kind, path }) => `${verbs[kind]} ${path}`);
-  if (entries.length > listed.length) listed.push(`${entries.length - listed.length} more`);
-  return `${source === 'model' ? "the model's" : 'the authored'} plan: ${listed.join(', then ') || 'nothing to undo'}${halted ? ` (halted: ${halted})` : ''}`;
+/** A fact's step as it was when the fact was written. */
+function stepAsOf({ facts }: RunState, { path, atMs }: { path: string; atMs: number }): StepState {
+  const own = facts.filter((fact) => 'path' in fact && fact.path === path && fact.atMs <= atMs);
+  return fold(own).steps.get(path) ?? emptyStep(path);
 }
 
-function attemptMoment(fact: End | Late, begin: Begin | undefined): Omit<Moment, 'atMs'> | undefined {
+/** Resolving an escalated step as done answers its gate with `retry`, though nothing is tried again. */
+export function wasResolved(state: RunState, decision: Fact<Decision>): boolean {
+  return decision.choice === 'retry' && resolutionOf(stepAsOf(state, decision))?.as === 'done';
+}
+
+function successWords(manifest: Manifest, state: RunState, fact: Result, action: string): Words {
+  const step = actionStepAt(manifest, fact.path);
+  if (fact.phase === 'do')
+    return fact.error
+      ? bad(`${action} took effect, but its output is lost. ${fact.message}`)
+      : good(`${action} succeeded`);
+  if (!step) return fact.output === true ? good(`${action} returned true`) : bad(`${action} did not return true`);
+  const tolerated = fact.error && `${action} answered ${fact.error}, which is tolerated`;
+  if (step.settleMs > 0 && !remedyOf(step, stepAsOf(state, fact)))
+    return plain(`${tolerated || `${action} ran`}, but that counts only once no request of the step can still arrive`);
+  const isMitigation = step.effect.kind === 'irreversible';
+  const part = !isMitigation && step.residue !== undefined ? ' in part' : '';
+  if (tolerated)
+    return good(`${tolerated}, so it counts as ${isMitigation ? 'mitigated' : 'undone'}${part}. ${fact.message}`);
+  return good(isMitigation ? `${action} mitigated it; the effect stays` : `${action} undid it${part}`);
+}
+
+function meaningOfFailure(manifest: Manifest, fact: Result, begin: Begin | undefined): string {
+  const effect = actionStepAt(manifest, fact.path)?.effect.kind;
+  if (effect === undefined || effect === 'read-only') return '';
+  const isRejected = fact.outcome === 'rejected';
+  if (fact.isQuiet && fact.error !== 'Saga.JobDeclined')
+    return ', a conflict that may be with its own earlier request, so it has to be asked again';
+  if (fact.isQuiet) return ', so only an earlier delivery may have acted';
+  if (fact.phase === 'do')
+    return isRejected
+      ? `, so ${fact.attempt > 1 ? 'this attempt did nothing' : 'nothing happened'}`
+      : ', so it may have taken effect';
+  const remedy = effect === 'irreversible' ? 'mitigated' : 'undone';
+  if (begin?.lacks) return `, and its request lacked ${begin.lacks}, so not known to be ${remedy}`;
+  return isRejected ? ', so this attempt did nothing' : `, so not known to be ${remedy}`;
+}
+
+function resultWords(manifest: Manifest, state: RunState, fact: Result): Words | null {
+  const begin = state.steps.get(fact.path)?.[fact.phase === 'do' ? 'attempts' : 'undos'][fact.attempt - 1]?.begin;
   const action = `${begin?.action}${fact.attempt > 1 ? ` (attempt ${fact.attempt})` : ''}${fact.type === 'late' ? ', late,' : ''}`;
-  if (fact.outcome === 'fenced') return undefined;
-  if (fact.outcome === 'done') return { tone: 'good', text: `${action} ${begin?.undoes ? 'undid it' : 'succeeded'}` };
-  const meaning =
-    fact.outcome === 'rejected'
-      ? 'nothing happened'
-      : fact.phase === 'do'
-        ? 'it may have taken effect'
-        : 'not known to be undone';
-  return { tone: 'bad', text: `${action} failed with ${fact.error}, so ${meaning}. ${fact.message}` };
+  switch (fact.outcome) {
+    case 'fenced':
+      return null;
+    case 'done':
+      return successWords(manifest, state, fact, action);
+    case 'rejected':
+    case 'unknown':
+      return bad(`${action} failed with ${fact.error}${meaningOfFailure(manifest, fact, begin)}. ${fact.message}`);
+  }
 }
 
-function momentOf(fact: Fact, state: RunState): Omit<Moment, 'atMs'> | undefined {
-  const plain = (text: string): Omit<Moment, 'atMs'> => ({ tone: 'plain', text });
+const DECIDED: Record<Decision['choice'], string> = {
+  approve: 'approved',
+  waived: 'approval waived',
+  reject: 'rejected',
+  retry: 'a retry was chosen',
+  skip: 'a skip was chosen',
+  rollback: 'given up',
+  expired: 'expired',
+  withdrawn: 'withdrawn',
+  signalled: 'signalled',
+};
+
+function decisionWords(state: RunState, fact: Fact<Decision>): Words {
+  if (wasResolved(state, fact)) return plain('the run goes on with it as resolved');
+  const who = fact.via === 'runtime' ? (fact.reason ? `: ${fact.reason}` : '') : ` ${actorText(fact)}`;
+  return (fact.choice === 'reject' || fact.choice === 'expired' ? bad : plain)(DECIDED[fact.choice] + who);
+}
+
+function verdictWords(state: RunState, { direction, failure, round }: Verdict): Words | null {
+  switch (direction) {
+    case 'commit':
+      return null;
+    case 'forward':
+      return plain('came to the pivot; once that may have happened, only forward');
+    case 'rollback': {
+      const cause = `${failure?.error}${failure?.step ? ` at ${failure.step}` : `. ${failure?.message}`}`;
+      return plain(`${roundOf(state, round).plan?.halted ? 'stopped' : 'rolling back'} after ${cause}`);
+    }
+  }
+}
+
+/** `null` where a fact needs no words, so that a kind without a case does not compile. */
+function wordsFor(manifest: Manifest, state: RunState, fact: Fact): Words | null {
   switch (fact.type) {
     case 'opening':
       return plain(
         `opened${fact.requestedBy ? ` for ${fact.requestedBy}` : ''}${fact.faults ? `, with the faults ${fact.faults.join(', ')}` : ''}`,
       );
     case 'begin':
-      return fact.waiver && fact.attempt === 1 ? plain(`approval waived: ${fact.waiver}`) : undefined;
+      return fact.waiver && fact.attempt === 1 ? plain(`approval waived: ${fact.waiver}`) : null;
     case 'end':
     case 'late':
-      return attemptMoment(
-        fact,
-        state.steps.get(fact.path)?.[fact.phase === 'do' ? 'attempts' : 'undos'][fact.attempt - 1]?.begin,
-      );
+      return resultWords(manifest, state, fact);
     case 'undo-failure':
-      return { tone: 'bad', text: `its undo could not run: ${fact.failure.message}` };
-    case 'skipped':
+      return bad(`its undo could not run: ${fact.failure.message}`);
+    case 'skipped': {
+      if (!fact.failure) return plain('skipped, as its "when" is false');
+      const staying = fact.leftovers?.map(({ path }) => path).join(', ');
       return plain(
-        fact.failure ? `left behind after ${fact.failure.error}; the run goes on` : 'skipped, as its "when" is false',
+        `the run goes on without it, after ${fact.failure.error}${staying ? `; left behind: ${staying}` : ''}`,
       );
-    case 'gate':
-      if (state.steps.get(fact.path)?.gates.get(fact.gate)?.decision?.choice === 'waived') return undefined;
-      return plain(
-        fact.signal
-          ? `waits for the signal "${fact.signal}"`
-          : `waits for a decision${fact.group ? ` from ${fact.group}` : ''}`,
-      );
+    }
+    case 'gate': {
+      if (state.steps.get(fact.path)?.gates.get(fact.gate)?.decision?.choice === 'waived') return null;
+      if (fact.signal) return plain(`waits for the signal "${fact.signal}"`);
+      const caution = fact.isRequesterUnnamed ? `. ${UNNAMED_REQUESTER}` : '';
+      return plain(`waits for a decision${fact.group ? ` from ${fact.group}` : ''}${caution}`);
+    }
     case 'vote':
       return plain(`one approval ${actorText(fact)}`);
-    case 'decision': {
-      const past: Record<string, string> = {
-        approve: 'approved',
-        waived: 'approval waived',
-        reject: 'rejected',
-        retry: 'retried',
-        skip: 'skipped',
-        rollback: 'given up',
-      };
-      const who = fact.via === 'runtime' ? (fact.reason ? `: ${fact.reason}` : '') : ` ${actorText(fact)}`;
-      return {
-        tone: ['reject', 'expired'].includes(fact.choice) ? 'bad' : 'plain',
-        text: `${past[fact.choice] ?? fact.choice}${who}`,
-      };
-    }
+    case 'decision':
+      return decisionWords(state, fact);
     case 'resolution':
       return plain(`resolved as ${fact.as} ${actorText(fact)}`);
     case 'signal':
       return plain(`the signal "${fact.name}" was sent ${actorText(fact)}`);
     case 'round':
       return plain(`round ${fact.round} opened (${fact.cause}) ${actorText(fact)}`);
-    case 'verdict': {
-      if (fact.direction !== 'rollback')
-        return fact.direction === 'forward' ? plain('reached the pivot; only forward from here') : undefined;
-      return plain(
-        `rolling back after ${fact.failure?.error}${fact.failure?.step ? ` at ${fact.failure.step}` : `. ${fact.failure?.message}`}`,
-      );
-    }
+    case 'resumed':
+      return plain(`resumed ${actorText(fact)}`);
+    case 'crossing':
+      return fact.failure ? plain('turned back while its pivot had not happened') : null;
+    case 'verdict':
+      return verdictWords(state, fact);
     case 'plan':
-      return plain(planText(fact));
-    case 'model-call':
-      return fact.problems.length > 0
-        ? { tone: 'bad', text: `${fact.model}: ${fact.problems[0]}` }
-        : plain(
-            `${fact.model} ${fact.turn?.uses.length ? `asks for ${fact.turn.uses.map(({ tool }) => tool).join(', ')}` : 'answered'}`,
-          );
+      return plain(planSentence(manifest, fact));
+    case 'model-call': {
+      if (fact.problems.length > 0) return bad(`${fact.model}: ${fact.problems[0]}`);
+      const tools = fact.turn?.uses.map(({ tool }) => tool).join(', ');
+      return plain(`${fact.model} ${tools ? `asks for ${tools}` : 'answered'}`);
+    }
     case 'undo-plan':
       return plain(fact.needsApproval ?? `its undo is planned${fact.action ? `: ${fact.action}` : ' as authored'}`);
     case 'forgotten':
@@ -115,9 +172,14 @@ function momentOf(fact: Fact, state: RunState): Omit<Moment, 'atMs'> | undefined
     case 'notified':
       return plain(`notice sent: ${fact.subject}`);
     case 'closing':
-      return { tone: fact.outcome === 'needs-attention' ? 'bad' : 'good', text: `closed as ${fact.outcome}` };
-    default:
-      return undefined;
+      return (fact.outcome === 'needs-attention' ? bad : good)(`closed as ${fact.outcome}`);
+    // What these record is told by the facts around them.
+    case 'seal':
+    case 'retake':
+    case 'entered':
+    case 'left':
+    case 'model-request':
+      return null;
   }
 }
 
@@ -129,9 +191,9 @@ export function inTimeOrder(facts: readonly Fact[]): Fact[] {
 export function timelineOf(manifest: Manifest, state: RunState): Moment[] {
   const hide = maskerFor(manifest.sensitive, state);
   return inTimeOrder(state.facts).flatMap((fact) => {
-    const moment = momentOf(fact, state);
-    return moment
-      ? [{ ...moment, text: hide(moment.text), atMs: fact.atMs, path: 'path' in fact ? fact.path : undefined }]
+    const words = wordsFor(manifest, state, fact);
+    return words
+      ? { ...words, text: hide(words.text), atMs: fact.atMs, path: 'path' in fact ? fact.path : undefined }
       : [];
   });
 }

@@ -132,7 +132,7 @@ describe('a mailed link', () => {
     const desk = await waiting();
     desk.deployment.redeploy(sagaOf(gated().replace('id: hold', 'id: reserve').replace('id: wire', 'id: pay')));
     const link = await desk.link(ADA);
-    expect((await desk.request('GET', link)).body).toContain('hold: undo by unmake');
+    expect((await desk.request('GET', link)).body).toContain('hold: undo with unmake');
     await desk.post(link, { choice: 'reject' });
     expect([(await desk.settle()).outcome, desk.effects]).toEqual(['rolled-back', []]);
   });
@@ -160,7 +160,7 @@ steps:
       - { id: wire, do: send, irreversible: Gone, onError: [{ errors: [Saga.Rejected], then: skip }] }`);
     await desk.run();
     const mails = await desk.mails(OPS);
-    expect(mails[0].text).toContain('If you reject\n  The run goes on without wire.');
+    expect(mails[0].text).toContain('If you reject\n  The run goes on without each[0].wire.');
     for (const [item, choice] of [
       [2, 'approve'],
       [0, 'reject'],

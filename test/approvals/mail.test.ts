@@ -39,7 +39,7 @@ describe('the mail for a gate', () => {
 
       If you reject, or nobody decides in time
         The run rolls back.
-        - hold: undo by unmake
+        - hold: undo with unmake
 
       The whole run:
         saga show --saga trial r1
@@ -75,7 +75,7 @@ steps:
   it('keeps its plan readable when a sensitive field is named like a part of one', async () => {
     const desk = new Desk(gated().replace('[iban]', '[path, action]'));
     await desk.run({ path: '/private/file' });
-    expect((await desk.mails())[0].text).toMatch(/path: \[masked\].*- hold: undo by unmake/s);
+    expect((await desk.mails())[0].text).toMatch(/path: \[masked\].*- hold: undo with unmake/s);
   });
 
   it('gives nobody a link if the gate names no group', async () => {
@@ -102,7 +102,9 @@ steps:
     await desk.run();
     const [mail] = await desk.mails(OPS);
     expect(mail.text).toContain('The rollback crosses wire, which cannot be undone.');
-    expect(mail.text).toContain('The plan, in order\n  - wire: cannot be undone, and stays\n  - hold: undo by unmake');
+    expect(mail.text).toContain(
+      'The plan, in order\n  - wire: stays, as it cannot be undone: A wire cannot be recalled\n  - hold: undo with unmake',
+    );
     await desk.post(mail.linkPath, { choice: 'reject' });
     await desk.settle();
     expect((await desk.mails(OPS)).at(-1)).toMatchObject({
@@ -154,7 +156,7 @@ steps:
     desk.faults['look book'] = ['Closed'];
     await desk.run({ cents: 500 });
     const [mail] = await desk.mails(OPS);
-    expect(mail.text).toContain('- pay: undo by refund with {"cents":500}');
+    expect(mail.text).toContain('- pay: undo with refund, given {"cents":500}');
     expect(mail.text).toMatch(/differs from the authored one\n {2}- pay: .*refund.*authored: .*unmake/);
     expect(mail.text).toContain('(not checked)\n  - The buyer is even');
     await desk.post(mail.linkPath, { choice: 'approve' });

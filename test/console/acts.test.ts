@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { consoleApp } from '../../lib/console/app';
 import { scriptedConverse } from '../../lib/model/scripted';
-import { Trial } from '../support/trial';
+import { consoleOver } from './over-trial';
 
 const GATED = `
 approvers: { ops: [a@example.com, b@example.com, c@example.com] }
@@ -12,33 +11,6 @@ steps:
 `;
 const PLAIN = 'steps: [{ id: hold, do: make, undo: unmake }, { id: pay, do: make, undo: refund }]';
 const ESCALATING = PLAIN.replace('undo: refund', 'undo: refund, onError: [{ then: escalate }]');
-
-/** The console's API over a trial, whose world keeps the effects. */
-async function consoleOver(yaml, faults = {}, settings = {}, deployment = {}) {
-  const trial = new Trial(yaml, deployment);
-  trial.faults = faults;
-  await trial.run();
-  const backend = {
-    sagas: async () => [trial.deployment.ports],
-    act: async (run, action) => {
-      await action(run);
-      await trial.settle();
-    },
-  };
-  const app = consoleApp({ backend, state: '', operator: 'a@example.com', files: [], ...settings }, 'token', new Map());
-  const ask = async (path, body) => {
-    const headers = { host: 'localhost', authorization: 'Bearer token' };
-    const request = {
-      method: body ? 'POST' : 'GET',
-      headers,
-      body: body && JSON.stringify({ saga: 'trial', run: 'r1', ...body }),
-    };
-    return (await app.request(`/api${path}`, request)).json();
-  };
-  const preview = (intent, more) => ask('/preview', { intent, ...more });
-  const act = async (intent, more) => ask('/act', { intent, basis: (await preview(intent, more)).basis, ...more });
-  return { trial, ask, preview, act, view: () => ask('/run?saga=trial&run=r1') };
-}
 
 const atShip = (verb) => ({ verb, path: 'ship', gate: 'approval-0' });
 const atPay = (verb) => ({ verb, path: 'pay', gate: 'escalation-0' });

@@ -4,7 +4,9 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from
 import { runIndex } from '../../lib/ledger/worklist';
 import { reviewFile } from '../../lib/review';
 import { locateRun } from '../../lib/runtime/operate/backend';
+import { decide } from '../../lib/runtime/operate/decisions';
 import { reportOf } from '../../lib/view/report';
+import { OPERATOR } from '../support/trial';
 import { launchChromium } from './chromium';
 import { type Shop, serveShop, withBlocker } from './served';
 
@@ -114,6 +116,17 @@ describe('the console in Chromium', () => {
     await inDialog().getByRole('button', { name: 'Reject' }).click();
     await inDialog().getByText('Your answer was not recorded').first().waitFor();
     expect((await reportFor('r1')).outcome).toBe('committed');
+  });
+
+  it('gives no tick to a cancel that another rollback beat while the dialog was open', async () => {
+    const { run } = await shop.start({ id: 'r1' });
+    await openRun('r1');
+    await page.getByRole('button', { name: 'Cancel run' }).click();
+    await inDialog().getByText('undo with refund').waitFor();
+    await shop.backend.act(run, (acting) => decide(acting, { path: 'ship', choice: 'reject' }, OPERATOR));
+    await inDialog().getByRole('button', { name: 'Cancel run' }).click();
+    await inDialog().getByText('Nothing was changed. Run "r1" is already rolled-back, after Saga.Rejected').waitFor();
+    expect(await page.getByRole('status').textContent()).toBe('');
   });
 
   it('shows markup in an id and in data as text, and masks what is sensitive', async () => {

@@ -2,7 +2,8 @@ import { describe, expect, it, vi } from 'vitest';
 import { inboxView } from '../../lib/console/inbox-view';
 import { listRuns, PAGE_SIZE, SEARCH_WINDOW } from '../../lib/console/run-list';
 import { MemoryStore } from '../../lib/ledger/memory-store';
-import { runIndex, worklist } from '../../lib/ledger/worklist';
+import { runIndex } from '../../lib/ledger/worklist';
+import { reportAttempt } from '../../lib/runtime/protocol/transitions/attempts';
 import { Trial } from '../support/trial';
 
 async function sagaWith(name, summaries) {
@@ -61,9 +62,14 @@ describe('the list of runs', () => {
   });
 
   it('does not list a rollback as clean once an effect has landed after it', async () => {
-    const saga = await sagaWith('shop', [{ run: 'r1', openedAtMs: 1, outcome: 'rolled-back' }]);
-    await worklist(saga.store, saga.scope).add({ kind: 'late', run: 'r1', path: 'pay', sinceMs: 2 });
-    expect((await listRuns([saga], {})).runs[0].outcome).toBe('needs-attention');
+    const trial = new Trial('steps: [{ id: pay, do: make, undo: unmake, retry: { attempts: 1 } }]');
+    trial.faults['make pay'] = ['Lost'];
+    await trial.run();
+    const run = await trial.find();
+    const listed = async () => (await listRuns([run.ports], {})).runs[0].outcome;
+    expect(await listed()).toBe('rolled-back');
+    await reportAttempt(run, (await run.ledger.readStep('pay')).attempts[0].begin, { outcome: 'done', output: null });
+    expect(await listed()).toBe('needs-attention');
   });
 });
 
@@ -75,7 +81,7 @@ describe('with 10,000 newer closed runs', () => {
     const query = vi.spyOn(ports.store, 'query');
     const itemsRead = async () => {
       query.mockClear();
-      expect((await inboxView([ports])).gates.map(({ run }) => run)).toEqual(['r1']);
+      expect((await inboxView({}, [ports])).gates.map(({ run }) => run)).toEqual(['r1']);
       return (await Promise.all(query.mock.results.map(({ value }) => value))).map((items) => items.length);
     };
     const before = await itemsRead();

@@ -84,6 +84,7 @@ describe('a risky saga', () => {
     const review = await project.current();
     expect(review).toMatchObject({ passed: false, signOff: { status: 'missing' } });
     await expect(signOff(review, { ...ANA, by: 'ANA@example.com' })).rejects.toThrow('second person');
+    await expect(signOff(review, { ...ANA, by: 'ana@example.com (Ana)' })).rejects.toThrow('second person');
     await signOff(review, { ...ANA, by: 'ben@example.com' });
     expect((await project.current()).passed).toBe(true);
     project.saga(`deadline: 1h\n${RISKY}`);

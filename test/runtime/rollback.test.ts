@@ -17,7 +17,7 @@ describe('a rollback', () => {
       'a make succeeded',
       'b make succeeded',
       'c make failed with SocketHangUp, so it may have taken effect. scripted fault in make c',
-      'c make (attempt 2) failed with Declined, so nothing happened. scripted fault in make c',
+      'c make (attempt 2) failed with Declined, so this attempt did nothing. scripted fault in make c',
       '- rolling back after Declined at c',
       '- the authored plan: undo c, then undo b, then undo a',
       'c unmake undid it',

@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { RESOLVED_AS } from '../../ledger/facts';
 import { actOptions, examples, type Register } from '../options';
 
 const ANSWERS = {
@@ -10,9 +11,8 @@ const ANSWERS = {
 
 const OPERATIONS = {
   cancel: 'roll back a run that is still going forward',
-
   resume: 'go on with a rollback that needs attention, or a run that was interrupted',
-  finish: 'close a run that halted past its pivot, once you have done the rest by hand',
+  finish: 'close as committed a run that you completed by hand past its pivot, or whose undo undid nothing',
 } as const;
 
 export const actCommands: Register = (program, output) => {
@@ -59,11 +59,7 @@ export const actCommands: Register = (program, output) => {
     .description('record what you found a step really did')
     .argument('<run>')
     .argument('<step>')
-    .addOption(
-      new Option('--as <finding>', 'what is true of the step')
-        .choices(['done', 'not-done', 'undone'])
-        .makeOptionMandatory(),
-    )
+    .addOption(new Option('--as <resolution>', 'what is true of the step').choices(RESOLVED_AS).makeOptionMandatory())
     .option('--output <json>', 'with --as done, what the step would have returned')
     .action(async (run, step, options) => (await acting()).resolve(run, step, options, output));
 

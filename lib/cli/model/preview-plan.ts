@@ -13,10 +13,12 @@ import { validatePlan } from '../../planner/validate-plan';
 import { parseFault } from '../../runtime/core/faults';
 import { approvalReason } from '../../runtime/protocol/authored-plan';
 import { readText } from '../../spec/load';
+import { maskedPlan } from '../../view/masking';
+import { planSections } from '../../view/plan-words';
 import { checkStepFlags, jsonArgument, varArguments } from '../inputs';
 import { Exit, type Output, plainText } from '../output';
+import { renderSections } from '../print-sections';
 import { readScript } from './model-source';
-import { modelNotes, planLines } from './print-plan';
 
 export interface PlanOptions {
   readonly fail: string[];
@@ -87,9 +89,7 @@ export async function previewPlan(file: string, options: PlanOptions, output: Ou
   const result = await modelPlan(briefing, options, calls);
   const problems = hide(result && 'problems' in result ? result.problems : []);
   const chosen = !result ? authored : 'value' in result ? result.value : fallbackPlan(briefing, problems);
-  const secrets = secretsOfFacts(state.facts, manifest.sensitive);
-  const hideIn = <T extends object>(record: T): T => maskFact(record, manifest.sensitive, secrets);
-  const plan = hideIn({ ...chosen, needsApproval: approvalReason(manifest, state, chosen) });
+  const plan = maskedPlan({ ...chosen, needsApproval: approvalReason(manifest, state, chosen) }, hide);
   const failure = { ...briefing.failure, message: hide(briefing.failure.message) };
   const verdict =
     problems.length > 0
@@ -102,8 +102,8 @@ export async function previewPlan(file: string, options: PlanOptions, output: Ou
   const lines = [
     `After ${plainText(failure.error)}${failure.step ? ` at ${failure.step}` : ''}. Outputs are stubs or fixtures, and nothing was run.`,
     ...(result ? verdict : []),
-    ...planLines(plan),
-    ...modelNotes(plan),
+    ...(plan.needsApproval ? [`It would wait for a person. ${plainText(plan.needsApproval)}`] : []),
+    ...renderSections(planSections(manifest, { ...plan, modelProblem: undefined })),
   ];
   output.result(
     {
@@ -112,8 +112,8 @@ export async function previewPlan(file: string, options: PlanOptions, output: Ou
       valid: result ? problems.length === 0 : null,
       problems,
       plan,
-      authored: hideIn(authored),
-      calls: hideIn(calls),
+      authored: maskedPlan(authored, hide),
+      calls: maskFact(calls, manifest.sensitive, secretsOfFacts(state.facts, manifest.sensitive)),
     },
     () => lines.join('\n'),
     problems.length > 0 ? Exit.notPassed : Exit.ok,

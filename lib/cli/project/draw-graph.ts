@@ -37,8 +37,8 @@ export async function drawGraph(file: string | undefined, options: GraphOptions,
   if (['.png', '.jpg', '.jpeg', '.pdf'].includes(extension))
     throw misuse(`A graph is SVG or Mermaid, not ${extension}. Name a .svg, .mmd or .md file.`);
   const format = options.format ?? (extension === '.svg' ? 'svg' : 'mermaid');
-  const { manifest, ...standing } = await subjectOf(file, options, output);
-  const graph = (format === 'svg' ? toSvg : toMermaid)(manifest, standing);
+  const { manifest, ...progress } = await subjectOf(file, options, output);
+  const graph = (format === 'svg' ? toSvg : toMermaid)(manifest, progress);
   const document = { saga: manifest.saga, format, graph, file: out };
   if (out === undefined) return output.result(document, () => graph);
   try {

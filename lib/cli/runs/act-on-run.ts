@@ -23,20 +23,20 @@ async function act(
   options: ActOptions,
   output: Output,
   wanted: Outcomes,
-  action: (run: Run, actor: Actor) => Promise<unknown>,
+  action: (run: Run, actor: Actor) => Promise<operations.Acted>,
 ): Promise<void> {
   const backend = await openBackend(options, output);
   const run = await locateRun(backend, id, options.saga);
   checkStepFlags(run.manifest, options);
   const actor = await actorOn(backend, options);
-  await backend.act(run, (acting) => action(acting, actor));
+  const { moot } = await backend.act(run, (acting) => action(acting, actor));
   await answerOnStack(backend, run, options);
-  await printRun(backend, run, output, { where: options, wanted });
+  await printRun(backend, run, output, { where: options, wanted, moot });
 }
 
 export function answer(id: string, path: string, choice: Choice, options: ActOptions, output: Output): Promise<void> {
   const wanted: Outcomes = path === 'plan' || choice === 'reject' ? TURNED_BACK : ['committed'];
-  return act(id, options, output, wanted, (run, actor) => decide(run, { path, choice }, actor));
+  return act(id, options, output, wanted, (run, actor) => decide(run, { path, choice }, actor).then(() => ({})));
 }
 
 const OPERATIONS = {
@@ -61,7 +61,9 @@ export function resolve(
     as: options.as,
     output: options.output === undefined ? undefined : jsonArgument('--output', options.output),
   };
-  return act(id, options, output, [...TURNED_BACK, 'committed'], (run, actor) => resolveStepAs(run, request, actor));
+  return act(id, options, output, [...TURNED_BACK, 'committed'], (run, actor) =>
+    resolveStepAs(run, request, actor).then(() => ({})),
+  );
 }
 
 export function signal(
@@ -73,7 +75,7 @@ export function signal(
   const data = jsonArgument('--data', options.data ?? 'null');
   return act(id, options, output, ['committed'], async (run, actor) => {
     await checkSignal(run, name);
-    if (!(await sendSignal(run.ports, id, name, data, actor)))
-      output.note('This signal was sent before, and the first one stands.');
+    const isFirst = await sendSignal(run.ports, id, name, data, actor);
+    return isFirst ? {} : { moot: 'This signal was sent before, and the first one stands.' };
   });
 }

@@ -1,12 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import { misuse } from '../../contract/errors';
 import { compareWithArchive } from '../../ledger/compare';
-import { maskFact, secretsOfFacts } from '../../ledger/fact-masks';
 import type { Fact } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
 import { type Backend, locateRun } from '../../runtime/operate/backend';
 import { forget } from '../../runtime/operate/operations';
-import { inTimeOrder, timelineOf } from '../../view/timeline';
+import { MaskedRun } from '../../view/masked-run';
 import type { ActOptions, WhereOptions } from '../options';
 import { Exit, type Output, plainText, table } from '../output';
 import { actorOn, openBackend } from './backends';
@@ -76,16 +75,12 @@ export async function audit(
   const backend = await openBackend(options, output);
   const run = await locateRun(backend, id, options.saga);
   if (options.verify) return verify(backend, run, output);
-  const state = await run.ledger.read();
-  const { sensitive } = run.manifest;
-  const secrets = secretsOfFacts(state.facts, sensitive);
-  const facts = inTimeOrder(state.facts).map(
-    (fact): Row => ({ at: new Date(fact.atMs).toISOString(), run: id, ...maskFact(fact, sensitive, secrets) }),
-  );
+  const masked = await MaskedRun.read(run);
+  const facts = masked.facts().map((fact): Row => ({ at: new Date(fact.atMs).toISOString(), run: id, ...fact }));
   output.result({ run: id, facts }, () => {
     if (options.format === 'csv') return asCsv(facts);
     if (options.format === 'jsonl') return facts.map((fact) => plainText(JSON.stringify(fact))).join('\n');
-    return `Run ${plainText(id)} of ${run.manifest.saga}, from ${facts[0]?.at}\n${renderTimeline(timelineOf(run.manifest, state), output)}`;
+    return `Run ${plainText(id)} of ${run.manifest.saga}, from ${facts[0]?.at}\n${renderTimeline(masked.timeline(), output)}`;
   });
 }
 

@@ -1,20 +1,16 @@
 import { formatDuration } from '../../contract/data/durations';
 import type { Run } from '../../runtime/core/run';
 import type { Backend } from '../../runtime/operate/backend';
-import { type GateReport, type RunReport, reportOf } from '../../view/report';
-import { type Moment, timelineOf } from '../../view/timeline';
-import { modelNotes } from '../model/print-plan';
+import { MEANINGS, quietSentence } from '../../view/brief';
+import { MaskedRun } from '../../view/masked-run';
+import type { Advice } from '../../view/offers';
+import { modelSections, planSections } from '../../view/plan-words';
+import type { GateReport, RunReport } from '../../view/report';
+import type { Moment } from '../../view/timeline';
 import type { WhereOptions } from '../options';
 import { Exit, type Output, plainText, shellWord, table } from '../output';
+import { renderSections } from '../print-sections';
 
-const MEANINGS: Record<RunReport['outcome'], string> = {
-  committed: 'it went through',
-  'rolled-back': 'no effect remains',
-  mitigated: 'only declared effects remain',
-  'needs-attention': 'effects may remain, and a person must act',
-  waiting: 'it needs an answer',
-  running: 'it has not closed yet',
-};
 const SHOWN_MOMENTS = 60;
 
 export function renderTimeline(moments: readonly Moment[], { colors }: Output): string {
@@ -36,22 +32,35 @@ function whereFlags({ state, stack, saga }: WhereOptions): string {
     .join('');
 }
 
-export function renderGate(run: string, gate: GateReport, where: WhereOptions): string {
-  const command = (verb: string, what = gate.path): string =>
-    `  saga ${verb} ${shellWord(run)} ${shellWord(what)}${whereFlags(where)}`;
-  const verbs = { approve: 'approve', reject: 'reject', retry: 'retry', skip: 'skip', rollback: 'reject' };
+/** Commands are printed ready to paste, with a word in capitals where the reader must fill one in. */
+function command(verb: string, words: readonly string[], where: WhereOptions): string {
+  const flags: Record<string, string> = { resolve: ' --as RESOLUTION', finish: ' --reason TEXT' };
+  return `  saga ${verb} ${words.map(shellWord).join(' ')}${flags[verb] ?? ''}${whereFlags(where)}`;
+}
+
+export function renderGate(run: string, gate: GateReport, resolvable: readonly string[], where: WhereOptions): string {
+  const { path, choices, signalName, cautions = [] } = gate;
+  const verbs = [
+    ...choices.map((choice) => (choice === 'rollback' ? 'reject' : choice)),
+    ...(resolvable.includes(path) ? ['resolve'] : []),
+    ...(signalName !== undefined && !gate.isExpired ? ['signal'] : []),
+  ];
   return [
-    `Waiting at ${gate.path} until ${gate.expiresAt}${gate.reason ? `: ${plainText(gate.reason)}` : ''}`,
+    `Waiting at ${path} until ${gate.expiresAt}${gate.reason ? `: ${plainText(gate.reason)}` : ''}`,
     ...(gate.show === undefined ? [] : [`  ${plainText(JSON.stringify(gate.show)).slice(0, 400)}`]),
     ...(gate.quorum > 1 ? [`  ${gate.approvedBy.length} of ${gate.quorum} approvals so far`] : []),
-    ...(gate.signal === undefined
-      ? gate.choices.map((choice) => command(verbs[choice]))
-      : [command('signal', gate.signal)]),
+    ...cautions.map((caution) => `  ${plainText(caution)}`),
+    ...verbs.map((verb) => command(verb, [run, signalName ?? path], where)),
   ].join('\n');
 }
 
-function renderRun(report: RunReport, moments: readonly Moment[], where: WhereOptions, output: Output): string {
-  const { run, outcome, failure, leftovers, plan } = report;
+function renderAdvice(run: string, { verb, when, path }: Advice, where: WhereOptions): string {
+  return `${when}:\n${command(verb, path === undefined ? [run] : [run, path], where)}`;
+}
+
+function renderRun({ manifest }: Run, masked: MaskedRun, where: WhereOptions, output: Output): string {
+  const [report, moments] = [masked.report(), masked.timeline()];
+  const { run, outcome, failure, leftovers, plan, quiet, waiting } = report;
   const paint =
     outcome === 'needs-attention'
       ? output.colors.red
@@ -70,6 +79,7 @@ function renderRun(report: RunReport, moments: readonly Moment[], where: WhereOp
     '',
   ];
   lines.push(`Run ${plainText(run)} is ${output.colors.bold(paint(outcome))}: ${MEANINGS[outcome]}.`);
+  if (quiet) lines.push(quietSentence(quiet));
   if (failure)
     lines.push(plainText(`Cause: ${failure.error}${failure.step ? ` at ${failure.step}` : ''}. ${failure.message}`));
   if (report.output !== null) lines.push(`Output: ${plainText(JSON.stringify(report.output)).slice(0, 2000)}`);
@@ -82,10 +92,14 @@ function renderRun(report: RunReport, moments: readonly Moment[], where: WhereOp
       ),
     );
   if (leftovers.length > 30) lines.push(`  … ${leftovers.length - 30} more; --json has them all`);
-  if (plan) lines.push(...modelNotes(plan));
-  if (outcome === 'needs-attention')
-    lines.push(`Mend the cause, then: saga resume ${shellWord(run)}${whereFlags(where)}`);
-  return [...lines, ...report.waiting.map((gate) => renderGate(run, gate, where))].join('\n');
+  const isPlanAsked = waiting.some(({ kind }) => kind === 'plan');
+  if (plan) lines.push(...renderSections(isPlanAsked ? planSections(manifest, plan) : modelSections(plan)));
+  const { resolvable } = masked.offers();
+  return [
+    ...lines,
+    ...masked.advice().map((advice) => renderAdvice(run, advice, where)),
+    ...waiting.map((gate) => renderGate(run, gate, resolvable, where)),
+  ].join('\n');
 }
 
 export interface PrintOptions {
@@ -93,19 +107,27 @@ export interface PrintOptions {
   /** The outcomes that the command was after. @default any */
   readonly wanted?: readonly RunReport['outcome'][];
   readonly isDuplicate?: boolean;
+  /** Why the command changed nothing. */
+  readonly moot?: string;
 }
 
 export async function printRun(
   backend: Backend,
   run: Run,
   output: Output,
-  { where, wanted, isDuplicate }: PrintOptions,
+  { where, wanted, isDuplicate, moot }: PrintOptions,
 ): Promise<void> {
-  const state = await run.ledger.read();
-  const report = await reportOf(run, state);
-  const document = { ...report, transitions: await backend.transitions(run), ...(isDuplicate && { duplicate: true }) };
+  const masked = await MaskedRun.read((await backend.current?.(run)) ?? run);
+  const report = masked.report();
+  const document = {
+    ...report,
+    transitions: await backend.transitions(run),
+    ...(isDuplicate && { duplicate: true }),
+    moot,
+  };
   if (isDuplicate)
     output.note(`Run ${plainText(report.run)} was started before, so nothing ran again. This is that run.`);
   const exitCode = !wanted || wanted.includes(report.outcome) ? Exit.ok : Exit.notPassed;
-  output.result(document, () => renderRun(report, timelineOf(run.manifest, state), where, output), exitCode);
+  const unchanged = moot ? `\n${output.colors.yellow(`This command changed nothing. ${plainText(moot)}`)}` : '';
+  output.result(document, () => renderRun(run, masked, where, output) + unchanged, exitCode);
 }

@@ -1,8 +1,10 @@
 import { misuse } from '../../contract/errors';
-import { type GateWork, runIndex, worklist } from '../../ledger/worklist';
+import { type GateWork, worklist } from '../../ledger/worklist';
 import { findRun } from '../../runtime/core/run';
-import { locateRun, sagaNameOf, sagasNamed } from '../../runtime/operate/backend';
-import { reportOf } from '../../view/report';
+import { locateRun, sagasNamed } from '../../runtime/operate/backend';
+import { runRows } from '../../view/listing';
+import { MaskedRun } from '../../view/masked-run';
+import type { GateReport } from '../../view/report';
 import type { WhereOptions } from '../options';
 import { type Output, plainText, table } from '../output';
 import { openBackend } from './backends';
@@ -19,20 +21,8 @@ export async function runs(options: WhereOptions & { limit: string }, output: Ou
     throw misuse(`--limit takes a whole number, and got ${JSON.stringify(options.limit)}.`);
   const found = [];
   for (const ports of await sagasNamed(await openBackend(options, output), options.saga)) {
-    const gates = ['gate/', 'signal/'].map((prefix) => worklist(ports.store, ports.scope).list({ prefix }));
-    const waiting = new Set((await Promise.all(gates)).flat().map((work) => work.run));
-    for (const { run, outcome, openedAtMs, error } of await runIndex(ports.store, ports.scope).list({
-      descending: true,
-      limit,
-    })) {
-      found.push({
-        run,
-        saga: sagaNameOf(ports),
-        outcome: outcome ?? (waiting.has(run) ? 'waiting' : 'running'),
-        openedAt: new Date(openedAtMs).toISOString(),
-        error,
-      });
-    }
+    for (const { run, saga, outcome, openedAtMs, error } of await runRows(ports, { limit }))
+      found.push({ run, saga, outcome, openedAt: new Date(openedAtMs).toISOString(), error });
   }
   const newest = found.sort((a, b) => b.openedAt.localeCompare(a.openedAt)).slice(0, limit);
   const rows = newest.map(({ run, saga, outcome, openedAt, error = '' }) => [
@@ -48,15 +38,23 @@ export async function runs(options: WhereOptions & { limit: string }, output: Ou
 }
 
 export async function approvals(options: WhereOptions, output: Output): Promise<void> {
-  const found = [];
-  for (const ports of await sagasNamed(await openBackend(options, output), options.saga)) {
+  const backend = await openBackend(options, output);
+  const found: { gate: GateReport & { run: string; saga: string }; text: string }[] = [];
+  for (const ports of await sagasNamed(backend, options.saga)) {
     const gates = await worklist(ports.store, ports.scope).list<GateWork>({ prefix: 'gate/' });
     for (const id of new Set(gates.map((gate) => gate.run))) {
-      const { waiting, saga } = await reportOf(await findRun(ports, id));
-      found.push(...waiting.filter((gate) => gate.kind !== 'signal').map((gate) => ({ run: id, saga, ...gate })));
+      const run = await findRun(ports, id);
+      const masked = await MaskedRun.read((await backend.current?.(run)) ?? run);
+      const { waiting, saga } = masked.report();
+      for (const gate of waiting.filter(({ kind }) => kind !== 'signal')) {
+        const text = `${saga}, run ${plainText(id)}\n${renderGate(id, gate, masked.offers().resolvable, options)}`;
+        found.push({ gate: { run: id, saga, ...gate }, text });
+      }
     }
   }
-  const open = found.sort((a, b) => a.expiresAt.localeCompare(b.expiresAt));
-  const blocks = open.map((gate) => `${gate.saga}, run ${plainText(gate.run)}\n${renderGate(gate.run, gate, options)}`);
-  output.result({ approvals: open }, () => blocks.join('\n\n') || 'Nothing waits for a decision.');
+  found.sort((a, b) => a.gate.expiresAt.localeCompare(b.gate.expiresAt));
+  output.result(
+    { approvals: found.map(({ gate }) => gate) },
+    () => found.map(({ text }) => text).join('\n\n') || 'Nothing waits for a decision.',
+  );
 }

@@ -1,7 +1,8 @@
-import { misuse } from '../../contract/errors';
+import { misuse, SagaError } from '../../contract/errors';
 import type { Run } from '../../runtime/core/run';
 import { sagasNamed } from '../../runtime/operate/backend';
 import { undo } from '../../runtime/operate/operations';
+import { REFUSED } from '../../runtime/operate/refusals';
 import { type RangeEntry, undoRange } from '../../runtime/operate/undo-range';
 import { parseDuration } from '../../spec/duration';
 import { reportOf } from '../../view/report';
@@ -47,8 +48,9 @@ export async function undoMany(options: RangeOptions, output: Output): Promise<v
   const actor = await actorOn(backend, options);
   const outcomes = new Map<string, string>();
   const result = await undoRange(await sagasNamed(backend, options.saga), request, async (run: Run) => {
-    await backend.act(run, (each) => undo(each, actor));
+    const { moot } = await backend.act(run, (each) => undo(each, actor));
     outcomes.set(`${run.manifest.saga}/${run.ref.id}`, (await reportOf(run)).outcome);
+    if (moot) throw new SagaError(REFUSED, moot);
   });
   const runs = result.runs.map((entry) => ({
     ...entry,

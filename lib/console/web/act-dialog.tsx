@@ -1,6 +1,7 @@
 import { createContext, type JSX } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { parseOutsideJson } from '../../runtime/core/outside-json';
+import type { Acted } from '../../runtime/operate/operations';
 import type { Intent } from '../intents';
 import type { Preview } from '../preview';
 import { call } from './api';
@@ -13,9 +14,11 @@ export interface Act {
   readonly saga: string;
   readonly run: string;
   readonly intent: Intent;
+  /** Of a resolve: the step has a mitigation that may have gone out. */
+  readonly isMitigable?: boolean;
 }
 
-type Finding = Extract<Intent, { verb: 'resolve' }>['as'];
+type Resolution = Extract<Intent, { verb: 'resolve' }>['as'];
 
 /** Opens the preview of an act. It lives above the pages, so that an update cannot take it from under a person. */
 export const ProposeContext = createContext<(act: Act) => void>(() => {});
@@ -24,20 +27,23 @@ const VERBS: Record<Intent['verb'], { label: string; done: string; look: string 
   approve: { label: 'Approve', done: 'Approval recorded', look: 'primary' },
   retry: { label: 'Retry', done: 'Retry recorded', look: 'primary' },
   resume: { label: 'Resume', done: 'Resumed', look: 'primary' },
-  finish: { label: 'Finish by hand', done: 'Finished', look: '' },
+  finish: { label: 'Finish', done: 'Finished', look: '' },
   skip: { label: 'Skip', done: 'Skip recorded', look: '' },
-  resolve: { label: 'Resolve', done: 'Finding recorded', look: '' },
+  resolve: { label: 'Resolve', done: 'Resolution recorded', look: '' },
   reject: { label: 'Reject', done: 'Rejection recorded', look: 'danger' },
   rollback: { label: 'Roll back', done: 'Rollback recorded', look: 'danger' },
   cancel: { label: 'Cancel run', done: 'Cancelled', look: 'danger' },
   undo: { label: 'Undo run', done: 'Undo started', look: 'danger' },
 };
 
-const FINDINGS: Record<Finding, string> = {
+const RESOLUTIONS: Record<Resolution, string> = {
   done: 'It took effect, and still holds',
   'not-done': 'It never took effect',
   undone: 'It has been reversed by hand',
+  mitigated: 'It took effect, and its mitigation has gone out',
 };
+
+const UNCHANGED = 'Nothing was changed.';
 
 export function ActButton(act: Act): JSX.Element {
   const propose = useContext(ProposeContext);
@@ -84,15 +90,15 @@ interface Props {
 
 export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
   const { operator, stack } = useContext(OverviewContext);
-  const [finding, setFinding] = useState<Finding>();
+  const [resolution, setResolution] = useState<Resolution>();
   const [by, setBy] = useState(operator);
   const [tries, setTries] = useState(0);
   const [looked, setLooked] = useState<{ of: string; preview: Preview }>();
   const [problem, setProblem] = useState<string>();
   const [isBusy, setBusy] = useState(false);
 
-  // A finding has no default: the person must say what they found.
-  const intent = act.intent.verb === 'resolve' ? finding && { ...act.intent, as: finding } : act.intent;
+  // A resolution has no default: the person must say what they found.
+  const intent = act.intent.verb === 'resolve' ? resolution && { ...act.intent, as: resolution } : act.intent;
   const question = JSON.stringify([intent, by, tries]);
   useEffect(() => {
     let isCurrent = true;
@@ -116,13 +122,14 @@ export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
     setBusy(true);
     try {
       const output = outputIn(String(form.get('output') ?? ''));
-      await call('/act', {
+      const { moot } = await call<Acted>('/act', {
         ...act,
         intent: { ...intent, output },
         by,
         reason: form.get('reason'),
         basis: preview?.basis,
       });
+      if (moot) throw new Error(`${UNCHANGED} ${moot}`);
       onDone(done);
     } catch (error) {
       setProblem((error as Error).message);
@@ -147,20 +154,25 @@ export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
           {act.intent.verb === 'resolve' && (
             <fieldset>
               <legend>What did you find in the target system?</legend>
-              {(Object.keys(FINDINGS) as Finding[]).map((each) => (
-                <label key={each} class="choice">
-                  <input type="radio" name="finding" checked={finding === each} onChange={() => setFinding(each)} />
-                  {FINDINGS[each]}
-                </label>
-              ))}
+              {(Object.keys(RESOLUTIONS) as Resolution[])
+                .filter((each) => each !== 'mitigated' || act.isMitigable)
+                .map((each) => (
+                  <label key={each} class="choice">
+                    <input
+                      type="radio"
+                      name="resolution"
+                      checked={resolution === each}
+                      onChange={() => setResolution(each)}
+                    />
+                    {RESOLUTIONS[each]}
+                  </label>
+                ))}
             </fieldset>
           )}
-          {preview ? (
-            <PreviewOf preview={preview} />
-          ) : (
-            intent && !problem && <p class="quiet">Working out what this will do…</p>
-          )}
-          {finding === 'done' && (
+          {preview
+            ? !(preview.isRefused && problem?.startsWith(UNCHANGED)) && <PreviewOf preview={preview} />
+            : intent && !problem && <p class="quiet">Working out what this will do…</p>}
+          {resolution === 'done' && (
             <label>
               Output <small>optional: what the step would have returned, as JSON</small>
               <textarea name="output" rows={2} class="mono" />

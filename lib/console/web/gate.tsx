@@ -1,15 +1,14 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { Link } from 'wouter-preact';
-import type { Section } from '../../approvals';
-import type { GateView } from '../gate-view';
+import type { GateBrief } from '../../view/gate-brief';
 import { ActButton } from './act-dialog';
 import { Icon } from './icon';
 import { runLink } from './navigation';
-import { Plain, Rows, When } from './values';
+import { Plain, SectionOf, When } from './values';
 
 const GLIMPSED_ROWS = 4;
 
-function Answers({ gate: { saga, run, path, gate, options } }: { gate: GateView }): JSX.Element {
+function Answers({ gate: { saga, run, path, gate, options } }: { gate: GateBrief }): JSX.Element {
   return (
     <div class="buttons">
       {options.map(({ choice }) => (
@@ -19,7 +18,7 @@ function Answers({ gate: { saga, run, path, gate, options } }: { gate: GateView 
   );
 }
 
-function Terms({ gate: { group, quorum, approvedBy, expiresAtMs } }: { gate: GateView }): JSX.Element {
+function Terms({ gate: { group, quorum, approvedBy, expiresAtMs } }: { gate: GateBrief }): JSX.Element {
   return (
     <>
       {group && `asked of ${group} · `}
@@ -30,29 +29,8 @@ function Terms({ gate: { group, quorum, approvedBy, expiresAtMs } }: { gate: Gat
   );
 }
 
-function SectionOf({ section }: { section: Section }): JSX.Element {
-  const { heading, lines = [], items = [], rows = [], omitted, isWarning } = section;
-  return (
-    <div class={isWarning ? 'caution' : undefined}>
-      <h3>{heading}</h3>
-      {lines.map((line) => (
-        <p key={line}>{line}</p>
-      ))}
-      {items.length > 0 && (
-        <ul>
-          {items.map((item) => (
-            <li key={item}>{item}</li>
-          ))}
-        </ul>
-      )}
-      {rows.length > 0 && <Rows rows={rows} />}
-      {omitted ? <p class="quiet">… and {omitted} more</p> : null}
-    </div>
-  );
-}
-
 /** The whole question, on its run's page. */
-export function GateCard({ gate, children }: { gate: GateView; children?: ComponentChildren }): JSX.Element {
+export function GateCard({ gate, children }: { gate: GateBrief; children?: ComponentChildren }): JSX.Element {
   return (
     <section class="panel asking warn" aria-label={gate.topic}>
       <header>
@@ -78,8 +56,8 @@ export function GateCard({ gate, children }: { gate: GateView; children?: Compon
 }
 
 /** Enough of the question to tell it from the others, in the inbox. */
-export function GateRow({ gate }: { gate: GateView }): JSX.Element {
-  const warning = gate.sections.find((section) => section.isWarning)?.lines?.[0];
+export function GateRow({ gate }: { gate: GateBrief }): JSX.Element {
+  const warnings = gate.sections.flatMap(({ isWarning, lines = [] }) => (isWarning ? lines.slice(0, 1) : []));
   const rows = gate.sections.find((section) => section.rows?.length)?.rows ?? [];
   return (
     <li class="item">
@@ -90,7 +68,9 @@ export function GateRow({ gate }: { gate: GateView }): JSX.Element {
         <Link href={runLink(gate)} class="item-title" data-row>
           <Plain text={gate.run} /> <span>{gate.title}</span>
         </Link>
-        {warning && <p>{warning}</p>}
+        {warnings.map((warning) => (
+          <p key={warning}>{warning}</p>
+        ))}
         <p class="chips">
           {rows.slice(0, GLIMPSED_ROWS).map(([label, value]) => (
             <span key={label}>

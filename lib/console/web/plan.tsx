@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { counted } from '../../contract/data/counted';
-import type { PlanLine } from '../plan-lines';
-import type { ModelCallView, PlanView } from '../run-view';
+import type { ModelCallView, PlanView } from '../../view/details';
+import type { PlanLine } from '../../view/plan-words';
 import { Icon } from './icon';
 import { Note, Panel, useFirst } from './layout';
-import { Badge, Data, Plain, Rows } from './values';
+import { Badge, Data, Plain, SectionOf } from './values';
 
 export function PlanLines({ lines }: { lines: readonly PlanLine[] }): JSX.Element {
   const [shown, more] = useFirst(lines, 12);
@@ -22,7 +22,7 @@ export function PlanLines({ lines }: { lines: readonly PlanLine[] }): JSX.Elemen
           </li>
         ))}
       </ol>
-      {staying > 0 && <Note tone="warn">Among the rest, {counted(staying, 'step')} cannot be fully undone.</Note>}
+      {staying > 0 && <Note tone="warn">Among the rest, {counted(staying, 'step')} will not be fully undone.</Note>}
       {more}
     </>
   );
@@ -81,45 +81,21 @@ export function ModelCalls({ calls }: { calls: readonly ModelCallView[] }): JSX.
 }
 
 export function PlanPanel({ plan, calls }: { plan: PlanView; calls: readonly ModelCallView[] }): JSX.Element {
-  const { round, source, order, lines, halted, modelProblem, assertions = [], stateToRestore = [] } = plan;
-  const { differences = [] } = plan;
-  const claims = [
-    ...assertions,
-    ...stateToRestore.map(
-      ({ path, key, previousValue }) => `${path}: ${key} is ${JSON.stringify(previousValue)} again`,
-    ),
-  ];
+  const { round, source, order, lines, halted, ofModel } = plan;
   const origin = (
     <Badge tone={source === 'model' ? 'info' : 'muted'}>{source === 'model' ? 'by a model' : 'authored'}</Badge>
   );
   return (
     <Panel title={`Rollback plan${round > 1 ? `, round ${round}` : ''}`} aside={origin}>
       <div class="stack padded">
-        {halted && <Note tone="bad">Halted: {halted}.</Note>}
-        {modelProblem && <Note tone="warn">The model's plan was not used. {modelProblem}</Note>}
+        {halted && <Note tone="bad">It does not run: {halted}.</Note>}
         {lines.length === 0 ? <p class="quiet">There was nothing to undo.</p> : <PlanLines lines={lines} />}
-        {order === 'parallel' && lines.length > 1 && <p class="quiet">These run all at once.</p>}
-        {source === 'model' && (
-          <div>
-            <h3>How it differs from the authored plan</h3>
-            {differences.length === 0 && <p>It does not.</p>}
-            <Rows
-              rows={differences.map(({ path, authored, planned }) => [path, `${planned} (authored: ${authored})`])}
-            />
-          </div>
+        {order === 'parallel' && lines.filter(({ runs }) => runs).length > 1 && (
+          <p class="quiet">These run all at once.</p>
         )}
-        {claims.length > 0 && (
-          <div>
-            <h3>The model says this will hold (not checked)</h3>
-            <ul>
-              {claims.map((claim) => (
-                <li key={claim}>
-                  <Plain text={claim} />
-                </li>
-              ))}
-            </ul>
-          </div>
-        )}
+        {ofModel.map((section) => (
+          <SectionOf key={section.heading} section={section} />
+        ))}
       </div>
       <ModelCalls calls={calls} />
     </Panel>

@@ -1,17 +1,17 @@
 import { Fragment, type JSX } from 'preact';
-import { oneLine, type Row, rowsOf } from '../../approvals/brief';
 import { formatDuration } from '../../contract/data/durations';
 import type { Json } from '../../contract/data/json';
 import type { Tone } from '../../graph/palette';
+import { oneLine, type Row, rowsOf, type Section } from '../../view/brief';
 import type { RunReport } from '../../view/report';
 
-export const OUTCOMES: Record<RunReport['outcome'], { tone: Tone; meaning: string }> = {
-  'needs-attention': { tone: 'bad', meaning: 'Effects may remain, and a person must act.' },
-  waiting: { tone: 'warn', meaning: 'It waits for an answer.' },
-  running: { tone: 'info', meaning: 'It has not closed yet.' },
-  committed: { tone: 'good', meaning: 'It went through.' },
-  'rolled-back': { tone: 'undo', meaning: 'No effect remains.' },
-  mitigated: { tone: 'warn', meaning: 'Only declared effects remain.' },
+export const TONES: Record<RunReport['outcome'], Tone> = {
+  'needs-attention': 'bad',
+  waiting: 'warn',
+  running: 'info',
+  committed: 'good',
+  'rolled-back': 'undo',
+  mitigated: 'warn',
 };
 
 export function Badge({ tone, children }: { tone: Tone; children: string }): JSX.Element {
@@ -19,7 +19,7 @@ export function Badge({ tone, children }: { tone: Tone; children: string }): JSX
 }
 
 export function OutcomeBadge({ outcome }: Pick<RunReport, 'outcome'>): JSX.Element {
-  return <span class={`badge dotted ${OUTCOMES[outcome].tone}`}>{outcome}</span>;
+  return <span class={`badge dotted ${TONES[outcome]}`}>{outcome}</span>;
 }
 
 /** Users' text, which may not hide or reorder the words around it. */
@@ -60,6 +60,31 @@ export function Rows({ rows }: { rows: readonly Row[] }): JSX.Element {
         </Fragment>
       ))}
     </dl>
+  );
+}
+
+export function SectionOf({ section }: { section: Section }): JSX.Element {
+  const { heading, lines = [], items = [], rows = [], omitted, isWarning } = section;
+  return (
+    <div class={isWarning ? 'caution' : undefined}>
+      <h3>{heading}</h3>
+      {lines.map((line) => (
+        <p key={line}>
+          <Plain text={line} />
+        </p>
+      ))}
+      {items.length > 0 && (
+        <ul>
+          {items.map((item) => (
+            <li key={item}>
+              <Plain text={item} />
+            </li>
+          ))}
+        </ul>
+      )}
+      {rows.length > 0 && <Rows rows={rows} />}
+      {omitted ? <p class="quiet">… and {omitted} more</p> : null}
+    </div>
   );
 }
 

@@ -1,3 +1,4 @@
+import { personOf } from '../../contract/data/person';
 import type { Approval, Manifest } from '../../contract/manifest/manifest';
 
 /** What a mailed link can say about who used it. */
@@ -13,8 +14,8 @@ function problemOf(manifest: Manifest, approval: Approval, links: LinkKind): Quo
   const group = approval.by ?? manifest.escalation.to;
   if (group === undefined) return undefined;
   const { quorum } = approval;
-  const barred = [approval.exclude?.value ?? []].flat().map((person) => String(person).trim().toLowerCase());
-  const members = new Set(manifest.approvers[group]?.map((address) => address.toLowerCase()));
+  const barred = [approval.exclude?.value ?? []].flat().map((person) => personOf(String(person)));
+  const members = new Set(manifest.approvers[group]?.map(personOf));
   const able = [...members].filter((member) => !barred.includes(member)).length;
   const needs = `needs ${quorum} ${quorum === 1 ? 'approval' : 'approvals'}`;
   if (able < quorum) {

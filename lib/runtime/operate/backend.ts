@@ -8,6 +8,10 @@ export interface Backend {
   sagas(): Promise<Ports[]>;
   /** Acts on a run, then returns once the run has closed or waits again. */
   act<T>(run: Run, action: (run: Run) => Promise<T>): Promise<T>;
+  /** The run with its own clock, and with what is deployed now, where the backend has those. */
+  current?(run: Run): Promise<Run>;
+  /** Runs a trial on a copy of the run by the clock that `act` would use, where that is not the run's own. */
+  rehearse?<T>(run: Run, trial: (now: () => number) => Promise<T>): Promise<T>;
   /** Who is acting, where the backend can tell. */
   caller?(): Promise<string>;
   /** Removes the backend's own copies of a forgotten run's data, where it can. */

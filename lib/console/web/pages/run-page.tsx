@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import { formatDuration } from '../../../contract/data/durations';
+import { MEANINGS, quietSentence } from '../../../view/brief';
 import type { RunView } from '../../run-view';
 import { ActButton } from '../act-dialog';
 import { address } from '../api';
@@ -11,7 +12,7 @@ import { Loaded, Note, Panel, useFirst } from '../layout';
 import { useLive } from '../live';
 import { runLink, useQuery, useTitle } from '../navigation';
 import { ModelCalls, PlanPanel } from '../plan';
-import { Badge, OUTCOMES, OutcomeBadge, Plain, When } from '../values';
+import { Badge, OutcomeBadge, Plain, When } from '../values';
 import { RunHistory } from './run-history';
 
 function Head({ view }: { view: RunView }): JSX.Element {
@@ -27,7 +28,7 @@ function Head({ view }: { view: RunView }): JSX.Element {
           <Plain text={run} /> <OutcomeBadge outcome={outcome} />
         </h1>
         <p class="quiet">
-          {OUTCOMES[outcome].meaning} Opened <When atMs={openedAtMs} />
+          {MEANINGS[outcome].replace(/^./, (first) => first.toUpperCase())}. Opened <When atMs={openedAtMs} />
           {requestedBy && <Plain text={` for ${requestedBy}`} />}
           {closedAtMs && ` · took ${formatDuration(closedAtMs - openedAtMs)}`}
           {round > 1 && ` · round ${round}`}
@@ -43,9 +44,11 @@ function Head({ view }: { view: RunView }): JSX.Element {
   );
 }
 
-function ResolveButton({ view: { report, resolvable }, path }: { view: RunView; path: string }): JSX.Element | null {
-  if (!resolvable.includes(path)) return null;
-  return <ActButton saga={report.saga} run={report.run} intent={{ verb: 'resolve', path, as: 'undone' }} />;
+function ResolveButton({ view, path }: { view: RunView; path: string }): JSX.Element | null {
+  if (!view.resolvable.includes(path)) return null;
+  const { saga, run } = view.report;
+  const intent = { verb: 'resolve', path, as: 'undone' } as const;
+  return <ActButton saga={saga} run={run} intent={intent} isMitigable={view.mitigable.includes(path)} />;
 }
 
 function Leftovers({ view }: { view: RunView }): JSX.Element {
@@ -91,6 +94,7 @@ function RunDetails({ view }: { view: RunView }): JSX.Element {
           <Plain text={failure.message} />
         </Note>
       )}
+      {report.quiet && <Note tone="info">{quietSentence(report.quiet)}</Note>}
       {shownGates.map((gate) => (
         <GateCard key={`${gate.path} ${gate.gate}`} gate={gate}>
           {gate.kind === 'escalation' && <ResolveButton view={view} path={gate.path} />}
@@ -99,9 +103,17 @@ function RunDetails({ view }: { view: RunView }): JSX.Element {
       {moreGates}
       {report.waiting
         .filter((gate) => gate.kind === 'signal')
-        .map(({ path, signal, expiresAt }) => (
+        .map(({ path, signal, signalName, expiresAt, isExpired }) => (
           <Note key={path} tone="info">
-            <code>{path}</code> waits for the signal "{signal}", and gives up <When atMs={Date.parse(expiresAt)} />.
+            <code>{path}</code>{' '}
+            {isExpired ? (
+              <>waited in vain for the signal "{signal}".</>
+            ) : (
+              <>
+                waits for the signal "{signal}", and gives up <When atMs={Date.parse(expiresAt)} />. To reach this step
+                alone, send it as <code>{signalName}</code>.
+              </>
+            )}
           </Note>
         ))}
       <div class={columnsFor(drawing)}>

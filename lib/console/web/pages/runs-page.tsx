@@ -4,13 +4,14 @@ import { Link } from 'wouter-preact';
 import { navigate } from 'wouter-preact/use-browser-location';
 import { counted } from '../../../contract/data/counted';
 import { formatDuration } from '../../../contract/data/durations';
-import type { RunPage, RunRow } from '../../run-list';
+import type { RunRow } from '../../../view/listing';
+import type { RunPage } from '../../run-list';
 import { address } from '../api';
 import { Icon } from '../icon';
 import { Empty, Loaded, PageHead } from '../layout';
 import { OverviewContext, useLive } from '../live';
 import { runLink, useQuery } from '../navigation';
-import { OUTCOMES, OutcomeBadge, Plain, When } from '../values';
+import { OutcomeBadge, Plain, TONES, When } from '../values';
 
 const TYPING_PAUSE_MS = 200;
 /** A search reads many more rows than a page does. */
@@ -113,7 +114,7 @@ export function RunsPage(): JSX.Element {
           'outcome',
           'Outcome',
           'Any outcome',
-          Object.keys(OUTCOMES).map((name) => [name]),
+          Object.keys(TONES).map((name) => [name]),
         )}
         {select('hours', 'Opened', 'Any time', Object.entries(PERIODS))}
       </div>

@@ -1,5 +1,21 @@
 import { isObject, type Json } from '../contract/data/json';
-import type { Choice } from '../ledger/facts';
+import type { Choice, Outcome } from '../ledger/facts';
+
+/** A closed run's outcome, or what an open one is doing. */
+export type RunStatus = Outcome | 'waiting' | 'running';
+
+export const MEANINGS: Record<RunStatus, string> = {
+  committed: 'it went through',
+  'rolled-back': 'no effect remains',
+  mitigated: 'only declared effects remain',
+  'needs-attention': 'effects may remain, and a person must act',
+  waiting: 'it needs an answer',
+  running: 'it has not closed yet',
+};
+
+export function quietSentence({ path, until }: { readonly path: string; readonly until: string }): string {
+  return `It waits until ${until}, when no request of ${path} can still arrive. Only then does an undo count.`;
+}
 
 export type Row = readonly [label: string, value: string];
 
@@ -12,6 +28,15 @@ export interface Section {
   /** How many items or rows were left out. */
   readonly omitted?: number;
   readonly isWarning?: boolean;
+}
+
+export function withContent(sections: readonly Section[]): Section[] {
+  return sections.filter(({ lines = [], items = [], rows = [] }) => lines.length + items.length + rows.length > 0);
+}
+
+/** Those of the sentences that apply. */
+export function said(...sentences: readonly unknown[]): string[] {
+  return sentences.filter((sentence): sentence is string => typeof sentence === 'string' && sentence !== '');
 }
 
 export interface Option {
@@ -51,6 +76,16 @@ export function rowsOf(value: Json | undefined, label = ''): Row[] {
 
 export function formatTime(atMs: number): string {
   return `${new Date(atMs).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+/** Every line is indented, so no data can start a line and pass for our own words. */
+export function sectionLines({ lines = [], items = [], rows = [], omitted }: Section): string[] {
+  return [
+    ...lines,
+    ...items.map((item) => `- ${item}`),
+    ...rows.map(([label, value]) => `${label}: ${value}`),
+    ...(omitted ? [`… and ${omitted} more`] : []),
+  ].map((line) => `  ${line}`);
 }
 
 export interface Room {

@@ -8,8 +8,8 @@ export type PathStatus = Pick<StepReport, 'path' | 'status'> & Partial<Pick<Step
 /** A step whose effect should be gone, and is not known to be, is a `leftover` whatever else it is. */
 export type Shown = StepStatus | 'leftover';
 
-/** How a step stands in a run. A step in a loop has one standing for all its items. */
-export interface Standing {
+/** How far a step has got in a run. A step in a loop has one for all its items. */
+export interface Progress {
   readonly status: Shown;
   readonly tone: Tone;
   /** Where the step ran for several items: `2 undone, 1 unknown`. */
@@ -32,7 +32,7 @@ const TONES: Record<Shown, Tone> = {
 
 type Entry = Omit<PathStatus, 'status'> & { readonly status: Shown };
 
-export function standingsOf(steps: readonly PathStatus[], leftovers: readonly Leftover[]): Map<string, Standing> {
+export function progressByStep(steps: readonly PathStatus[], leftovers: readonly Leftover[]): Map<string, Progress> {
   const live = new Set(leftovers.flatMap(({ path, declared }) => (declared ? [] : path)));
   const byId = new Map<string, Entry[]>();
   for (const step of steps) {
@@ -41,10 +41,10 @@ export function standingsOf(steps: readonly PathStatus[], leftovers: readonly Le
     items.push(live.has(step.path) ? { ...step, status: 'leftover' } : step);
     byId.set(id, items);
   }
-  return new Map([...byId].map(([id, items]) => [id, standingOf(items)]));
+  return new Map([...byId].map(([id, items]) => [id, progressOf(items)]));
 }
 
-function standingOf(items: readonly Entry[]): Standing {
+function progressOf(items: readonly Entry[]): Progress {
   const counted = (Object.keys(TONES) as Shown[])
     .map((status) => ({ status, count: items.filter((item) => item.status === status).length }))
     .filter(({ count }) => count > 0);

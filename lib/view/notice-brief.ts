@@ -1,0 +1,31 @@
+import type { Notice } from '../ledger/worklist';
+import { type Brief, rowsOf, withContent } from './brief';
+import type { Seen } from './masking';
+import { adviceOn, adviceSentence } from './offers';
+
+const TOPICS: Partial<Record<Notice['kind'], string>> = {
+  'needs-attention': 'Needs attention',
+  'step-failed': 'A step failed',
+  leftover: 'An effect remains',
+  rto: 'Slow rollback',
+  stuck: 'Stuck rollback',
+};
+
+/** For a notice that asks for no decision. */
+export function noticeBrief(seen: Seen, notice: Notice): Brief {
+  const path = notice.kind === 'step-failed' ? notice.id.split('/')[0] : seen.failure?.step;
+  const input = seen.state.steps.get(path ?? '')?.attempts.at(-1)?.begin.input;
+  return {
+    topic: TOPICS[notice.kind] ?? 'Notice',
+    title: notice.subject,
+    about: [
+      ['Saga', notice.saga],
+      ['Run', notice.run],
+    ],
+    sections: withContent([
+      { heading: 'What happened', lines: notice.text.split('\n').filter(Boolean) },
+      { heading: `What ${path} was given`, rows: rowsOf(seen.hide(input)) },
+      { heading: 'What to do', lines: adviceOn(seen).map(adviceSentence) },
+    ]),
+  };
+}

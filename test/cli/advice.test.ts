@@ -1,0 +1,50 @@
+import { describe, expect, it } from 'vitest';
+import { project } from '../support/cli';
+import { GATED } from '../support/sagas';
+
+const commandsIn = ({ stdout }) => [...stdout.matchAll(/^ {2}saga (.*) --state/gm)].map((match) => match[1]);
+
+describe('the command line', () => {
+  it('advises no resume past a pivot, where it would refuse one', async () => {
+    const { run, ledger } = project('steps: [{ id: p, do: make, undo: unmake, pivot: true }, { id: b, do: make }]');
+    await run({}, '--fail', 'b', '--expire', 'b');
+    expect(commandsIn(await ledger('show', 'r1'))).toEqual(['finish r1 --reason TEXT', 'resolve r1 p --as RESOLUTION']);
+    expect(await ledger('resume', 'r1', '--json')).toMatchObject({ error: 'Saga.Refused' });
+  });
+
+  it('says that a cancel changed nothing, and keeps its exit code', async () => {
+    const { run, ledger } = project(GATED);
+    await run({}, '--reject', 'ship');
+    const moot = 'Run "r1" is already rolled-back, after Saga.Rejected at ship.';
+    expect(await ledger('cancel', 'r1', '--json')).toMatchObject({ exit: 0, outcome: 'rolled-back', moot });
+    expect((await ledger('cancel', 'r1')).stdout).toContain(`This command changed nothing. ${moot}`);
+  });
+
+  it('prints a signal command that answers one item of a loop', async () => {
+    const { run, ledger } = project(
+      'steps: [{ id: each, forEach: "{% [1, 2] %}", concurrency: 2, steps: [{ id: wait, signal: paid }] }]',
+    );
+    await run();
+    expect(commandsIn(await ledger('show', 'r1'))).toEqual(["signal r1 'each[0].wait'", "signal r1 'each[1].wait'"]);
+    expect((await ledger('signal', 'r1', 'each[0].wait', '--json')).waiting).toMatchObject([
+      { signalName: 'each[1].wait' },
+    ]);
+  });
+
+  it('warns of a gate that excludes a requester who was never named', async () => {
+    const { run, ledger } = project(GATED.replace('recalled', 'recalled, approval: { by: ops, exclude: requester }'));
+    await run();
+    expect((await ledger('approvals')).stdout).toContain('the start named nobody');
+  });
+
+  it('records a mitigation that went out', async () => {
+    const { run, ledger } = project(`steps:
+  - { id: mail, do: send, irreversible: Sent, approval: { waived: A test }, mitigate: { do: apologise, idempotent: false } }
+  - { id: stop, do: look, readOnly: true, check: false }`);
+    expect((await run({}, '--fail', 'mail:undo@after')).outcome).toBe('needs-attention');
+    expect(await ledger('resolve', 'r1', 'mail', '--as', 'mitigated', '--json')).toMatchObject({
+      exit: 0,
+      outcome: 'mitigated',
+    });
+  });
+});
