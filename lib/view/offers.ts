@@ -1,5 +1,6 @@
 import { openGates } from '../ledger/fold';
-import type { Seen } from './masking';
+import { authoredPlan } from '../runtime/protocol/authored-plan';
+import { deployedManifest, type Seen } from './masking';
 import { actionStepAt } from './plan-words';
 
 const VERBS = ['cancel', 'undo', 'resume', 'finish'] as const;
@@ -44,16 +45,19 @@ export function adviceSentence({ verb, when }: Advice): string {
 export function adviceOn(seen: Seen): Advice[] {
   if (seen.outcome !== 'needs-attention') return [];
   const { verbs, resolvable } = offersOf(seen);
-  const { pivot } = seen;
-  const path = pivot?.path ?? seen.leftovers.find((each) => !each.declared && resolvable.includes(each.path))?.path;
+  const { pivot, manifest, state, run, leftovers, hide } = seen;
+  const { entries } = authoredPlan(manifest, deployedManifest(run), state);
+  const blocked = entries.find(({ kind, action }) => kind === 'blocked' && action);
+  const path = (pivot ?? blocked ?? leftovers.find((each) => !each.declared && resolvable.includes(each.path)))?.path;
+  const looked = blocked
+    ? `A resume leaves ${path} as it is: ${hide(blocked.note)}. To record what you found or did`
+    : 'If you have checked a leftover, or dealt with it by hand';
   const whens: Record<Advice['verb'], string> = {
     resume: 'To go on with the rollback, once the cause is mended',
     finish: pivot
       ? `It is past its pivot, ${pivot.path}, and cannot roll back. Once you have done its remaining steps by hand`
       : 'Nothing has been undone. To call the undo off, and close the run as committed again',
-    resolve: pivot
-      ? `If you have reversed ${pivot.path}, or it never happened`
-      : 'If you have checked a leftover, or dealt with it by hand',
+    resolve: pivot ? `If you have reversed ${pivot.path}, or it never happened` : looked,
   };
   return (['resume', 'finish', 'resolve'] as const)
     .filter((verb) => (verb === 'resolve' ? path !== undefined : verbs.includes(verb)))

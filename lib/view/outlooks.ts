@@ -121,7 +121,7 @@ export function finalitiesOf({ manifest, state, hide }: Seen, step: ActionStep, 
 export function planOutlook(seen: Seen, isApproved: boolean): Outlook {
   const { manifest, state, hide } = seen;
   const plan = maskedPlan(latestRound(state).plan as Plan, hide);
-  if (isApproved) return { summary: 'This rollback plan runs now.', plan: planLines(manifest, plan) };
+  if (isApproved) return { summary: 'This rollback plan runs.', plan: planLines(manifest, plan) };
   const canCallOff = permissionsOf(seen, 'needs-attention').finish.is === 'allowed';
   const then = canCallOff ? ' Finishing it then calls the undo off, and closes it as committed again.' : '';
   return {

@@ -1,6 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { Output } from '../../lib/cli/output';
+import { printRun } from '../../lib/cli/runs/print-run';
 import { project } from '../support/cli';
 import { GATED } from '../support/sagas';
+import { Trial } from '../support/trial';
 
 const commandsIn = ({ stdout }) => [...stdout.matchAll(/^ {2}saga (.*) --state/gm)].map((match) => match[1]);
 
@@ -37,11 +40,25 @@ describe('the command line', () => {
     expect((await ledger('approvals')).stdout).toContain('the start named nobody');
   });
 
+  it('says for which step a rollback waits', async () => {
+    const trial = new Trial('steps: [{ id: a, do: make, undo: unmake, timeout: 5m, retry: { attempts: 1 } }]');
+    trial.faults['make a'] = ['Lost'];
+    let printed = '';
+    const output = new Output(false, { write: (text) => (printed += text) });
+    const show = async () => printRun({ transitions: async () => 0 }, await trial.find(), output, { where: {} });
+    trial.clock.at(trial.clock.now() + 60_000, () => trial.clock.track(show()));
+    await trial.run();
+    expect(printed).toMatch(/is running.*\nIt waits until 2026-01-01T00:05:\S+, when no request of a can still arrive/);
+  });
+
   it('records a mitigation that went out', async () => {
     const { run, ledger } = project(`steps:
   - { id: mail, do: send, irreversible: Sent, approval: { waived: A test }, mitigate: { do: apologise, idempotent: false } }
   - { id: stop, do: look, readOnly: true, check: false }`);
     expect((await run({}, '--fail', 'mail:undo@after')).outcome).toBe('needs-attention');
+    expect((await ledger('show', 'r1')).stdout).toMatch(
+      /A resume leaves mail as it is: apologise may have worked.*\n {2}saga resolve r1 mail/,
+    );
     expect(await ledger('resolve', 'r1', 'mail', '--as', 'mitigated', '--json')).toMatchObject({
       exit: 0,
       outcome: 'mitigated',

@@ -126,7 +126,7 @@ describe('the console in Chromium', () => {
     await shop.backend.act(run, (acting) => decide(acting, { path: 'ship', choice: 'reject' }, OPERATOR));
     await inDialog().getByRole('button', { name: 'Cancel run' }).click();
     await inDialog().getByText('Nothing was changed. Run "r1" is already rolled-back, after Saga.Rejected').waitFor();
-    expect(await page.getByRole('status').textContent()).toBe('');
+    expect(await page.locator('.toast').count()).toBe(0);
   });
 
   it('shows markup in an id and in data as text, and masks what is sensitive', async () => {
