@@ -1,5 +1,6 @@
 import { SagaError } from '../contract/errors';
 import { FactKeys, keyOf } from './fact-keys';
+import { maskFact, secretsOfFacts } from './fact-masks';
 import { type Fact, type FactBody, FORMAT_VERSION } from './facts';
 import { emptyStep, fold, type RunState, type StepState } from './fold';
 import { type Item, Partitions, type Store } from './store';
@@ -17,6 +18,7 @@ export type StoredFact<T extends FactBody = FactBody> = Fact<T> & { readonly sea
 export class RunLedger {
   readonly vault: Vault;
   private readonly partition: string;
+  private hasReadOpening = false;
 
   constructor(
     private readonly store: Store,
@@ -48,6 +50,7 @@ export class RunLedger {
 
   async getAll<T extends FactBody>(keys: readonly string[]): Promise<(Fact<T> | undefined)[]> {
     const facts: (Fact<T> | undefined)[] = [];
+    this.hasReadOpening ||= keys.includes(FactKeys.opening);
     for (const fact of await this.store.get<StoredFact<T>>(this.partition, keys)) {
       facts.push(fact && isEncrypted(fact) ? await this.vault.decrypt(keyOf(fact), fact) : fact);
     }
@@ -60,6 +63,21 @@ export class RunLedger {
     for (const { key, value } of await this.readStored(prefix))
       facts.push(isEncrypted(value) ? await this.vault.decrypt(key, value) : value);
     return fold(facts, this.vault.isErased);
+  }
+
+  /** A copy of a sensitive value is masked only if its original has been read. By default, this reads them all. */
+  async learnSecrets(only?: typeof FactKeys.opening): Promise<void> {
+    if (this.sensitive.length === 0 || (only && this.hasReadOpening)) return;
+    await (only ? this.get(only) : this.read());
+  }
+
+  /** The keys of the facts that hold a copy of a sensitive value in the clear, where no key protects it. */
+  async plainCopies(): Promise<string[]> {
+    const secrets = secretsOfFacts((await this.read()).facts, this.sensitive);
+    const stored = secrets.length > 0 ? await this.readStored() : [];
+    const isExposed = (fact: StoredFact): boolean =>
+      JSON.stringify(maskFact(fact, this.sensitive, secrets)) !== JSON.stringify(maskFact(fact, this.sensitive, []));
+    return stored.filter(({ value }) => isExposed(value)).map(({ key }) => key);
   }
 
   async readStep(path: string): Promise<StepState> {

@@ -6,6 +6,7 @@ import {
   CLEAN,
   callsOf,
   DECLINED,
+  failing,
   LAST,
   landsAfter,
   lost,
@@ -132,6 +133,14 @@ describe('a conflict', () => {
     trial.faults = { 'make a': script };
     await trial.run();
     expect(trial.calls).toEqual(calls);
+  });
+
+  it("that an undo tolerates is not believed within the step's settle", async () => {
+    const trial = new Trial(`steps: [{ ${BOOK}, settle: 5m }, ${LAST}]`);
+    const inUse = (land) =>
+      trial.clock.now() - trial.log[0].atMs < 200_000 ? Promise.reject(failing('Http.409')) : land();
+    trial.faults = { 'unmake a': ['Lost', inUse], ...DECLINED };
+    expect(await onceAllLanded(trial, await trial.run())).toEqual(CLEAN);
   });
 
   it('that an undo tolerates proves nothing while its own lost request is at work', async () => {

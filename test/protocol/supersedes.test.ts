@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { resume } from '../../lib/runtime/operate/operations';
 import { Trial } from '../support/trial';
-import { answer, CLEAN, callsOf, DECLINED, ending, failing, LAST, lost } from './support';
+import { answer, CLEAN, callsOf, DECLINED, ending, failing, LAST, lost, resolved } from './support';
 
 const HOLD = '{ id: hold, do: make, undo: unmake }';
 
@@ -50,6 +51,17 @@ describe('a step that supersedes another', () => {
 
 describe('a step that is covered', () => {
   const BOTH = `{ id: hold, do: make, undo: unmake, residue: A fee stays }, { id: pay, do: make, undo: refund, supersedes: hold }, ${LAST}`;
+
+  it('gets its own undo once a person has found it still there', async () => {
+    const trial = new Trial(
+      `steps: [{ id: first, do: make, undo: unmake }, ${HOLD}, { id: pay, do: make, undo: refund, supersedes: hold }, ${LAST}]`,
+    );
+    trial.faults = { 'unmake first': ['Down'], ...DECLINED };
+    await trial.run();
+    trial.faults = {};
+    expect(ending(trial, await resolved(trial, { path: 'hold', as: 'done' })).listed).toEqual(['hold', 'first']);
+    expect(ending(trial, await trial.act(resume))).toEqual(CLEAN);
+  });
 
   it('keeps its residue in a rollback', async () => {
     const trial = withPayments(`steps: [${BOTH}]`, (land) => land());

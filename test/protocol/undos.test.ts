@@ -83,6 +83,14 @@ describe('an undo whose request cannot name the effect', () => {
     ['the output that was lost', saga('{}', '{ id: "{% $output.id %}", note: "{% $undoing.key %}" }'), 'after:Lost'],
     ['the output, in one expression', saga('{}', `"{% { 'id': $output.id, 'note': $undoing.key } %}"`), 'after:Lost'],
     ['a field that the output lacks', saga('{}', '{ id: "{% $output.ID %}" }'), 'ok'],
+    [
+      'the output, beside a condition on something else',
+      saga('{}', `"{% { 'id': $output.id, 'why': $input.id ? 'a' : 'b' } %}"`),
+      'after:Lost',
+    ],
+    ['a text that ends in the output', saga('{}', `{ path: "{% '/charges?id=' & $output.id %}" }`), 'after:Lost'],
+    ['one of two fields of the output', saga('{}', '{ id: "{% $output.id %}", ref: "{% $output.ref %}" }'), 'ok'],
+    ['its own step', saga('{}', '{ id: "{% $steps.a.ref %}" }'), 'after:Lost'],
     ['its own key', saga('{}', '{ id: "{% $key %}" }', 'with: { id: "{% $key %}" },'), 'ok'],
   ])('gains nothing from a tolerated error when it goes by %s', async (_, yaml, fault) => {
     const trial = new Trial(yaml);
@@ -102,11 +110,15 @@ describe('an undo whose request cannot name the effect', () => {
     expect(ending(trial, await trial.run())).toEqual(CLEAN);
   });
 
-  it('is not sent to a target that would see nothing else', async () => {
-    const trial = new Trial(saga(HTTP, '{ id: "{% $output.id %}" }'));
-    trial.faults = { 'make a': ['after:Lost'] };
+  it.each([
+    ['only the output', '{ id: "{% $output.id %}" }', 'after:Lost'],
+    ['only the output and the failure', '{ id: "{% $output.id %}", why: "{% $failure.error %}" }', 'after:Lost'],
+    ['only an output that was empty', '{ id: "{% $output.id %}" }', (land) => land() && null],
+  ])('is not sent to a target that would see %s', async (_, fields, fault) => {
+    const trial = new Trial(saga(HTTP, fields));
+    trial.faults = { 'make a': [fault], ...DECLINED };
     expect(ending(trial, await trial.run())).toEqual(stuck('a'));
-    expect(trial.calls).toEqual(['make a']);
+    expect(callsOf(trial, 'refund a')).toEqual([]);
   });
 });
 
@@ -212,6 +224,20 @@ describe('an undo of a committed run', () => {
     await trial.run();
     await trial.act(undo);
     await answer(trial, 'plan', 'approve');
-    await expect(trial.act(finish)).rejects.toThrow('nor in an undo that undid nothing');
+    await expect(trial.act(finish)).rejects.toThrow('a has been undone, or may have been');
+  });
+});
+
+describe('a run that halted past its pivot', () => {
+  it('is not finished while a step that it reports as done may have been cleared', async () => {
+    const trial = new Trial(
+      'steps: [{ id: p, do: make, pivot: true }, { id: a, do: make, undo: unmake, check: false }]',
+    );
+    trial.faults = { 'unmake a': ['after:Lost'] };
+    await trial.run();
+    await answer(trial, 'a', 'retry');
+    await expect(trial.act(finish)).rejects.toThrow('a has been undone, or may have been');
+    await resolved(trial, { path: 'a', as: 'done' });
+    expect((await trial.act(finish)).outcome).toBe('committed');
   });
 });

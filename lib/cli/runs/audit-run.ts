@@ -87,12 +87,12 @@ export async function audit(
 export async function forgetRun(id: string, options: ActOptions, output: Output): Promise<void> {
   const backend = await openBackend(options, output);
   const run = await locateRun(backend, id, options.saga);
-  await forget(run, await actorOn(backend, options));
+  const copies = await forget(run, await actorOn(backend, options));
   await backend.scrub?.(run);
   const hasSensitiveFields = run.manifest.sensitive.length > 0;
   output.note(
     hasSensitiveFields
-      ? "The run's sensitive data is erased."
+      ? `The run's sensitive data is erased${copies.length > 0 ? `, but for copies that stand in the clear in ${copies.join(', ')}. List the fields that hold them under "sensitive"` : ''}.`
       : 'This saga names no "sensitive" fields, so its facts had nothing to erase.',
   );
   await printRun(backend, run, output, { where: options });

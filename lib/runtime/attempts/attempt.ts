@@ -5,6 +5,7 @@ import { actionOf, findAction } from '../../contract/manifest/lookup';
 import type { Call } from '../../contract/manifest/manifest';
 import { isToolCall } from '../../contract/manifest/paths';
 import { SEND_JOB_MS } from '../../contract/targets';
+import { FactKeys } from '../../ledger/fact-keys';
 import type { AttemptResult, Begin } from '../../ledger/facts';
 import type { Attempt } from '../../ledger/fold';
 import { stepFailed } from '../core/failures';
@@ -14,7 +15,7 @@ import { wasCalled } from '../protocol/effects';
 import { beginAttempt, fenceAttempt, reportAttempt } from '../protocol/transitions/attempts';
 import { sagaInputAt } from '../values/saga-input';
 import { AwaitsWorker, JOB_SENT, restartSilence } from './job-leases';
-import { resultOfError, resultOfOutput } from './results';
+import { doubtBefore, NO_DOUBT, resultOfError, resultOfOutput } from './results';
 
 export interface AttemptRequest {
   readonly call: Call;
@@ -52,6 +53,8 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
       `The input is over ${MAX_VALUE_BYTES} bytes. Pass a reference to the data.`,
     );
   }
+  // The answer may quote what the run was started with, though this call was not given it.
+  await ledger.learnSecrets(FactKeys.opening);
   if (ledger.vault.isErased) throw stepFailed(path, Errors.forgotten, "The run's sensitive data has been erased.");
   const action = findAction(ports.deployed, call.action) ?? actionOf(run.manifest, call.action);
   const id = { path, phase, attempt: earlier.length + 1 };
@@ -79,8 +82,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
     throw error;
   }
 
-  const ofKey = earlier.filter((each) => wasCalled(each) && each.begin.key === key);
-  const attempt = ofKey.length + 1;
+  const attempt = earlier.filter((each) => wasCalled(each) && each.begin.key === key).length + 1;
   const context = {
     run: run.ref.id,
     step: path,
@@ -99,13 +101,13 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
       context,
       ref: { saga: ports.scope, run: run.ref.id, ...id },
       timeoutMs: call.timeoutMs,
-      isUnknown: (error) => resultOfError(meanings, error, [], 0).outcome === 'unknown',
+      isUnknown: (error) => resultOfError(meanings, error, NO_DOUBT, 0).outcome === 'unknown',
       vars: request.vars,
       sagaInput: () => sagaInputAt(run, path),
     });
     if (output !== JOB_SENT) result = resultOfOutput(output);
   } catch (error) {
-    result = resultOfError(meanings, error, ofKey, ports.now());
+    result = resultOfError(meanings, error, doubtBefore(run.manifest, begin, earlier), ports.now());
   }
   if (!result) {
     await restartSilence(run, begin);

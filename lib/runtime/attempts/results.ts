@@ -1,9 +1,11 @@
 import { fitsIn, type Json, toJson } from '../../contract/data/json';
 import { Errors, messageOf } from '../../contract/errors';
 import { MAX_VALUE_BYTES } from '../../contract/limits';
-import type { Call } from '../../contract/manifest/manifest';
+import { findStep } from '../../contract/manifest/lookup';
+import type { Call, Manifest } from '../../contract/manifest/manifest';
+import { parsePath } from '../../contract/manifest/paths';
 import { InvalidRequest, MAX_RETRY_AFTER_MS } from '../../contract/targets';
-import type { AttemptResult } from '../../ledger/facts';
+import type { AttemptResult, Begin } from '../../ledger/facts';
 import type { Attempt } from '../../ledger/fold';
 import { clip, isListed, type NamedError } from '../core/failures';
 import { outcomeOf, quietAtMs } from '../protocol/effects';
@@ -37,11 +39,29 @@ function namesOf(thrown: unknown): NamedError {
   return { error, code: error === coded ? own : coded };
 }
 
-/** What an error proves. `earlier` has the attempts that came before under the same key. */
+/** Of the attempts that came before under the same key. */
+export interface Doubt {
+  readonly isUnknown: boolean;
+  /** When none of their requests can be at work any more. */
+  readonly overAtMs: number;
+}
+
+export const NO_DOUBT: Doubt = { isUnknown: false, overAtMs: 0 };
+
+export function doubtBefore(manifest: Manifest, { path, key, attempt }: Begin, ofPhase: readonly Attempt[]): Doubt {
+  const earlier = ofPhase.filter(({ begin }) => begin.key === key && begin.attempt < attempt);
+  const step = findStep(manifest, parsePath(path).id);
+  return {
+    isUnknown: earlier.some((each) => outcomeOf(each) === 'unknown'),
+    overAtMs: quietAtMs(earlier, step?.kind === 'action' ? step.settleMs : 0),
+  };
+}
+
+/** What an error proves. */
 export function resultOfError(
   call: Pick<Call, 'rejects' | 'tolerates'>,
   thrown: unknown,
-  earlier: readonly Attempt[],
+  { isUnknown, overAtMs }: Doubt,
   nowMs: number,
 ): AttemptResult {
   if (thrown instanceof InvalidRequest)
@@ -54,8 +74,7 @@ export function resultOfError(
   if (outcome === 'unknown' || ![named.error, named.code].some((name) => CONFLICT.test(name ?? ''))) return result;
 
   // A conflict may be with our own lost request, which can yet go either way. So it is asked again once that is over.
-  const overAtMs = quietAtMs(earlier, 0);
-  const isInDoubt = outcome === 'done' ? nowMs < overAtMs : earlier.some((each) => outcomeOf(each) === 'unknown');
+  const isInDoubt = outcome === 'done' ? nowMs < overAtMs : isUnknown;
   if (!isInDoubt) return result;
   const askAtMs = Math.max(notBeforeMs ?? 0, Math.min(overAtMs, nowMs + MAX_RETRY_AFTER_MS));
   return { ...result, outcome: 'unknown', isQuiet: true, notBeforeMs: askAtMs };

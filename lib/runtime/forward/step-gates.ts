@@ -117,8 +117,10 @@ async function excluded(
   const listed = approval.exclude ? [await variables.evaluate(approval.exclude)].flat() : [];
   const isRequester = (person: unknown): boolean => person === true || person === 'requester';
   const requester = listed.some(isRequester) && ((await openingOf(run)).requestedBy?.trim() || null);
+  // The first release compares what is stored as it is; but a sensitive address is masked only as it was written.
+  const spelling = (person: string): string => (run.ledger.vault.isPlain(person) ? personOf(person) : person);
   const exclude = listed
     .map((person) => (isRequester(person) ? requester : person))
-    .flatMap((person) => (typeof person === 'string' ? [personOf(person)] : []));
+    .flatMap((person) => (typeof person === 'string' ? [spelling(person)] : []));
   return { exclude, ...(requester === null && { isRequesterUnnamed: true }) };
 }

@@ -7,7 +7,7 @@ import { decideGate, settleGate } from '../gates/gates';
 import { clearingOf } from '../protocol/clearing';
 import { barToApproval, choicesAt } from '../protocol/gate-rules';
 import { castVote } from '../protocol/transitions/gates';
-import { learnSecrets, REFUSED, refuse, trimmed } from './refusals';
+import { REFUSED, refuse, trimmed } from './refusals';
 
 export const ALREADY_DECIDED = 'Saga.AlreadyDecided';
 
@@ -59,7 +59,7 @@ function notOpen(run: Run, state: RunState, gate: GateOpened, choice: Choice, ch
 export async function decide(run: Run, request: DecisionRequest, who: Actor): Promise<DecisionResult> {
   const actor = trimmed(who);
   const askedAtMs = run.ports.now();
-  await learnSecrets(run, actor);
+  if (actor.reason) await run.ledger.learnSecrets();
   const own = await run.ledger.read(FactKeys.step(request.path));
   const gate = await gateFor(run, own, request);
   const earlier = await settleGate(run, gate);

@@ -11,7 +11,7 @@ import {
   wake,
   wasTakenUp,
 } from '../attempts/job-leases';
-import { resultOfError, resultOfOutput } from '../attempts/results';
+import { doubtBefore, resultOfError, resultOfOutput } from '../attempts/results';
 import type { CallRequest, JobRef, Ports } from '../core/ports';
 import { findRun, type Run } from '../core/run';
 import { forwardFence } from '../protocol/fences';
@@ -55,6 +55,7 @@ async function findJob(ports: Ports, job: JobLike): Promise<{ run: Run; begin: F
 
 /** Safe to repeat, and worth repeating after an error: a second call wakes a machine that the first did not. */
 async function answer(run: Run, begin: Fact<Begin>, result: AttemptResult): Promise<void> {
+  await run.ledger.learnSecrets(FactKeys.opening);
   const { late } = await reportAttempt(run, begin, result);
   run.log('job', { step: begin.path, phase: begin.phase, outcome: result.outcome, isLate: late !== undefined });
   await wakeAll(run, begin);
@@ -85,10 +86,8 @@ export async function failJob(ports: Ports, job: JobLike, error: unknown): Promi
   const { run, begin } = await findJob(ports, job);
   const thrown = typeof error === 'string' ? { name: error, message: 'The worker reported a failure.' } : error;
   const { attempts, undos } = await run.ledger.readStep(begin.path);
-  const earlier = (begin.phase === 'do' ? attempts : undos)
-    .slice(0, begin.attempt - 1)
-    .filter((each) => each.begin.key === begin.key);
-  await answer(run, begin, resultOfError({ rejects: [], tolerates: [], ...begin.job }, thrown, earlier, ports.now()));
+  const doubt = doubtBefore(run.manifest, begin, begin.phase === 'do' ? attempts : undos);
+  await answer(run, begin, resultOfError({ rejects: [], tolerates: [], ...begin.job }, thrown, doubt, ports.now()));
 }
 
 /** Keeps the attempt alive, and says whether the run still wants its work. */

@@ -72,7 +72,12 @@ export function finish(run: Run, who: Actor): Promise<Acted> {
   });
 }
 
-/** Erases the sensitive data of a run that no longer needs it, by deleting its key. The facts stay, masked. */
-export function forget(run: Run, who: Actor): Promise<Acted> {
-  return operate(run, 'forget', () => recordForgetting(run, trimmed(who)).then(() => true));
+/**
+ * Erases the sensitive data of a run that no longer needs it, by deleting its key. The facts stay, masked. Returns the
+ * keys of those that hold a copy which was not known for one when it was written, and so cannot be erased.
+ */
+export async function forget(run: Run, who: Actor): Promise<string[]> {
+  const copies = await run.ledger.plainCopies();
+  await operate(run, 'forget', () => recordForgetting(run, trimmed(who)).then(() => true));
+  return copies;
 }

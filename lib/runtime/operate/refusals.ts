@@ -15,11 +15,6 @@ export function refuse(run: Run, why: string): SagaError {
   return new SagaError(REFUSED, aboutRun(run, why));
 }
 
-/** A reason may quote a sensitive value from any step, and only values that have been read are known for such. */
-export async function learnSecrets({ manifest, ledger }: Run, { reason }: Actor): Promise<void> {
-  if (reason && manifest.sensitive.length > 0) await ledger.read();
-}
-
 export function trimmed(actor: Actor): Actor {
   return { ...actor, by: clip(actor.by.trim()), reason: actor.reason && clip(actor.reason) };
 }

@@ -10,7 +10,7 @@ import type { Ports } from '../core/ports';
 import { findRun, ledgerOf, type Run, UNKNOWN_RUN } from '../core/run';
 import { settleGate } from '../gates/gates';
 import { sendSignal } from '../protocol/transitions/gates';
-import { learnSecrets, REFUSED, refuse, trimmed } from './refusals';
+import { REFUSED, refuse, trimmed } from './refusals';
 
 /** Refuses a signal that nothing would ever read. */
 export async function checkSignal(run: Run, name: string): Promise<void> {
@@ -33,7 +33,7 @@ export async function signal(ports: Ports, id: string, name: string, data: Json,
   const opened = await findRun(ports, id).catch((error: Error) =>
     error.name === UNKNOWN_RUN ? undefined : Promise.reject(error),
   );
-  if (opened) await learnSecrets(opened, who);
+  await opened?.ledger.learnSecrets();
   // Before the run opens nothing says which fields are sensitive, so all of the data is encrypted.
   const ledger = opened?.ledger ?? ledgerOf(ports, id, [EVERY_FIELD]);
   const isFirst = await sendSignal(ledger, name, data, trimmed(who));

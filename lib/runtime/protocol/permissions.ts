@@ -1,8 +1,9 @@
 import { FIRST_ROUND } from '../../contract/events';
 import type { Outcome } from '../../ledger/facts';
+import type { StepState } from '../../ledger/fold';
 import { firstFailure, latestRound, roundOf } from '../../ledger/fold';
-import { outcomeOf } from './effects';
 import type { Reckoning } from './leftovers';
+import { mayBeUndone } from './undos';
 
 /** What an operator may do to a run as a whole. */
 export type Operation = 'cancel' | 'undo' | 'resume' | 'finish' | 'forget';
@@ -54,21 +55,22 @@ function mayResume(run: Reckoning, outcome: Outcome | undefined): Permission {
   return outcome ? turnedBack(run, outcome) : ALLOWED;
 }
 
-/** Whether the run had committed, and neither an undo nor a person has since taken anything away, or may have. */
-function isAsCommitted({ state }: Reckoning): boolean {
+function mayFinish({ state, steps, pivot }: Reckoning, outcome: Outcome | undefined): Permission {
   const commit = state.rounds.findLast(({ verdict }) => verdict?.direction === 'commit')?.verdict;
-  if (!commit) return false;
-  return [...state.steps.values()].every(({ undos, resolutions }) => {
-    const acted = undos.filter((undo) => undo.begin.undoes && (undo.begin.round ?? 0) > commit.round);
-    const found = resolutions.findLast(({ atMs }) => atMs >= commit.atMs)?.as;
-    return (found ?? 'done') === 'done' && acted.every((undo) => ['rejected', 'fenced'].includes(outcomeOf(undo)));
-  });
-}
-
-function mayFinish(run: Reckoning, outcome: Outcome | undefined): Permission {
-  if (outcome === 'needs-attention' && (run.pivot || isAsCommitted(run))) return ALLOWED;
+  if (outcome !== 'needs-attention' || !(pivot ?? commit)) {
+    return refused(
+      'has not halted past a pivot, nor in an undo that undid nothing. Only such a run is finished by hand; "saga show" says where this one is.',
+    );
+  }
+  // A commit says that each step that the run kept is there. One that had not got that far is the person's to do.
+  const wasTakenAway = ({ resolutions }: StepState): boolean => {
+    const found = commit && resolutions.findLast(({ atMs }) => atMs >= commit.atMs);
+    return found !== undefined && found.as !== 'done';
+  };
+  const gone = steps.find((each) => !each.isDropped && (mayBeUndone(each.state) || wasTakenAway(each.state)));
+  if (!gone) return ALLOWED;
   return refused(
-    'has not halted past a pivot, nor in an undo that undid nothing. Only such a run is finished by hand; "saga show" says where this one is.',
+    `cannot be finished, because ${gone.path} has been undone, or may have been. If its effect is there, or you have made it again, resolve it as done first.`,
   );
 }
 

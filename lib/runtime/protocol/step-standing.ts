@@ -36,7 +36,10 @@ function hasPassed({ path, step, state }: StepStanding, failure: Failure | undef
 }
 
 /** A request that may still land long after, or did land late, is not what the later step built on. */
-function canBeCovered(step: ActionStep, state: StepState, quietMs: number): boolean {
+function canBeCovered(step: ActionStep, state: StepState, quietMs: number, cover: StepStanding): boolean {
+  // Nor was an effect used up that a person has found there since.
+  const coveredAtMs = lastCalled(cover.state)?.begin.atMs ?? 0;
+  if (state.resolutions.some(({ as, atMs }) => as === 'done' && atMs > coveredAtMs)) return false;
   return effectOf(state) === 'done' && lateCount(state) === 0 && (step.settleMs === 0 || quietMs === 0);
 }
 
@@ -61,7 +64,7 @@ export function stepStandings(manifest: Manifest, states: StepStates, failure?: 
     const quietMs = quietAtMs(presentAttempts(state), step.settleMs);
     const remedy = remedyOf(step, state);
     const cover = covers.get(path);
-    const coveredBy = cover && !remedy && canBeCovered(step, state, quietMs) ? cover : undefined;
+    const coveredBy = cover && !remedy && canBeCovered(step, state, quietMs, cover) ? cover : undefined;
     const standing: StepStanding = {
       path,
       step,

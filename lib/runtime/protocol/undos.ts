@@ -68,6 +68,12 @@ export function wasCleared(step: ActionStep, state: StepState): boolean {
   return passesOf(state).some((pass) => pass.some(isClearing) && hasWorked(step, state, pass));
 }
 
+/** Whether an undo of the step has acted, or may have, and nobody has found the effect there since. */
+export function mayBeUndone(state: StepState): boolean {
+  const last = presentUndos(state).findLast((undo) => outcomeOf(undo) !== 'rejected');
+  return last !== undefined && !wasFoundThereAfter(state, last);
+}
+
 /** A chosen undo that was tried may have worked, so no later plan may choose another. */
 export function triedUndo(step: ActionStep, state: StepState): Attempt | undefined {
   return step.effect.kind === 'choose' ? presentUndos(state).at(-1) : undefined;

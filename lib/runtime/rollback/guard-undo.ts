@@ -140,7 +140,7 @@ async function newPass(
   const local = { key, output: undoing.output, undoing, failure: of.failure };
   const template = call.with;
   const input = template ? await variables.inputFrom(template, local) : done.input;
-  const gap = await gapIn(run.manifest, step, call, undoing.output !== undefined, async (value) =>
+  const gap = await gapIn(run.manifest, step, call, recordedOutput(state), async (value) =>
     variables.evaluate({ uses: [], steps: [], ...template, value }, local),
   );
   if (!gap?.isTotal) return { key, input, lacks: gap?.lacks };

@@ -11,10 +11,13 @@ export interface Gap {
   readonly isTotal: boolean;
 }
 
-const READS_OUTPUT = /\$output\b|\$undoing\.output\b/;
 const READS_STEP = /\$(output|undoing)\b/;
 const READS_KEY = /\$key\b/;
-const READS_DATA = /\$(input|item|index|steps|run|args|calls)\b/;
+/** What can tell one effect from another. `$failure`, `$vars` and the undo's own `$key` cannot. */
+const READS_NAME = /\$(input|item|index|steps|run|args|calls|undoing(?!\.status))\b/;
+const FIELDS = /(?:\.\w+|\.`[^`]+`|\[[^[\]]*\])*/.source;
+/** What may stand between a value and the `?` that tests it. */
+const THEN_TESTED = /\s*\)*\s*(?:!?=\s*[^\s?]+\s*\)*\s*)?\?/.source;
 
 function expressionsIn(value: Json | undefined): string[] {
   if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(expressionsIn);
@@ -35,29 +38,39 @@ function namingExpressions(manifest: Manifest, call: Call): string[] {
 function namesOwnKey(manifest: Manifest, step: ActionStep, undo: Call): boolean {
   const written = namingExpressions(manifest, undo).join();
   if (!READS_KEY.test(written) || READS_STEP.test(written)) return false;
-  return READS_KEY.test(namingExpressions(manifest, step.call).join()) || (!!undo.with && !READS_DATA.test(written));
+  return READS_KEY.test(namingExpressions(manifest, step.call).join()) || (!!undo.with && !READS_NAME.test(written));
 }
 
-/** `resultOf` evaluates one expression of the undo's `with`. */
+/** The step's own output or a part of it, in each way that an undo can write that. An id is safe in a pattern. */
+function outputPattern({ name }: ActionStep): string {
+  return `\\$(?:output|undoing\\.output|steps\\.(?:${name}|\`${name}\`))(?!\\w)${FIELDS}`;
+}
+
+/** `resultOf` evaluates an expression as the undo's `with` would. */
 export async function gapIn(
   manifest: Manifest,
   step: ActionStep,
   undo: Call,
-  hasOutput: boolean,
+  output: Json | undefined,
   resultOf: (expression: string) => Promise<Json | undefined>,
 ): Promise<Gap | undefined> {
   if (namesOwnKey(manifest, step, undo)) return { lacks: '$undoing.key', isTotal: false };
-  const written = expressionsIn(undo.with?.value);
-  const reading = written.filter((expression) => READS_OUTPUT.test(expression));
-  if (reading.length === 0) return undefined;
-  const empty = new Set<string>();
-  for (const expression of written) if (isEmpty(await resultOf(expression))) empty.add(expression);
-  // An output may lack a field that is optional. Without one, only an expression with another branch makes do.
-  const isLacking = hasOutput
-    ? reading.every((expression) => empty.has(expression))
-    : reading.some((expression) => empty.has(expression) || !expression.includes('?'));
+  const reference = new RegExp(outputPattern(step), 'g');
+  const branching = new RegExp(`(?:${outputPattern(step)}|\\$undoing\\.status)${THEN_TESTED}`);
+  let [isLacking, hasName] = [false, false];
+  for (const expression of expressionsIn(undo.with?.value)) {
+    const hasValue = !isEmpty(await resultOf(expression));
+    for (const part of expression.match(reference) ?? []) {
+      // Out of its expression a part may not evaluate, and then nothing is known to be missing.
+      const value = await resultOf(`{% ${part} %}`).catch(() => true);
+      if ((value ?? '') !== '') hasName = true;
+      else if (!(hasValue && branching.test(expression))) isLacking = true;
+    }
+    hasName ||= hasValue && READS_NAME.test(expression.replace(reference, ''));
+  }
   if (!isLacking) return undefined;
   const { target } = actionOf(manifest, undo.action);
-  const hasOtherName = TARGET_TRAITS[target.kind].getsContext || READS_DATA.test(JSON.stringify(target));
-  return { lacks: '$output', isTotal: !hasOutput && !hasOtherName && written.every((each) => empty.has(each)) };
+  hasName ||= TARGET_TRAITS[target.kind].getsContext || READS_NAME.test(JSON.stringify(target));
+  // A stub's made-up output has no fields, and its undo must still be tried.
+  return { lacks: '$output', isTotal: !hasName && (output ?? null) === null };
 }

@@ -43,7 +43,8 @@ async function lateReport(run: Run, end: End, result: AttemptResult): Promise<La
 
 /** Records a result. One that comes after the attempt was given up for dead is a late effect, which the sweeper undoes. */
 export async function reportAttempt(run: Run, begin: Fact<Begin>, raw: AttemptResult): Promise<Attempt> {
-  // A message travels on through the machine, so it is masked for good.
+  // A message may quote anything, and travels on through the machine, so it is masked for good.
+  if (raw.message) await run.ledger.learnSecrets();
   const result = raw.message ? { ...raw, message: run.ledger.vault.hide(raw.message) } : raw;
   const { fact: end, won } = await run.ledger.write<End>({ type: 'end', ...refOf(begin), ...result });
   const late = won ? undefined : await lateReport(run, end, result);
