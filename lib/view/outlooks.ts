@@ -1,12 +1,12 @@
 import { Errors } from '../contract/errors';
-import { asksAfterPivot, stepOf } from '../contract/manifest/lookup';
+import { stepOf } from '../contract/manifest/lookup';
 import type { ActionStep } from '../contract/manifest/manifest';
 import { parsePath, pathOf } from '../contract/manifest/paths';
 import type { Choice, GateOpened, Plan, PlanEntry } from '../ledger/facts';
 import { latestRound } from '../ledger/fold';
 import { ruleIndex } from '../runtime/core/failures';
 import { approvalReason, authoredPlan } from '../runtime/protocol/authored-plan';
-import { type Clearing, clearingOf, retryOf } from '../runtime/protocol/clearing';
+import { type Clearing, clearingOf, retryOf, sequelOf } from '../runtime/protocol/clearing';
 import { permissionsOf } from '../runtime/protocol/permissions';
 import { pivotsOf } from '../runtime/protocol/pivot';
 import { said } from './brief';
@@ -93,16 +93,16 @@ function refusalOutlook(seen: Seen, gate: GateOpened, error: string): Outlook {
   const step = stepOf(manifest, id);
   const blocks = step.sealedBy.map((block) => stepOf(manifest, block)).sort((a, b) => b.position - a.position);
   for (const owner of [step, ...blocks]) {
-    const { then = 'rollback', fallback } = owner.onError[ruleIndex(owner.onError, { error })] ?? {};
-    if (then === 'escalate' || (then === 'rollback' && pivot && asksAfterPivot(owner)))
-      return { summary: 'Nothing is undone yet: a person is asked what to do next.' };
-    if (then === 'rollback') continue;
-    if (owner.kind === 'action' && owner.tool)
-      return { summary: 'The call does not run. The agent is told so, and goes on; nothing is undone.' };
+    const rule = owner.onError[ruleIndex(owner.onError, { error })];
     const path = pathOf(owner, indices);
     const clearing = clearingOf(manifest, state.steps, path);
-    const how = then === 'skip' ? 'without' : `with ${fallback} in place of`;
-    if (!clearing.obstacle) return clearingOutlook(seen, clearing, `The run goes on ${how} ${path}.`);
+    const sequel = sequelOf(owner, rule, clearing, pivot !== undefined);
+    if (sequel === 'ask') return { summary: 'Nothing is undone yet: a person is asked what to do next.' };
+    if (sequel === 'rollback') continue;
+    if (owner.kind === 'action' && owner.tool)
+      return { summary: 'The call does not run. The agent is told so, and goes on; nothing is undone.' };
+    const how = sequel === 'skip' ? 'without' : `with ${rule?.fallback} in place of`;
+    return clearingOutlook(seen, clearing, `The run goes on ${how} ${path}.`);
   }
   return rollbackOutlook(seen);
 }

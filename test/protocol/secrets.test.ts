@@ -14,15 +14,22 @@ const STEPS = (more = '') => `
 async function forgotten(trial) {
   const copies = await forget(await trial.find(), OPERATOR);
   const { facts } = await (await trial.find()).ledger.read();
-  return { copies, isLeft: JSON.stringify(facts).toLowerCase().includes(ADDRESS.toLowerCase()) };
+  return { copies, isLeft: JSON.stringify(facts).includes('secret.example') };
 }
 
 describe('a sensitive value that a step was never given', () => {
-  const quoting = () => Promise.reject(failing('NoAccount', { message: `No account for ${ADDRESS}` }));
+  const saying = (message) => () => Promise.reject(failing('NoAccount', { message }));
+  const quoting = saying(`No account for ${ADDRESS}`);
 
   it.each([
     ['the input, in an error', { email: ADDRESS }, { 'make b': [quoting] }],
     ['the input, in an output', { email: ADDRESS }, { 'make b': [() => `Sent to ${ADDRESS}`] }],
+    ['the input, as a URL has it', { email: ADDRESS }, { 'make b': [saying(`/users/${encodeURIComponent(ADDRESS)}`)] }],
+    [
+      'the target, in the JSON that an error quotes',
+      {},
+      { 'make b': [saying(`422. {"error":"taken","email":"${ADDRESS}"}`)] },
+    ],
     ['an earlier output, in an error', {}, { 'look a': [() => ({ email: ADDRESS })], 'make b': [quoting] }],
   ])('is erased where it comes from %s', async (_, input, faults) => {
     const trial = new Trial(STEPS());

@@ -34,6 +34,20 @@ describe('a step that supersedes another', () => {
     expect(ending(trial, await trial.run())).toEqual(CLEAN);
   });
 
+  it('covers nothing where a person resolves it as done with an output that fails its check', async () => {
+    const pay =
+      '{ id: pay, do: make, undo: refund, supersedes: hold, check: "{% $output.ok %}", onError: [{ then: escalate }] }';
+    const trial = withPayments(`steps: [${HOLD}, ${pay}, ${LAST}]`, () => Promise.reject(failing('Lost')));
+    await trial.run();
+    expect(ending(trial, await resolved(trial, { path: 'pay', as: 'done', output: { ok: false } }))).toEqual(CLEAN);
+  });
+
+  it('asks a person where it cannot be skipped and the run is past its pivot', async () => {
+    const pay = '{ id: pay, do: make, undo: refund, supersedes: hold, critical: false }';
+    const trial = withPayments(`steps: [${HOLD}, { id: p, do: send, pivot: true }, ${pay}]`, lost);
+    expect((await trial.run()).waiting).toMatchObject([{ path: 'pay', choices: ['retry'] }]);
+  });
+
   it('can be skipped when it provably did not happen', async () => {
     const pay = '{ id: pay, do: make, undo: refund, supersedes: hold, critical: false, rejects: [Declined] }';
     const trial = withPayments(`steps: [${HOLD}, ${pay}]`, () => Promise.reject(failing('Declined')));

@@ -103,9 +103,9 @@ describe('an undo whose request cannot name the effect', () => {
   it.each([
     ['the key', '{ id: "{% $undoing.key %}" }'],
     ['the key where there is no output', '{ id: "{% $output.id ? $output.id : $undoing.key %}" }'],
-    ['business data, with its own key as a token', '{ order: "{% $input.id %}", token: "{% $key %}" }'],
+    ['business data, with its own key as a token', '{ order: "{% $input.id %}", clientToken: "{% $key %}" }'],
   ])('is not one that goes by %s', async (_, fields) => {
-    const trial = new Trial(saga(HTTP, fields));
+    const trial = new Trial(saga(HTTP, fields, 'with: { clientToken: "{% $key %}" },'));
     trial.faults = { 'make a': ['Lost'], 'refund a': ['Gone'] };
     expect(ending(trial, await trial.run())).toEqual(CLEAN);
   });
@@ -113,9 +113,10 @@ describe('an undo whose request cannot name the effect', () => {
   it.each([
     ['only the output', '{ id: "{% $output.id %}" }', 'after:Lost'],
     ['only the output and the failure', '{ id: "{% $output.id %}", why: "{% $failure.error %}" }', 'after:Lost'],
+    ['only its own key, where the step went by key', '{ id: "{% $key %}" }', 'ok'],
     ['only an output that was empty', '{ id: "{% $output.id %}" }', (land) => land() && null],
   ])('is not sent to a target that would see %s', async (_, fields, fault) => {
-    const trial = new Trial(saga(HTTP, fields));
+    const trial = new Trial(saga(HTTP, fields, 'with: { id: "{% $key %}" },'));
     trial.faults = { 'make a': [fault], ...DECLINED };
     expect(ending(trial, await trial.run())).toEqual(stuck('a'));
     expect(callsOf(trial, 'refund a')).toEqual([]);
@@ -190,6 +191,18 @@ describe('an undo after a deploy', () => {
     trial.deployment.redeploy(compiled(atUndo));
     expect(ending(trial, await trial.act(undo))).toEqual(expected);
   });
+});
+
+it("a step does not call the action that a deploy has given its own action's name", async () => {
+  const saga = (actions, name) => `
+    actions: ${actions}
+    steps: [{ id: go, signal: go }, { id: a, do: ${name}, undo: unmake }, { id: b, do: send, undo: unmake, when: false }]`;
+  const [wire, mail] = ['wires', 'mails'].map((path) => `{ http: { url: "http://127.0.0.1:1/${path}" } }`);
+  const trial = new Trial(saga(`{ send: ${wire} }`, 'send'));
+  await trial.run();
+  trial.deployment.redeploy(compiled(saga(`{ send: ${mail}, wire-send: ${wire} }`, 'wire-send')));
+  const report = await trial.act((run) => signal(run.ports, 'r1', 'go', null, OPERATOR));
+  expect({ error: report.failure.error, calls: trial.calls }).toEqual({ error: 'Saga.DefinitionChanged', calls: [] });
 });
 
 describe('an undo of a committed run', () => {

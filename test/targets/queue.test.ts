@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { converseByScript } from '../../lib/model/scripted';
 import { completeJob, declineJob, failJob, heartbeatJob } from '../../lib/runtime/operate/jobs';
 import { cancel, undo } from '../../lib/runtime/operate/operations';
+import { resolve } from '../../lib/runtime/operate/resolve';
 import { OPERATOR } from '../support/trial';
 import { serveAws, statuses, trialOf } from './loopback';
 
@@ -243,4 +244,17 @@ test.each([
   await worker.decline(sent[0]);
   await pass(0);
   expect(Math.round((trial.log[0].atMs - sent[0].atMs) / MINUTE)).toBe(minutes);
+});
+
+test('a late effect under an earlier key stays listed when a person resolves the retry', async () => {
+  const step = '  - { id: a, do: render, undo: unmake, idempotent: false, onError: [{ then: escalate }] }';
+  const { trial, sent, worker } = await queued(step);
+  await worker.fail(sent[0], 'Crashed');
+  await trial.settle([{ at: 'a', answer: 'retry' }]);
+  await worker.fail(sent[1], 'Crashed');
+  await trial.settle();
+  await worker.complete(sent[0], 'first');
+  const report = await trial.act((run, who) => resolve(run, { path: 'a', as: 'done' }, who));
+  expect(report).toMatchObject({ outcome: 'committed', leftovers: [{ path: 'a', declared: false }] });
+  expect((await trial.act(undo)).outcome).toBe('needs-attention');
 });

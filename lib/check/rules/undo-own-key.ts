@@ -1,3 +1,4 @@
+import { isTokenName } from '../../contract/data/keys';
 import { actionSpec } from '../../spec/calls';
 import type { SagaFile } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
@@ -11,8 +12,6 @@ import {
   undoRequestsOf,
 } from '../undo-requests';
 
-/** Names under which a request carries its own key, such as ClientToken or X-Request-Id. */
-const TOKEN = /idempoten|(client|request)[-_]?token|dedup|request[-_]?id|nonce|correlation|trace/i;
 const RUN_DATA = ['input', 'run', 'steps', 'item', 'args', 'calls', 'output', 'undoing'];
 const URL_FIX = 'Write {ref} in its place, and give the undo with: { ref: "{% $undoing.key %}" }.';
 
@@ -23,7 +22,7 @@ function readsKey({ variables }: Field): boolean {
 /** The field's name; in a URL, that of the query parameter. */
 function isToken({ path, text }: Field, url: Field | undefined): boolean {
   const name = path === url?.path ? /[?&]([\w-]+)=['"]\s*&\s*\$key\b/.exec(text)?.[1] : path.at(-1);
-  return TOKEN.test(String(name ?? ''));
+  return isTokenName(String(name ?? ''));
 }
 
 function misplacedKey(file: SagaFile, request: UndoRequest): Field | undefined {

@@ -12,6 +12,11 @@ export function stepKey(scope: string, run: string, path: string, generation: nu
   return digest(scope, run, path, generation);
 }
 
+/** Names under which a request carries its own key, such as ClientToken or X-Request-Id, and so names nothing by it. */
+export function isTokenName(name: string): boolean {
+  return /idempoten|(client|request)[-_]?token|dedup|request[-_]?id|nonce|correlation|trace/i.test(name);
+}
+
 /** A repeated undo (after `settle`, or a late effect) is a new pass, or its target would take it for a duplicate. */
 export function undoKey(undoneKey: string, action: string, pass: number): string {
   return digest(undoneKey, action, pass);

@@ -22,6 +22,19 @@ export function secretsIn(value: unknown, names: readonly string[], inside = fal
   return isSecret && String(value).length >= MIN_SECRET_CHARS ? [String(value)] : [];
 }
 
+/** A field of JSON that is quoted in a text, as an error quotes a response's body. The text may be cut short. */
+const QUOTED_FIELD = /("([\w-]{1,64})"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|-?\d[\d.]*)/g;
+
+/** As it is, and as our own requests write it into a URL or a form, which a target may quote back. */
+function spellingsOf(secret: string): string[] {
+  if (/^[\w.-]*$/.test(secret)) return [secret];
+  return [
+    secret,
+    encodeURIComponent(Buffer.from(secret).toString()),
+    String(new URLSearchParams({ '': secret })).slice(1),
+  ];
+}
+
 /** Keys that mask alike are numbered, so that neither takes the other's place. */
 function hiddenKeys(keys: readonly string[], hide: (key: string) => string): string[] {
   const hidden = keys.map(hide);
@@ -51,8 +64,12 @@ export function mask<T>(
   isOurs: (key: string) => boolean = () => false,
 ): T {
   if (names.length === 0) return value;
-  const secrets = [...new Set([...elsewhere, ...secretsIn(value, names)])].sort((a, b) => b.length - a.length);
-  const hideText = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+  const secrets = [...new Set([...elsewhere, ...secretsIn(value, names)].flatMap(spellingsOf))];
+  secrets.sort((a, b) => b.length - a.length);
+  const hideField = (all: string, lead: string, name: string): string =>
+    isNamed(names, name) ? `${lead}"${MASK}"` : all;
+  const hideText = (text: string): string =>
+    secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text.replace(QUOTED_FIELD, hideField));
   function hide(part: unknown): unknown {
     if (typeof part === 'string') return hideText(part);
     if (typeof part === 'number') return secrets.includes(String(part)) ? MASK : part;

@@ -1,6 +1,6 @@
 import { canonicalJson, own } from '../data/json';
 import { digest } from '../data/keys';
-import { findAction, undoCalls } from './lookup';
+import { findAction, findStep, undoCalls } from './lookup';
 import type { Action, ActionStep, Manifest } from './manifest';
 
 /** By action, a digest of its target. */
@@ -24,6 +24,19 @@ export function changeOf(
   const now = targetOf(deployed, action);
   if (!now) return 'removed';
   return now === (own(used, action) ?? targetOf(opened, action)) ? undefined : 'retargeted';
+}
+
+/**
+ * Whether a deploy gave the name of a step's action to another action, as adding an included saga can. A step follows
+ * its action to a new target, but must not call a stranger.
+ */
+export function isNameTaken(opened: Manifest, deployed: Manifest, { id, call: { action } }: ActionStep): boolean {
+  if (changeOf(opened, deployed, action) !== 'retargeted') return false;
+  const twin = findStep(deployed, id);
+  const isRenamed = deployed.actions.some(
+    ({ name }) => !findAction(opened, name) && targetOf(deployed, name) === targetOf(opened, action),
+  );
+  return isRenamed || twin?.kind !== 'action' || twin.call.action !== action;
 }
 
 /** Where a step's action points now, and each of its undos that what is deployed still pairs with that action. */

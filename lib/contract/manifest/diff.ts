@@ -1,6 +1,6 @@
 import { formatDuration } from '../data/durations';
 import { canonicalJson } from '../data/json';
-import { changeOf, undoObstacle } from './changes';
+import { changeOf, isNameTaken, undoObstacle } from './changes';
 import { findAction, findStep, undoCalls } from './lookup';
 import type { Manifest, Step } from './manifest';
 
@@ -79,11 +79,11 @@ function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
     const message = `Where it has begun, a rollback ends needs-attention: ${obstacle}. Add the new action under a new name, and keep the old one until those runs are past undoing.`;
     return obstacle ? [endangers(subject, message)] : [];
   });
-  if (changeOf(before, after, action) === 'removed') {
+  if (changeOf(before, after, action) === 'removed' || isNameTaken(before, after, step)) {
     changes.push(
       endangers(
         subject,
-        `A run that has yet to call "${action}" fails there and rolls back. Keep the action until open runs have closed.`,
+        `A run that has yet to call "${action}" fails there and rolls back. Keep the action, under that name, until open runs have closed.`,
       ),
     );
   } else if (changes.length === 0 && changeOf(before, after, action)) {

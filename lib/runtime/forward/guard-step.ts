@@ -2,7 +2,7 @@ import type { Json } from '../../contract/data/json';
 import { digest, stepKey } from '../../contract/data/keys';
 import { Errors, SagaError, StepFailed } from '../../contract/errors';
 import type { ActionEvent, Cursor } from '../../contract/events';
-import { changeOf, targetsFor } from '../../contract/manifest/changes';
+import { changeOf, isNameTaken, targetsFor } from '../../contract/manifest/changes';
 import { authoredUndo, canEscalate, handlesFailure, stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep } from '../../contract/manifest/manifest';
 import { pathOf, positionOf } from '../../contract/manifest/paths';
@@ -15,7 +15,7 @@ import { carry, Known } from '../core/cursor';
 import { blaming, stepFailed } from '../core/failures';
 import type { GuardRuntime } from '../core/ports';
 import { type Run, runOf } from '../core/run';
-import { effectOf, generationOf, lastCalled, takeOf } from '../protocol/effects';
+import { effectOf, generationOf, lastCalled, recordedOutput, resolutionOf, takeOf } from '../protocol/effects';
 import { deadlineFailure, forwardFence, missedDeadline } from '../protocol/fences';
 import { pivotsOf } from '../protocol/pivot';
 import { crossPivot } from '../protocol/transitions/rounds';
@@ -64,8 +64,18 @@ async function advance(run: Run<GuardRuntime>, step: ActionStep, variables: Vari
   if (move.to === 'attempt')
     throw new SagaError(move.via, `${path} will be tried again (${state.attempts.at(-1)?.end?.error ?? 'not yet'}).`);
   // Its undo covers the earlier step's only from here on, and a rollback must be able to tell from the facts.
-  if (step.supersedes && step.check && !state.left) await leaveStep(run, path, null);
+  if (step.supersedes && step.check && !state.left && (await passesCheck(step, state, variables)))
+    await leaveStep(run, path, null);
   return move.result.output ?? null;
+}
+
+/** A step that a person resolves as done goes on whatever its check says, so here it is asked all the same. */
+async function passesCheck({ check }: ActionStep, state: StepState, variables: Variables): Promise<boolean> {
+  if (resolutionOf(state)?.as !== 'done') return true;
+  const local = { output: recordedOutput(state), key: lastCalled(state)?.begin.key };
+  return variables
+    .holds(check, local)
+    .catch((error: Error) => error.name !== Errors.expressionFailed && Promise.reject(error));
 }
 
 /** An irreversible step runs with the input that was approved, or not at all. */
@@ -91,6 +101,8 @@ async function attemptStep(
   if (previous && !hasNoEffect && changeOf(run.manifest, deployed, step.call.action, previous.begin.targets)) {
     throw stepFailed(path, Errors.definitionChanged, `A deploy changed "${step.call.action}" between two attempts.`);
   }
+  if (isNameTaken(run.manifest, deployed, step))
+    throw stepFailed(path, Errors.definitionChanged, `A deploy gave the name "${step.call.action}" to another action.`);
   const ownKey = stepKey(run.ports.scope, run.ref.id, path, generationOf(state));
   // Each poll is a new question; under one key a target would repeat its first answer.
   const key = step.until ? digest(ownKey, pollsMade(state)) : ownKey;

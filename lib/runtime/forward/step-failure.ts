@@ -1,6 +1,6 @@
 import { Errors, type Failure, StepFailed } from '../../contract/errors';
 import { type Caught, CLEARING, FIRST_ROUND, type RoundRef, type UndoTask, type Waiter } from '../../contract/events';
-import { asksAfterPivot, stepOf } from '../../contract/manifest/lookup';
+import { stepOf } from '../../contract/manifest/lookup';
 import type { ErrorRule, Step } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
 import type { FailureRoute, Routed } from '../../contract/routes';
@@ -12,7 +12,7 @@ import type { Runtime } from '../core/ports';
 import { type Run, runOf } from '../core/run';
 import { waitAtGate, withdrawGates } from '../gates/gates';
 import { tell } from '../gates/notices';
-import { clearingOf, retryOf } from '../protocol/clearing';
+import { clearingOf, retryOf, sequelOf } from '../protocol/clearing';
 import { resultOf, takeOf } from '../protocol/effects';
 import { forwardFence, isPastPivot } from '../protocol/fences';
 import { contendVerdict } from '../protocol/transitions/rounds';
@@ -57,22 +57,12 @@ async function settled({ run, path }: Failed, states: StepStates): Promise<StepS
   return ended;
 }
 
-/** What a person decided at the take's escalation, or else what the rule says. */
-async function nextFor(
-  failed: Failed,
-  own: StepState,
-  rule?: ErrorRule,
-): Promise<'ask' | 'retry' | 'skip' | 'fallback'> {
-  const { run, step, take, failure } = failed;
+/** What a person decided at the take's escalation, if it had one and the run goes on. */
+async function choiceAt({ run, take, failure }: Failed, own: StepState): Promise<'retry' | 'skip' | undefined> {
   const choice = own.gates.get(gateId('escalation', take))?.decision?.choice;
-  if (choice === 'retry' || choice === 'skip') return choice;
+  if (choice === undefined || choice === 'retry' || choice === 'skip') return choice;
   // The person was told that the run rolls back, so no rule of an enclosing block may go on without the step.
-  if (choice === 'rollback' || choice === 'expired')
-    await contendVerdict(run, { round: FIRST_ROUND, direction: 'rollback', failure });
-  if (choice) throw new StepFailed(failure);
-  const then = rule?.then ?? 'rollback';
-  if (then !== 'rollback') return then === 'escalate' ? 'ask' : then;
-  if (asksAfterPivot(step) && (await isPastPivot(run))) return 'ask';
+  if (choice !== 'withdrawn') await contendVerdict(run, { round: FIRST_ROUND, direction: 'rollback', failure });
   throw new StepFailed(failure);
 }
 
@@ -96,16 +86,18 @@ export async function handleFailure(ports: Runtime, event: { readonly caught: Ca
   const code = results?.findLast((result) => result?.error === failure.error)?.code;
   const index = ruleIndex(step.onError, { error: failure.error, code });
   await notifyOf(failed, step.onError[index]);
-  const next = await nextFor(failed, own, step.onError[index]);
-  if (next === 'ask') return go('ask');
-
+  const choice = await choiceAt(failed, own);
   // A late report can overtake a decision to retry. What cannot be cleared keeps its key, and the guard judges it.
-  if (next === 'retry' && retryOf(run.manifest, states, path) !== 'new-key') {
+  if (choice === 'retry' && retryOf(run.manifest, states, path) !== 'new-key') {
     await retake(run, own, false);
     return go('retry');
   }
-  const { obstacle, tasks, leftovers, quietAtMs } = clearingOf(run.manifest, states, path);
-  if (obstacle) throw new StepFailed(failure);
+
+  const clearing = clearingOf(run.manifest, states, path);
+  const { obstacle, tasks, leftovers, quietAtMs } = clearing;
+  const next = choice ?? sequelOf(step, step.onError[index], clearing, step.pastPivot && (await isPastPivot(run)));
+  if (next === 'ask') return go('ask');
+  if (next === 'rollback' || obstacle) throw new StepFailed(failure);
   if (tasks.length > 0) return go('undo', quietAtMs, tasks);
   await (next === 'retry' ? retake(run, own, true) : dropStep(run, path, failure, leftovers));
   return go(next === 'fallback' ? `fallback-${index}` : next, quietAtMs);

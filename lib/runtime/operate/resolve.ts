@@ -32,7 +32,9 @@ export async function resolve(run: Run, { path, as, output }: ResolveRequest, wh
   const [own, step] = [state.steps.get(path), findStep(run.manifest, parsePath(path).id)];
   if (!own || own.attempts.length === 0 || step?.kind !== 'action')
     throw refuse(run, `has no step ${JSON.stringify(path)} that began. "saga show" lists its steps.`);
-  const escalation = openGates(state).find((gate) => gate.path === path && gate.kind === 'escalation');
+  const escalation = openGates(state).find(
+    (gate) => gate.path === path && gate.kind === 'escalation' && run.ports.now() < gate.expiresAtMs,
+  );
   const { outcome } = standingOf(run.manifest, state);
   if (!outcome && !escalation)
     throw refuse(run, `is still at work. Resolve ${path} once it has escalated or the run has closed.`);

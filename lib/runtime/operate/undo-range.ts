@@ -3,6 +3,7 @@ import { messageOf, misuse, SagaError } from '../../contract/errors';
 import { type RunSummary, runIndex } from '../../ledger/worklist';
 import type { Ports } from '../core/ports';
 import { findRun, type Run } from '../core/run';
+import { authoredPlan, reachedEntries } from '../protocol/authored-plan';
 import { standingOf } from '../protocol/standing';
 import { aboutRun, REFUSED } from './refusals';
 
@@ -46,7 +47,13 @@ async function committedIn(ports: Ports, { fromMs, toMs }: RangeRequest): Promis
 }
 
 async function entryOf(run: Run): Promise<RangeEntry> {
-  const { live, may } = standingOf(run.manifest, await run.ledger.read());
+  const state = await run.ledger.read();
+  const standing = standingOf(run.manifest, state);
+  const { may } = standing;
+  const reached = new Set(
+    reachedEntries(run.manifest, authoredPlan(run.manifest, undefined, state)).map(({ path }) => path),
+  );
+  const live = standing.live.filter(({ path }) => reached.has(path));
   const irreversible = live.filter(({ step }) => step.effect.kind === 'irreversible').map(({ path }) => path);
   const entry = { run: run.ref.id, saga: run.manifest.saga, steps: live.map(({ path }) => path), irreversible };
   if (may.undo.is === 'allowed') return entry;

@@ -1,6 +1,6 @@
 import type { UndoTask } from '../../contract/events';
-import { authoredUndo, isHighRisk, stepOf, stepsWithin } from '../../contract/manifest/lookup';
-import type { Manifest, Step } from '../../contract/manifest/manifest';
+import { asksAfterPivot, authoredUndo, isHighRisk, stepOf, stepsWithin } from '../../contract/manifest/lookup';
+import type { ErrorRule, Manifest, Step } from '../../contract/manifest/manifest';
 import { parsePath, pathOf } from '../../contract/manifest/paths';
 import type { Leftover } from '../../ledger/facts';
 import { emptyStep, type StepState, type StepStates } from '../../ledger/fold';
@@ -63,6 +63,19 @@ export function clearingOf(manifest: Manifest, states: StepStates, path: string)
     obstacle: steps.map((begun) => obstacleIn(manifest, begun, within)).find(Boolean),
     quietAtMs: tasks.length > 0 ? quietOf(steps) : undosQuietMs,
   };
+}
+
+/** What follows a step's failure by its rule, where no person has decided. Past a pivot, a person is asked in place of a rollback. */
+export function sequelOf(
+  step: Step,
+  rule: ErrorRule | undefined,
+  { obstacle }: Clearing,
+  isPastPivot: boolean,
+): 'ask' | 'skip' | 'fallback' | 'rollback' {
+  const then = rule?.then ?? 'rollback';
+  if (then === 'escalate') return 'ask';
+  if (then !== 'rollback' && !obstacle) return then;
+  return isPastPivot && asksAfterPivot(step) ? 'ask' : 'rollback';
 }
 
 /** A retry can reuse the key only while the target would still act on it once. */

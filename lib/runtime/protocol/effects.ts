@@ -95,7 +95,7 @@ export function hasActedTwice(step: StepState, isIdempotent: boolean): boolean {
 /** An effect landed under a key that had been undone and replaced, so no undo will find it. */
 export function hasStrayEffect(step: StepState): boolean {
   const retake = step.retakes.findLast((each) => each.undone);
-  if (!retake || step.resolutions.at(-1)?.lateSeen === lateCount(step)) return false;
+  if (!retake) return false;
   return step.attempts.slice(0, retake.afterAttempt).some(({ begin, late }) => {
     const undo = step.undos.findLast((each) => each.begin.undoes === begin.key && each.end?.outcome === 'done');
     return late && (!undo || undo.begin.atMs <= late.atMs);

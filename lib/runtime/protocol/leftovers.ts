@@ -1,12 +1,12 @@
-import { findStep } from '../../contract/manifest/lookup';
+import { findStep, stepOf, undoCalls } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
-import { PLAN_PATH, parsePath, verificationPath } from '../../contract/manifest/paths';
+import { PLAN_PATH, parsePath, pathOf, verificationPath } from '../../contract/manifest/paths';
 import { gateId } from '../../ledger/fact-keys';
 import type { Leftover, Outcome, PlanEntry } from '../../ledger/facts';
-import type { RoundState, RunState } from '../../ledger/fold';
+import type { RoundState, RunState, StepState } from '../../ledger/fold';
 import { hasActedTwice, hasStrayEffect, lastCalled, lateCount, resolutionOf, resultOf, wasCalled } from './effects';
 import type { StepStanding } from './step-standing';
-import { presentUndos } from './undos';
+import { presentUndos, unrepeatableUndo } from './undos';
 
 /** What the leftovers of a round are worked out from. */
 export interface Reckoning {
@@ -58,14 +58,16 @@ function newsOf({ state }: StepStanding, { closing }: RoundState, entry: PlanEnt
   return !entry && lateCount(state) > 0 ? 'It took effect after it was taken for not done.' : undefined;
 }
 
-function whyUndoFailed({ state }: StepStanding, round: number): string | undefined {
+function whyUndoFailed(manifest: Manifest, { step, state }: StepStanding, round: number): string | undefined {
   const last = presentUndos(state).findLast(({ begin }) => begin.round === round);
   if (!last) return undefined;
   const { action, lacks } = last.begin;
   const result = resultOf(last);
   if (!result || result.outcome === 'done') return `${action} began, but the effect is not known to be gone.`;
   const blind = lacks ? ` Its request lacked ${lacks}, so that answer does not show that the effect is gone.` : '';
-  return `${action} failed with ${result.error}: ${result.message}${blind}`;
+  const isKeyless = undoCalls(step).some((call) => call.action === action && unrepeatableUndo(manifest, call, state));
+  const doubt = isKeyless ? ' It may have worked, and is not sent again until the step is resolved.' : '';
+  return `${action} failed with ${result.error}: ${result.message}${blind}${doubt}`;
 }
 
 function whyNotUndone(begun: StepStanding, entry: PlanEntry | undefined, round: number, obstacle?: string): string {
@@ -78,6 +80,14 @@ function whyNotUndone(begun: StepStanding, entry: PlanEntry | undefined, round: 
     : 'Not undone: the rollback stopped before it was.';
 }
 
+/** A stray is listed only once the run has closed, and in a rollback "done" says that an effect is still there. */
+function wasStrayDealtWith({ rounds }: RunState, own: StepState): boolean {
+  return own.resolutions.some(({ as, atMs, lateSeen }) => {
+    const seen = rounds.findLast(({ closing }) => closing && closing.atMs <= atMs)?.closing;
+    return seen && lateSeen === lateCount(own) && (as !== 'done' || seen.outcome === 'committed');
+  });
+}
+
 /** What no undo of a step's present key can answer for, whichever way the run ends. */
 function beyondUndos({ manifest, state, steps }: Reckoning): Leftover[] {
   const twice = steps
@@ -85,7 +95,8 @@ function beyondUndos({ manifest, state, steps }: Reckoning): Leftover[] {
     .map(({ path }) => undeclared(path, 'An attempt that was taken for not done took effect, beside its retry.'));
   const ofEarlierKeys = [...state.steps.values()].flatMap((own) => {
     if (own.retakes.length === 0) return [];
-    if (hasStrayEffect(own)) return undeclared(own.path, 'An attempt under an earlier key took effect after its undo.');
+    if (hasStrayEffect(own) && !wasStrayDealtWith(state, own))
+      return undeclared(own.path, 'An attempt under an earlier key took effect after its undo.');
     const step = findStep(manifest, parsePath(own.path).id);
     const wasUndoneInPart = own.undos.some(({ begin }) => begin.undoes !== lastCalled(own)?.begin.key);
     const stays = step?.kind === 'action' && wasUndoneInPart && resolutionOf(own)?.as !== 'undone';
@@ -94,12 +105,13 @@ function beyondUndos({ manifest, state, steps }: Reckoning): Leftover[] {
   return [...twice, ...ofEarlierKeys];
 }
 
-/** One for each path: the first, unless a later one needs a person and it does not. */
+/** One for each path. What needs a person comes before what is declared, and all of that is said. */
 function gravest(leftovers: readonly (Leftover | undefined)[]): Leftover[] {
   const byPath = new Map<string, Leftover>();
   for (const next of leftovers) {
     const first = next && byPath.get(next.path);
-    if (next && (!first || (first.declared && !next.declared))) byPath.set(next.path, next);
+    if (!next || (first && next.declared)) continue;
+    byPath.set(next.path, first && !first.declared ? undeclared(next.path, `${first.reason} ${next.reason}`) : next);
   }
   return [...byPath.values()];
 }
@@ -124,7 +136,7 @@ function afterRollback(reckoning: Reckoning, round: RoundState): Leftover[] {
     if (begun.fate !== 'live' || (entry?.kind === 'remains' && !obstacle)) return declaredLeftover(begun);
     const reason =
       newsOf(begun, round, entry) ??
-      whyUndoFailed(begun, round.number) ??
+      whyUndoFailed(reckoning.manifest, begun, round.number) ??
       whyNotUndone(begun, entry, round.number, isLifted ? 'the rollback has yet to be resumed' : obstacle);
     return undeclared(begun.path, reason);
   });
@@ -144,7 +156,14 @@ function afterCommit(reckoning: Reckoning, round: RoundState): Leftover[] {
       newsOf(begun, round, undefined) ?? 'The run went on without it, and it is not undone.',
     );
   });
-  return gravest([...own, ...beyondUndos(reckoning)]);
+  // The first release could clear a step together with an earlier one that the run kept.
+  const taken = dropped.flatMap(({ path, step }) => {
+    const earlier = step.supersedes && pathOf(stepOf(reckoning.manifest, step.supersedes), parsePath(path).indices);
+    const kept = earlier && reckoning.steps.find((each) => each.path === earlier && !each.isDropped);
+    const reason = `The undo of ${path}, which the run went on without, may have taken it away too.`;
+    return kept && !resolutionOf(kept.state) ? undeclared(kept.path, reason) : [];
+  });
+  return gravest([...own, ...taken, ...beyondUndos(reckoning)]);
 }
 
 /** What the ledger cannot prove gone. It asks the facts and not the machine, so a skipped undo state cannot hide. */

@@ -59,7 +59,8 @@ export function standingOf(manifest: Manifest, state: RunState): Standing {
   const cached = known.get(state);
   if (cached?.manifest === manifest) return cached;
   const failure = firstFailure(state);
-  const steps = stepStandings(manifest, state.steps, failure);
+  const hasEnded = state.rounds.some(({ closing }) => closing && closing.outcome !== 'needs-attention');
+  const steps = stepStandings(manifest, state.steps, hasEnded);
   const reckoning = { manifest, state, steps, pivot: pivotAmong(manifest, steps) };
   const { verdict, opened } = latestRound(state);
   const intended = opened && (opened.cause === 'finish' ? 'commit' : 'rollback');

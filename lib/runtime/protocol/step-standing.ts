@@ -1,5 +1,4 @@
 import type { Json } from '../../contract/data/json';
-import { Errors, type Failure } from '../../contract/errors';
 import { findStep, stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep, Manifest } from '../../contract/manifest/manifest';
 import { comparePositions, parsePath, pathOf, positionOf } from '../../contract/manifest/paths';
@@ -27,12 +26,21 @@ export interface StepStanding {
   readonly quietAtMs: number;
 }
 
+function isAfter(manifest: Manifest, path: string, position: readonly number[]): boolean {
+  const { id, indices } = parsePath(path);
+  const step = findStep(manifest, id);
+  return step !== undefined && comparePositions(positionOf(manifest, step, indices), position) > 0;
+}
+
 /** An output that fails its check may be a polite "declined", which used up nothing of the earlier step. */
-function hasPassed({ path, step, state }: StepStanding, failure: Failure | undefined): boolean {
+function hasPassed(manifest: Manifest, { step, state }: StepStanding, wentOn: () => boolean): boolean {
   if (!step.check || state.left) return true;
-  // The first release recorded no passing, only the failure.
-  const isBlamed = state.seals.length > 0 || (failure?.step === path && failure.error === Errors.checkFailed);
-  return lastCalled(state)?.begin.targets === undefined && !isBlamed;
+  // The first release did not record it. Where steps run one at a time, a later one shows it.
+  if (lastCalled(state)?.begin.targets !== undefined || state.seals.length > 0) return false;
+  return (
+    wentOn() &&
+    !manifest.steps.some((each) => each.kind === 'parallel' || (each.kind === 'loop' && each.concurrency > 1))
+  );
 }
 
 /** A request that may still land long after, or did land late, is not what the later step built on. */
@@ -45,9 +53,9 @@ function canBeCovered(step: ActionStep, state: StepState, quietMs: number, cover
 
 /**
  * Latest first, which is the order of undoing, and with those that have been undone since. `states` may be a block's
- * alone. `failure` is the run's first.
+ * alone. `hasEnded`: the run has committed or was cleanly rolled back, and that closing stands.
  */
-export function stepStandings(manifest: Manifest, states: StepStates, failure?: Failure): StepStanding[] {
+export function stepStandings(manifest: Manifest, states: StepStates, hasEnded = false): StepStanding[] {
   const begun = [...states.values()].flatMap((state) => {
     const { id, indices } = parsePath(state.path);
     const step = findStep(manifest, id);
@@ -58,7 +66,7 @@ export function stepStandings(manifest: Manifest, states: StepStates, failure?: 
   begun.sort((a, b) => comparePositions(b.position, a.position));
 
   const covers = new Map<string, StepStanding>();
-  return begun.map(({ step, state, status, indices }) => {
+  return begun.map(({ step, state, status, indices, position }) => {
     const { path } = state;
     const pathTo = (id: string): string => pathOf(stepOf(manifest, id), indices);
     const quietMs = quietAtMs(presentAttempts(state), step.settleMs);
@@ -77,8 +85,10 @@ export function stepStandings(manifest: Manifest, states: StepStates, failure?: 
       isDropped: [step.id, ...step.sealedBy].some((id) => states.get(pathTo(id))?.skipped?.failure),
       quietAtMs: quietMs,
     };
-    if (step.supersedes && status === 'done' && hasPassed(standing, failure))
-      covers.set(pathTo(step.supersedes), coveredBy ?? standing);
+    if (!step.supersedes || status !== 'done') return standing;
+    const isReleased = hasEnded && lastCalled(state)?.begin.targets === undefined;
+    const wentOn = (): boolean => [...states.keys()].some((other) => isAfter(manifest, other, position));
+    if (isReleased || hasPassed(manifest, standing, wentOn)) covers.set(pathTo(step.supersedes), coveredBy ?? standing);
     return standing;
   });
 }

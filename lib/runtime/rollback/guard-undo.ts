@@ -21,6 +21,7 @@ import { closedFence } from '../protocol/fences';
 import { failUndo } from '../protocol/transitions/attempts';
 import { gaveUp, nextUndoMove, remedyOf, type UndoMove } from '../protocol/undos';
 import { TOP_LEVEL, Variables } from '../values/variables';
+import type { Gap } from './naming';
 import { gapIn } from './naming';
 
 /** Thrown where an undo cannot begin, so that the ledger has no attempt to say why. */
@@ -144,8 +145,11 @@ async function newPass(
     variables.evaluate({ uses: [], steps: [], ...template, value }, local),
   );
   if (!gap?.isTotal) return { key, input, lacks: gap?.lacks };
-  const message = `Its request names the effect only by $output, and ${task.path} has none. Find out what happened, and resolve the step: as done, with its output, or as not-done.`;
-  throw stepFailed(task.path, Errors.invalidRequest, message);
+  const whys: Record<Gap['lacks'], string> = {
+    $output: `Its request names the effect only by $output, and ${task.path} has none. Find out what happened, and resolve the step: as done, with its output, or as not-done.`,
+    '$undoing.key': `Its request goes by $key, which is the undo's own. Write $undoing.key in the saga; for this run, undo ${task.path} by hand and resolve it as undone.`,
+  };
+  throw stepFailed(task.path, Errors.invalidRequest, whys[gap.lacks]);
 }
 
 async function plannedPayload(run: Run, { round }: RoundRef, { path, undoPlan }: StepState): Promise<Json> {

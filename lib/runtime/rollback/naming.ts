@@ -1,5 +1,6 @@
 import { expressionIn } from '../../contract/data/expression';
 import type { Json } from '../../contract/data/json';
+import { isTokenName } from '../../contract/data/keys';
 import { TARGET_TRAITS } from '../../contract/manifest/kinds';
 import { actionOf } from '../../contract/manifest/lookup';
 import type { ActionStep, Call, Manifest } from '../../contract/manifest/manifest';
@@ -19,8 +20,13 @@ const FIELDS = /(?:\.\w+|\.`[^`]+`|\[[^[\]]*\])*/.source;
 /** What may stand between a value and the `?` that tests it. */
 const THEN_TESTED = /\s*\)*\s*(?:!?=\s*[^\s?]+\s*\)*\s*)?\?/.source;
 
+/** Leaves out a field that is the call's own token. */
 function expressionsIn(value: Json | undefined): string[] {
-  if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(expressionsIn);
+  if (typeof value === 'object' && value !== null) {
+    const isToken = ([name, part]: [string, Json]): boolean =>
+      isTokenName(name) && expressionIn(part)?.trim() === '$key';
+    return Object.entries(value).flatMap((field) => (isToken(field) ? [] : expressionsIn(field[1])));
+  }
   return expressionIn(value) === undefined ? [] : [value as string];
 }
 
@@ -35,10 +41,16 @@ function namingExpressions(manifest: Manifest, call: Call): string[] {
 }
 
 /** In an undo `$key` is the undo's own, which nothing was ever made under. */
-function namesOwnKey(manifest: Manifest, step: ActionStep, undo: Call): boolean {
+function ownKeyGap(manifest: Manifest, step: ActionStep, undo: Call): Gap | undefined {
   const written = namingExpressions(manifest, undo).join();
-  if (!READS_KEY.test(written) || READS_STEP.test(written)) return false;
-  return READS_KEY.test(namingExpressions(manifest, step.call).join()) || (!!undo.with && !READS_NAME.test(written));
+  if (!READS_KEY.test(written) || READS_STEP.test(written)) return undefined;
+  const isMadeByKey = READS_KEY.test(namingExpressions(manifest, step.call).join());
+  const { target } = actionOf(manifest, undo.action);
+  const isInputSent =
+    target.kind !== 'http' || !['DELETE', 'GET', 'HEAD'].includes(target.method) || /\{\w/.test(target.url);
+  const hasName = READS_NAME.test(written) || (!undo.with && isInputSent);
+  if (hasName && !isMadeByKey) return undefined;
+  return { lacks: '$undoing.key', isTotal: isMadeByKey && !hasName && !TARGET_TRAITS[target.kind].getsContext };
 }
 
 /** The step's own output or a part of it, in each way that an undo can write that. An id is safe in a pattern. */
@@ -54,7 +66,8 @@ export async function gapIn(
   output: Json | undefined,
   resultOf: (expression: string) => Promise<Json | undefined>,
 ): Promise<Gap | undefined> {
-  if (namesOwnKey(manifest, step, undo)) return { lacks: '$undoing.key', isTotal: false };
+  const byOwnKey = ownKeyGap(manifest, step, undo);
+  if (byOwnKey) return byOwnKey;
   const reference = new RegExp(outputPattern(step), 'g');
   const branching = new RegExp(`(?:${outputPattern(step)}|\\$undoing\\.status)${THEN_TESTED}`);
   let [isLacking, hasName] = [false, false];
