@@ -102,9 +102,29 @@ const { step: anyStep } = fc.letrec((tie) => {
   return { step: fc.tuple(body, options).map(([own, more]) => ({ ...own, ...more })) };
 });
 
+/** Few steps with many settings, so that those which bear on each other meet. */
+const tangledStep = fc
+  .record({
+    own: action,
+    check: maybe('{% $output.amount <= 100 %}'),
+    supersedesEarlier: fc.boolean(),
+    usesEarlier: fc.boolean(),
+    then: fc.oneof(fc.constantFrom(undefined, 'escalate', 'escalate', 'skip'), fc.record({ fallback: action })),
+  })
+  .map(({ own, then, ...more }) => ({ ...own, ...more, onError: then && [{ then }] }));
+const tangled = fc.array(tangledStep, { minLength: 2, maxLength: 3 });
+const tangledSteps = fc.oneof(
+  tangled,
+  fc.tuple(fc.record({ steps: tangled, critical: fc.constant(false) }), tangledStep),
+  fc.tuple(
+    fc.record({ child: tangled, limit: fc.constant(10_000) }),
+    fc.record({ child: tangled, limit: fc.constant(100) }),
+  ),
+);
+
 /** Sagas over the whole language, before their steps have ids. Some do not pass `check`. */
 export const anySaga = fc.record({
-  steps: fc.array(anyStep, { minLength: 1, maxLength: 4 }),
+  steps: fc.oneof(fc.array(anyStep, { minLength: 1, maxLength: 4 }), tangledSteps),
   pivot: sometimes(fc.record({ at: fc.nat(2), fallback: maybe({ do: 'make' }), last: maybe({ do: 'make' }) }), 3),
   deadline: maybe('90s', '2h'),
   rto: maybe('2h'),

@@ -58,6 +58,8 @@ export function* reverseOrder(observed: Observed): Iterable<string> {
       firstUndos.set(`${call.round}/${undoing.key}`, call);
   }
   const halts = manifest.rollback.onUndoFailure === 'halt';
+  // `continue` goes past an undo whose function cannot be invoked, and a recovery may then come back for it.
+  if (!halts && observed.scenario.faults.some(({ kind, at }) => kind === 'throttled' && at.includes('Undo'))) return;
   for (const undo of firstUndos.values()) {
     const since = ranAt.get(undo.request.context.undoing?.key as string) ?? Number.POSITIVE_INFINITY;
     const overtaken = effects.find(
