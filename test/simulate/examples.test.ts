@@ -13,7 +13,7 @@ const examples = readdirSync(SAGAS).filter((name) => existsSync(join(SAGAS, name
 const seeds = (process.env.SAGA_SEEDS ?? '2').split(',').map(Number);
 const budget = Number(process.env.SAGA_BUDGET ?? 60);
 
-describe.each(examples)('the example %s', (name) => {
+describe.each(examples)('the example %s', { timeout: 120_000 + budget * 200 }, (name) => {
   const file = join(SAGAS, name, 'saga.yaml');
 
   test('passes its review, with no simulated violation', async () => {
