@@ -14,6 +14,9 @@ export interface BoundaryRow {
   readonly safeguard: string;
   /** What a wrong call could leave behind even after a rollback. */
   readonly leaves: string;
+  /** Of a step with an effect: whether its `find` confirms what became of it, or that is assumed. */
+  readonly evidence?: 'confirmed' | 'assumed';
+  readonly find?: string;
   /** What one wrong call could do, in its action's own words. */
   readonly blastRadius?: string;
   /** Of a tool: the most calls in one use of its agent. */
@@ -73,6 +76,11 @@ function leftBy(manifest: Manifest, step: ActionStep): string {
   return [residue, unplanned, unrepeated].filter(Boolean).join('; ') || 'nothing, once undone';
 }
 
+function evidenceOf({ effect, find }: ActionStep): BoundaryRow['evidence'] {
+  if (effect.kind === 'read-only') return undefined;
+  return find ? 'confirmed' : 'assumed';
+}
+
 /** The line between what a rollback can take back and what it cannot, as the compiler fixed it. */
 export function boundaryOf(manifest: Manifest): Boundary {
   const limits = new Map(
@@ -91,6 +99,8 @@ export function boundaryOf(manifest: Manifest): Boundary {
       side: sideOf(step),
       safeguard: safeguardOf(step),
       leaves: leftBy(manifest, step),
+      evidence: evidenceOf(step),
+      find: step.find?.action,
       blastRadius: actionOf(manifest, step.call.action).blastRadius,
       maxCalls: limits.get(step),
     }));

@@ -1,6 +1,6 @@
 import { Errors } from '../contract/errors';
 import { actionSpec, type Effectful } from '../spec/calls';
-import type { ErrorRuleSpec, StepSpec } from '../spec/schema';
+import type { ActionSpec, ErrorRuleSpec, StepSpec } from '../spec/schema';
 import { filesOf, type SagaFile, type SpecStep } from '../spec/tree';
 
 /** A person's "no", which only a rule that names it matches. */
@@ -47,4 +47,11 @@ export function followsPivot(step: SpecStep, file: SagaFile, root: SagaFile): bo
     includedPastPivot.set(root, new Set(late.flatMap(({ child }) => (child ? filesOf(child) : []))));
   }
   return includedPastPivot.get(root)?.has(file) ?? false;
+}
+
+/** Whether the target's method or operation says that it changes nothing. */
+export function onlyReads({ http, aws }: ActionSpec): boolean {
+  return (
+    /^(GET|HEAD)$/i.test(http?.method ?? '') || /:(get|batchGet|list|describe|head|query|scan)(?![a-z])/.test(aws ?? '')
+  );
 }

@@ -1,7 +1,7 @@
 import { expressionIn } from '../contract/data/expression';
 import { isObject, type Json, own } from '../contract/data/json';
 import { leaseMs, wholeSeconds } from '../contract/limits';
-import { actionSpec, type Effectful, effectfulsOf, longForm, verifications } from '../spec/calls';
+import { actionSpec, type Effectful, effectfulsOf, findSpecOf, longForm, verifications } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import type { CallSpec, RetrySpec } from '../spec/schema';
 import { loopsAround, type SagaFile, type SpecStep } from '../spec/tree';
@@ -62,7 +62,13 @@ function undoMs(file: SagaFile, owner: Effectful): number {
     // An unknown step is undone a second time once it is quiet. A mitigation waits until then, and acts once.
     return request.noun === 'undo' && settleMsOf(file, owner) > 0 ? 2 * worstMs : worstMs;
   });
-  return Math.max(0, ...times);
+  return Math.max(0, ...times) + (owner.spec.undo ? findMs(file, owner) : 0);
+}
+
+/** One inquiry that uses all its attempts. */
+function findMs(file: SagaFile, { spec }: Effectful): number {
+  const find = findSpecOf(spec);
+  return find ? limitsOf(file, find).worstMs : 0;
 }
 
 interface Undos extends RollbackTime {
@@ -84,7 +90,9 @@ function undosOf(file: SagaFile, isParallel: boolean, known: Map<SagaFile, Undos
     const calls = owner.isTool ? (owner.spec.maxCalls ?? owner.step.spec.agent?.maxTurns ?? DEFAULT_TURNS) : 1;
     // A pivot is never undone, but a rollback waits to learn that it did not happen.
     if (!owner.step.pastPivot) add(owner.step, undoMs(file, owner), calls);
-    quietMs = Math.max(quietMs, leaseMs(limitsOf(file, owner.spec).timeoutMs) + settleMsOf(file, owner));
+    // An unknown step is looked for at once, and again when it is quiet.
+    const unknownMs = leaseMs(limitsOf(file, owner.spec).timeoutMs) + settleMsOf(file, owner);
+    quietMs = Math.max(quietMs, Math.max(unknownMs, findMs(file, owner)) + findMs(file, owner));
   }
   for (const step of file.steps) {
     if (!step.child || step.pastPivot) continue;
@@ -100,7 +108,7 @@ function undosOf(file: SagaFile, isParallel: boolean, known: Map<SagaFile, Undos
   return undos;
 }
 
-/** An unknown step becomes quiet, then every undo and verification uses all its attempts. People and models are not counted. */
+/** An unknown step becomes quiet, then every undo, find and verification uses all its attempts. People and models are not counted. */
 export function worstRollback(root: SagaFile): RollbackTime {
   const { quietMs, ...undos } = undosOf(root, root.spec.rollback?.order === 'parallel', new Map());
   const verifyMs = verifications(root.spec).reduce((all, { call }) => all + limitsOf(root, longForm(call)).worstMs, 0);

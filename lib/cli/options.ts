@@ -46,7 +46,7 @@ export function whereOptions(command: Command): Command {
 export function driveOptions(command: Command): Command {
   const local = (flags: string, description: string): Option => new Option(flags, description).conflicts('stack');
   return whereOptions(command)
-    .option('--fail <fault>', 'fail every attempt of a step: STEP[:undo][@after][=ErrorName]', collect)
+    .option('--fail <fault>', 'fail every attempt of a step: STEP[:undo|:find][@after][=ErrorName]', collect)
     .option('--approve <step>', 'approve the gate at STEP, plan or all', collect)
     .option('--reject <step>', 'reject the gate at STEP or plan', collect)
     .addOption(local('--expire <step>', 'let the gate or signal at STEP or plan run out').argParser(collect))

@@ -1,6 +1,7 @@
 import {
   actionOf,
   canEscalate,
+  findOf,
   handlesFailure,
   stepOf,
   stepsWithin,
@@ -12,7 +13,7 @@ import { undoUnits } from '../contract/manifest/undo-units';
 import type { Draft } from './lower';
 import { UNSTATED_LIMIT } from './lower-steps';
 import { pollsToOutlast } from './retries';
-import { mostAttempts } from './tasks';
+import { longestQuietMs, mostAttempts } from './tasks';
 
 export const MAX_HISTORY_EVENTS = 25_000;
 
@@ -79,8 +80,17 @@ function timesOf(draft: Draft, step: Step, cap: number, depth = 0): number {
   }, 1);
 }
 
+/** One inquiry of a step's `find`, with the Choices around it and the polls until the step is quiet. */
+function findEvents(draft: Draft, step: Step): number {
+  if (step.kind !== 'action' || !step.find) return 0;
+  const attempts = 2 * step.find.retry.attempts;
+  const retries = attempts + pollsToOutlast(longestQuietMs(draft, step));
+  return ITEM + 2 * PLAIN + TASK + RETRY * retries + queueEvents(draft, step.find, attempts);
+}
+
 function dearestUndo(draft: Draft, step: Step): number {
-  return Math.max(0, ...undoCalls(step).map((call) => undoEvents(draft, call, (step as ActionStep).settleMs)));
+  const undos = undoCalls(step).map((call) => undoEvents(draft, call, (step as ActionStep).settleMs));
+  return undos.length > 0 ? Math.max(...undos) + findEvents(draft, step) : 0;
 }
 
 function agentEvents(draft: Draft, agent: AgentStep, cap: number): number {
@@ -101,6 +111,9 @@ function ownEvents(draft: Draft, step: Step, cap: number): number {
     // A poll that fails is retried too, but not every one of them: that run would be left to recovery.
     events += (step.approval ? GATE : 0) + TASK + RETRY * (pollsOf(step, cap) + mostAttempts(step) - 2);
     events += queueEvents(draft, step.call, pollsOf(step, cap) + mostAttempts(step) - 1);
+    // After each attempt that is not simply retried; and once more, from a state of its own, before it is undone.
+    const inquiries = (step.idempotent ? 1 : mostAttempts(step)) + 1;
+    if (step.find) events += inquiries * (findEvents(draft, step) + TASK) + BLOCK + PLAIN;
   } else if (step.kind === 'loop') events += TASK + BLOCK + ITEM * itemsOf(step.maxItems, cap);
   else if (step.kind === 'agent') events += agentEvents(draft, step, cap);
   else events += { group: 0, parallel: BLOCK, child: 2 * TASK, wait: PLAIN, signal: GATE }[step.kind];
@@ -155,7 +168,9 @@ export function budgetOf(draft: Draft): Budget {
   const perUndo = Math.max(1, ...undoable.map((step) => dearestUndo(draft, step)));
   const undosOf = (step: Step): number => mostOf(draft, step, cap, (each) => Math.min(1, undoCalls(each).length));
   const undos = draft.steps.reduce((sum, step) => sum + undosOf(step) * timesOf(draft, step, cap), 0);
-  const taskBytes = 150 + Math.max(0, ...undoable.map((step) => [...step.loops, step.id].join('[0000].').length));
+  const findBytes = Math.max(0, ...undoable.map((step) => JSON.stringify({ find: findOf(step)?.action }).length - 2));
+  const taskBytes =
+    150 + findBytes + Math.max(0, ...undoable.map((step) => [...step.loops, step.id].join('[0000].').length));
   const fitting = (events: number): number =>
     Math.max(0, Math.floor(Math.min(events / perUndo, MAX_TASKS_BYTES / taskBytes)));
   const costs = draft.steps.map((step) => totalEvents(draft, step, cap));

@@ -17,8 +17,8 @@ import {
   type State,
   stateName,
 } from './asl';
-import { controlTask, gateTask, settlingTask, stepTask } from './tasks';
-import { casesOf, undoMap } from './undo-map';
+import { controlTask, findTask, gateTask, longestQuietMs, settlingTask, stepTask } from './tasks';
+import { casesOf, looksOf, undoMap } from './undo-map';
 
 /** The next state's name; null ends a branch or a loop item. */
 type Next = string | null;
@@ -160,7 +160,20 @@ export class ForwardFlow {
       ...at,
       retries: expression('$states.context.State.RetryCount'),
     });
-    this.states[name] = { ...task, Catch, ...this.onTo(next) };
+    if (!step.find) {
+      this.states[name] = { ...task, Catch, ...this.onTo(next) };
+      return;
+    }
+    // The step's own state reads the answer: it goes on, tries again or fails.
+    const find = stateName('Find', step.id);
+    const toFind = { ErrorEquals: [Steering.find], Next: find, Output: INPUT };
+    this.states[name] = { ...task, Catch: [toFind, ...Catch], ...this.onTo(next) };
+    this.states[find] = {
+      ...findTask(this.manifest, step.find, longestQuietMs(this.manifest, step), { op: 'find', ...at }),
+      Catch: Catch.map((each) => ({ ...each, Output: { at: CURSOR, step: step.id, error: { Error: Steering.find } } })),
+      Output: INPUT,
+      Next: name,
+    };
   }
 
   /** The agent's function says from the ledger what comes next: calls, another turn, or the step after it. */
@@ -271,11 +284,19 @@ export class ForwardFlow {
         Next: handle,
       };
     }
+    const looks = looksOf(this.manifest, stepsWithin(this.manifest, step));
+    if (looks.length > 0) {
+      const find = stateName('Find within', step.id);
+      const Output = { ...again, hasLooked: true };
+      Choices.push({ Condition: routeIs('find'), Next: find });
+      const map = undoMap(this.manifest, find, 'tasks', { undos: [], looks }, 1);
+      this.states[find] = { ...map, Catch: catchAll(handle, Output), Output, Next: handle };
+    }
     const undoable = stepsWithin(this.manifest, step).filter(
       (inner) => inner.kind === 'action' && inner.effect.kind !== 'irreversible',
     );
-    const cases = casesOf(undoable, ` to clear ${step.id}`);
-    if (cases.length > 0) {
+    const cases = casesOf(this.manifest, undoable, ` to clear ${step.id}`);
+    if (cases.undos.length > 0) {
       const quiet = stateName('Quiet of', step.id);
       Choices.push({ Condition: routeIs('undo'), Next: clear }, { Condition: routeIs('quiet'), Next: quiet });
       this.states[quiet] = quietState(choice);

@@ -1,7 +1,7 @@
 import { relative, sep } from 'node:path';
 import { canonicalJson } from '../contract/data/json';
-import type { Action, Call, Effect, RetryPolicy, Target, Template } from '../contract/manifest/manifest';
-import { actionSpec, type Effectful, handlerOf, longForm, targetKindOf } from '../spec/calls';
+import type { Action, Call, Effect, Find, RetryPolicy, Target, Template } from '../contract/manifest/manifest';
+import { actionSpec, type Effectful, findSpecOf, handlerOf, longForm, targetKindOf } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import { modulePath } from '../spec/modules';
 import type { CallSpec, RetrySpec } from '../spec/schema';
@@ -51,6 +51,11 @@ export class ActionTable {
       rejects: [...(action.rejects ?? []), ...(spec.rejects ?? [])],
       tolerates: spec.tolerates ?? [],
     };
+  }
+
+  find(file: SagaFile, spec: Effectful['spec'], template: ToTemplate): Find | undefined {
+    const find = findSpecOf(spec);
+    return find && { ...this.call(file, find.do, find, template), output: template(find.output) };
   }
 
   effect(file: SagaFile, spec: Effectful['spec'], template: ToTemplate): Effect {

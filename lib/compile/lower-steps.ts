@@ -185,6 +185,7 @@ export class StepLowering {
       kind: 'action',
       call: this.table.call(file, spec.do as string, spec, template),
       effect: this.table.effect(file, spec, template),
+      find: this.table.find(file, spec, template),
       residue: spec.residue,
       idempotent: spec.readOnly || (spec.idempotent ?? !spec.irreversible),
       settleMs: durationMs(spec.settle ?? file.spec.defaults?.settle, 0),

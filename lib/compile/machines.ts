@@ -6,10 +6,11 @@ import type { PlanRoute } from '../contract/routes';
 import { catchAll, type Definition, expression, field, INPUT, quietState, routeIs, type State, stateName } from './asl';
 import { caughtAt, ForwardFlow } from './forward';
 import { controlTask, gateTask, plannerTask, settlingTask, undoTask } from './tasks';
-import { casesOf, type UndoCase, undoMap } from './undo-map';
+import { casesOf, looksOf, type UndoCase, undoMap } from './undo-map';
 
 const PLAN = 'Plan rollback';
 const QUIET = 'Wait for quiet';
+const FIND = 'Find unknown steps';
 const VERIFY = 'Verify rollback';
 const CLOSE = 'Close';
 const UNFINISHED = 'Leave to recovery';
@@ -30,11 +31,14 @@ function rollbackStates(
   links: readonly Link[],
   ending: State,
 ): Record<string, State> {
+  const looks = request === 'caught' ? looksOf(manifest, manifest.steps) : byAction(looksOf(manifest, manifest.steps));
+  const looked = expression(`$merge([$states.input.request.${request}, {'hasLooked': true}])`);
   const toClose = catchAll(CLOSE, INPUT);
   const unfinished = catchAll(UNFINISHED, expression('$states.errorOutput'));
   const routes: Pick<Link, 'route' | 'name'>[] = [
     ...links,
     ...(links.length > 0 ? [{ route: 'quiet', name: QUIET } as const] : []),
+    ...(looks.length > 0 ? [{ route: 'find', name: FIND } as const] : []),
     { route: 'ask', name: 'Approve plan' },
     { route: 'committed', name: 'Already committed' },
     { route: 'recover', name: UNFINISHED },
@@ -51,6 +55,14 @@ function rollbackStates(
       Default: CLOSE,
     },
     ...(links.length > 0 && { [QUIET]: quietState('Start where') }),
+    ...(looks.length > 0 && {
+      [FIND]: {
+        ...undoMap(manifest, FIND, 'todo.find', { undos: [], looks }, field('concurrency')),
+        Catch: catchAll(PLAN, looked),
+        Output: looked,
+        Next: PLAN,
+      },
+    }),
     'Approve plan': {
       ...gateTask({ op: 'approve-plan', of: field('of') }, manifest.escalation.timeoutMs),
       Catch: toClose,
@@ -80,13 +92,13 @@ function rollbackStates(
 }
 
 /** One case for each action, patient enough for any call of it. */
-function casesByAction(verb: string, calls: readonly { call: Call; settleMs: number }[]): UndoCase[] {
+function byAction(each: readonly Omit<UndoCase, 'name'>[], verb = ''): UndoCase[] {
   const cases = new Map<string, UndoCase>();
-  for (const { call, settleMs } of calls) {
+  for (const { call, settleMs } of each) {
     const other = cases.get(call.action);
     const longest = other && other.call.retry.attempts >= call.retry.attempts ? other.call : call;
     cases.set(call.action, {
-      name: stateName(verb, call.action),
+      name: stateName(verb || 'with', call.action),
       call: longest,
       settleMs: Math.max(settleMs, other?.settleMs ?? 0),
     });
@@ -95,12 +107,12 @@ function casesByAction(verb: string, calls: readonly { call: Call; settleMs: num
 }
 
 function verifyLinks(manifest: Manifest): Link[] {
-  const cases = casesByAction(
-    'Verify with',
+  const undos = byAction(
     manifest.rollback.verify.map((call) => ({ call, settleMs: 0 })),
+    'Verify with',
   );
-  return cases.length > 0
-    ? [{ route: 'verify', name: VERIFY, state: undoMap(manifest, VERIFY, 'todo.verify', cases, 1) }]
+  return undos.length > 0
+    ? [{ route: 'verify', name: VERIFY, state: undoMap(manifest, VERIFY, 'todo.verify', { undos, looks: [] }, 1) }]
     : [];
 }
 
@@ -111,7 +123,7 @@ function unitLink(manifest: Manifest, { slot, id, single, steps }: UndoUnit): Li
     return {
       route: slot,
       name,
-      state: undoMap(manifest, name, `todo.${slot}`, casesOf(steps, ''), id ? 1 : field('concurrency')),
+      state: undoMap(manifest, name, `todo.${slot}`, casesOf(manifest, steps, ''), id ? 1 : field('concurrency')),
     };
   const state = undoTask(manifest, undoCalls(first)[0] as Call, first.settleMs, {
     op: 'undo',
@@ -155,10 +167,8 @@ export function sagaMachine(manifest: Manifest): Definition {
 
 /** Runs any round's plan as a loop. It goes by action, because the run may be older than the steps that are deployed. */
 export function recoveryMachine(manifest: Manifest): Definition {
-  const calls = manifest.steps.flatMap((step) =>
-    step.kind === 'action' ? undoCalls(step).map((call) => ({ call, settleMs: step.settleMs })) : [],
-  );
-  const cases = casesByAction('Undo with', calls);
+  const { undos, looks } = casesOf(manifest, manifest.steps, '');
+  const cases = { undos: byAction(undos, 'Undo with'), looks: byAction(looks) };
   const undo: Link = {
     route: 'undo',
     name: 'Undo steps',
@@ -168,7 +178,7 @@ export function recoveryMachine(manifest: Manifest): Definition {
     Comment: `Finishes rollbacks of the saga ${manifest.saga}, compiled by cdk-saga`,
     QueryLanguage: 'JSONata',
     StartAt: PLAN,
-    States: rollbackStates(manifest, 'request', [...(cases.length > 0 ? [undo] : []), ...verifyLinks(manifest)], {
+    States: rollbackStates(manifest, 'request', [...(undos.length > 0 ? [undo] : []), ...verifyLinks(manifest)], {
       Type: 'Succeed',
     }),
   };

@@ -92,7 +92,7 @@ function guardedTask(
     BackoffRate: 1,
   };
   // The recovery machine has one state for all of an action's undos.
-  const timeoutMs = taskTimeoutMs(Math.max(payload.op === 'undo' ? action.timeoutMs : call.timeoutMs, SEND_JOB_MS));
+  const timeoutMs = taskTimeoutMs(Math.max(payload.op === 'do' ? call.timeoutMs : action.timeoutMs, SEND_JOB_MS));
   const heartbeatSeconds = wholeSeconds((target.heartbeatMs ?? timeoutMs) + HEARTBEAT_MARGIN_MS);
   return {
     ...invoke(name, { ...payload, token: TOKEN }, timeoutMs, retriers([...waiting, again], attempts + 2)),
@@ -121,7 +121,25 @@ export function stepTask(manifest: Manifest, step: ActionStep, payload: JsonObje
       IntervalSeconds: wholeSeconds(step.until.everyMs),
       BackoffRate: 1,
     });
+  if (step.find) own.push({ ErrorEquals: [Steering.find], MaxAttempts: 0 });
   return guardedTask(manifest, step.call, payload, own, mostAttempts(step), 0, polls);
+}
+
+/** The longest that a miss of the step's `find` can have to wait for quiet. */
+export function longestQuietMs(manifest: Pick<Manifest, 'actions'>, step: ActionStep): number {
+  return leaseMs(longestAttemptMs(actionOf(manifest, step.call.action))) + step.settleMs;
+}
+
+/** An inquiry may use its attempts twice: at once, and when the step is quiet. */
+export function findTask(manifest: Manifest, call: Call, quietMs: number, payload: JsonObject): State {
+  return guardedTask(
+    manifest,
+    call,
+    payload,
+    policyRetrier(Steering.retry, call.retry, 2),
+    2 * call.retry.attempts,
+    quietMs,
+  );
 }
 
 export function undoTask(manifest: Manifest, call: Call, settleMs: number, payload: JsonObject): State {

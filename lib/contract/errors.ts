@@ -29,6 +29,7 @@ export const Errors = {
   pollLimit: 'Saga.PollLimit',
   rejected: 'Saga.Rejected',
   signalExpired: 'Saga.SignalExpired',
+  stillThere: 'Saga.StillThere',
   timeout: 'Saga.Timeout',
   tooManyItems: 'Saga.TooManyItems',
   undoRequested: 'Saga.UndoRequested',
@@ -41,6 +42,8 @@ export const Steering = {
   /** A lease, a Retry-After or `settle` has not run out. */
   wait: 'Saga.Wait',
   poll: 'Saga.Poll',
+  /** The step is unknown, and its `find` is to be asked. */
+  find: 'Saga.Find',
   /** The message is a Failure as JSON. */
   stepFailed: 'Saga.StepFailed',
   /** Carries a failure out of a Parallel or a Map. */

@@ -35,6 +35,8 @@ export interface Caught {
   readonly error: CaughtError;
   /** The take that failed, once known, so that a repeated call does not act on the next one. */
   readonly take?: number;
+  /** Unknown steps have been looked for. That may have left no fact, and is not tried without end. */
+  readonly hasLooked?: true;
 }
 
 /** In place of a step's position, in the task of a verification. */
@@ -46,6 +48,8 @@ export interface UndoTask {
   readonly action: string;
   /** The step's position, by which a Choice finds its named state. */
   readonly step: number | typeof VERIFICATION;
+  /** The step's `find`, to be asked after the action. Where it is the action itself, that is all there is to do. */
+  readonly find?: string;
   /** The payload is in the adopted plan. */
   readonly planned?: true;
   /** While the run goes on: the take that is cleared, so that a straggling call cannot undo the next. */
@@ -67,6 +71,8 @@ export interface RoundRef {
 
 export type ActionEvent = (
   | { readonly op: 'do'; readonly step: string; readonly at: Cursor; readonly retries: number }
+  | { readonly op: 'find'; readonly step: string; readonly at: Cursor }
+  | { readonly op: 'look'; readonly of: RoundRef; readonly task: UndoTask }
   | { readonly op: 'undo'; readonly of: RoundRef; readonly task: UndoTask | null }
 ) & {
   /** Of a queue target, whose Task waits for a worker. */
@@ -98,6 +104,7 @@ export type ControlEvent =
 export interface RecoveryRequest {
   readonly run: string;
   readonly round: number;
+  readonly hasLooked?: true;
 }
 
 export type PlanEvent = Waiter &

@@ -4,10 +4,10 @@
 export type Slot = `u${number}`;
 
 /** After the planner. `undo` is the recovery machine's one link. */
-export type PlanRoute = 'committed' | 'ask' | 'close' | 'recover' | 'undo' | 'verify' | 'quiet' | Slot;
+export type PlanRoute = 'committed' | 'find' | 'ask' | 'close' | 'recover' | 'undo' | 'verify' | 'quiet' | Slot;
 
 /** After a step with `onError` failed. A fallback goes by the index of its rule. A rollback is thrown instead. */
-export type FailureRoute = 'ask' | 'undo' | 'retry' | 'skip' | 'quiet' | `fallback-${number}`;
+export type FailureRoute = 'find' | 'ask' | 'undo' | 'retry' | 'skip' | 'quiet' | `fallback-${number}`;
 
 /** After a visit to an agent. */
 export type AgentRoute = 'call' | 'again' | 'done';

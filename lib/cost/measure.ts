@@ -49,8 +49,10 @@ export async function measure(saga: Deployed, failing?: string): Promise<Usage> 
   const taskStates = new Set<string>();
   let lambdaRequests = 0;
   let actionCalls = 0;
-  const call: CallAction = async ({ context }) => {
+  const call: CallAction = async ({ context, ref }) => {
     actionCalls++;
+    // The failing step never lands, and every undo works.
+    if (ref.phase === 'find') return null;
     if (!context.undoing && parsePath(context.step).id === failing)
       throw new SagaError('InjectedFault', 'Injected fault.');
     return true;

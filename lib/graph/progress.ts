@@ -3,10 +3,10 @@ import type { Leftover } from '../ledger/facts';
 import type { StepReport, StepStatus } from '../view/report';
 import type { Tone } from './palette';
 
-export type PathStatus = Pick<StepReport, 'path' | 'status'> & Partial<Pick<StepReport, 'attempts'>>;
+export type PathStatus = Pick<StepReport, 'path' | 'status'> & Partial<Pick<StepReport, 'attempts' | 'confirmed'>>;
 
 /** A step whose effect should be gone, and is not known to be, is a `leftover` whatever else it is. */
-export type Shown = StepStatus | 'leftover';
+export type Shown = StepStatus | 'leftover' | 'confirmed gone';
 
 /** How far a step has got in a run. A step in a loop has one for all its items. */
 export interface Progress {
@@ -27,6 +27,7 @@ const TONES: Record<Shown, Tone> = {
   mitigated: 'warn',
   'not-done': 'bad',
   undone: 'undo',
+  'confirmed gone': 'undo',
   skipped: 'muted',
 };
 
@@ -38,7 +39,7 @@ export function progressByStep(steps: readonly PathStatus[], leftovers: readonly
   for (const step of steps) {
     const { id } = parsePath(step.path);
     const items = byId.get(id) ?? [];
-    items.push(live.has(step.path) ? { ...step, status: 'leftover' } : step);
+    items.push({ ...step, status: live.has(step.path) ? 'leftover' : step.confirmed ? 'confirmed gone' : step.status });
     byId.set(id, items);
   }
   return new Map([...byId].map(([id, items]) => [id, progressOf(items)]));

@@ -54,7 +54,7 @@ export class Shapes {
     const corner = (dx: number, dy: number): string => `a${RADIUS} ${RADIUS} 0 0 1 ${dx * RADIUS} ${dy * RADIUS}`;
     const footer = `M0 ${top}H${width}V${height - RADIUS}${corner(-1, 1)}H${RADIUS}${corner(-1, -1)}z`;
     const isLoud = ['leftover', 'unknown', 'waiting'].includes(progress?.status ?? '');
-    const undoTone = this.showsRun && undo?.tone === 'undo' && progress?.status !== 'undone' ? 'muted' : undo?.tone;
+    const undoTone = this.showsRun && undo?.tone === 'undo' && progress?.tone !== 'undo' ? 'muted' : undo?.tone;
     return element(
       'g',
       { 'data-step': item.id, 'data-status': progress?.status, opacity: this.showsRun && !progress ? 0.7 : undefined },

@@ -7,7 +7,7 @@ const STRUCTURE = new Set([
   ...['action', 'key', 'undo', 'undoes', 'outcome', 'direction', 'choice', 'as', 'cause', 'source', 'order'],
   ...['saga', 'manifest', 'execution', 'executionStartTime', 'correlationId', 'inputHash', 'topic', 'notice'],
   ...['by', 'via', 'name', 'signal', 'group', 'quorum', 'error', 'position', 'timeoutMs', 'remindMs', 'sealed'],
-  ...['step', 'declared', 'coveredBy', 'job', 'call', 'pivot', 'targets', 'lacks', 'verb'],
+  ...['step', 'declared', 'coveredBy', 'job', 'call', 'pivot', 'targets', 'lacks', 'look'],
   ...['afterAttempt', 'afterUndos', 'lateSeen', 'notBeforeMs', 'isQuiet', 'isRequesterUnnamed'],
 ]);
 

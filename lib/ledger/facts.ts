@@ -40,10 +40,24 @@ export interface Opening {
   readonly deadlineAtMs: number | null;
 }
 
-/** Attempts of a step and of its undo are numbered apart, from 1, without gaps. */
+export type Phase = 'do' | 'undo' | 'find';
+
+/** What an attempt of a `find` asks, and how much of the step had happened by then. */
+export interface Look {
+  /** `settle`: did the step happen? `confirm`: is it gone, now that it has been undone? */
+  readonly purpose: 'settle' | 'confirm';
+  /** Attempts with the same one share the `retry`. */
+  readonly inquiry: string;
+  readonly afterAttempt: number;
+  readonly afterUndos: number;
+  /** No request of the step could arrive any more, so a miss counts. */
+  readonly isQuiet: boolean;
+}
+
+/** Attempts of a step, of its undo and of its `find` are numbered apart, from 1, without gaps. */
 export interface AttemptRef {
   readonly path: string;
-  readonly phase: 'do' | 'undo';
+  readonly phase: Phase;
   readonly attempt: number;
 }
 
@@ -72,6 +86,8 @@ export interface Begin extends AttemptRef {
   readonly lateSeen?: number;
   /** Of an undo: what its request needed in order to name the effect, and did not have. */
   readonly lacks?: string;
+  /** Of a `find`, which has `round` and `lateSeen` too. Its end's `output` is the step's on a hit, and else null or absent. */
+  readonly look?: Look;
 }
 
 export interface AttemptResult {

@@ -21,6 +21,8 @@ export interface StepState {
   readonly path: string;
   readonly attempts: readonly Attempt[];
   readonly undos: readonly Attempt[];
+  /** The attempts of its `find`. */
+  readonly looks: readonly Attempt[];
   readonly seals: readonly Fact<Facts.Seal>[];
   readonly retakes: readonly Fact<Facts.Retake>[];
   readonly resolutions: readonly Fact<Facts.Resolution>[];
@@ -66,8 +68,18 @@ type Draft<T> = {
 };
 type StepFact = Extract<Fact, { path: string }>;
 
+const PHASES = { do: 'attempts', undo: 'undos', find: 'looks' } as const satisfies Record<Facts.Phase, keyof StepState>;
+
+export function attemptsIn(step: StepState, phase: Facts.Phase): readonly Attempt[] {
+  return step[PHASES[phase]];
+}
+
+export function everyAttempt({ attempts, undos, looks }: StepState): Attempt[] {
+  return [...attempts, ...undos, ...looks];
+}
+
 export function emptyStep(path: string): Draft<StepState> {
-  return { path, attempts: [], undos: [], seals: [], retakes: [], resolutions: [], gates: new Map() };
+  return { path, attempts: [], undos: [], looks: [], seals: [], retakes: [], resolutions: [], gates: new Map() };
 }
 
 /** The one place where facts become state. They must come in key order; any prefix's worth will do. */
@@ -108,6 +120,7 @@ export function advancedStep(step: StepState, facts: readonly (StepFact | undefi
     ...step,
     attempts: [...step.attempts],
     undos: [...step.undos],
+    looks: [...step.looks],
     seals: [...step.seals],
     retakes: [...step.retakes],
     resolutions: [...step.resolutions],
@@ -126,10 +139,10 @@ function withResult(attempt: Attempt, fact: Fact<Facts.End | Facts.Late>): Attem
 function applyToStep(step: Draft<StepState>, fact: StepFact): unknown {
   switch (fact.type) {
     case 'begin':
-      return (fact.phase === 'do' ? step.attempts : step.undos).push({ begin: fact });
+      return step[PHASES[fact.phase]].push({ begin: fact });
     case 'end':
     case 'late': {
-      const attempts = fact.phase === 'do' ? step.attempts : step.undos;
+      const attempts = step[PHASES[fact.phase]];
       // A paged read can pass a begin's key just before it is written, and still meet its end.
       const at = attempts.findLastIndex(({ begin }) => begin.attempt === fact.attempt);
       return at >= 0 && attempts.splice(at, 1, withResult(attempts[at] as Attempt, fact));

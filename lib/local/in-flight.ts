@@ -44,6 +44,8 @@ export class InFlight {
 
   watching(call: LocalCall): CallAction {
     return async (request) => {
+      // A find changes nothing, whenever it arrives.
+      if (request.ref.phase === 'find') return call(request, () => {});
       let sent: Flight | undefined;
       let isUnanswered = false;
       try {

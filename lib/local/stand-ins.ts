@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, misuse } from '../contract/errors';
-import { findAction, undoCalls } from '../contract/manifest/lookup';
+import { findAction, followUps } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { HandlerSandbox, HandlerTarget } from './handler-sandbox';
 
@@ -51,10 +51,10 @@ export function checkStandIns(
     if (step.kind !== 'action') continue;
     const { action } = step.call;
     const isReal = !now.includes(action) && (findAction(deployed, action)?.target.kind ?? 'handler') !== 'handler';
-    const undo = undoCalls(step).find((call) => now.includes(call.action))?.action;
+    const undo = followUps(step).find((call) => now.includes(call.action))?.action;
     if (isReal && undo)
       throw misuse(
-        `The step "${step.id}" calls a real target, and the stand-in for "${undo}" would leave its effect. Use stand-ins for both "${action}" and "${undo}", or for neither.`,
+        `The step "${step.id}" calls a real target, and the stand-in for "${undo}" would not see its effect. Use stand-ins for both "${action}" and "${undo}", or for neither.`,
       );
   }
 }

@@ -1,7 +1,7 @@
 import { own } from '../contract/data/json';
 import { TARGET_TRAITS } from '../contract/manifest/kinds';
 import type { Target } from '../contract/manifest/manifest';
-import type { ActionSpec, CallSpec, SagaSpec, StepSpec, ToolSpec } from './schema';
+import type { ActionSpec, CallSpec, FindSpec, SagaSpec, StepSpec, ToolSpec } from './schema';
 import type { Path } from './text/source';
 import type { SagaFile, SpecStep } from './tree';
 
@@ -34,6 +34,10 @@ export function longForm(call: string | CallSpec): CallSpec {
   return typeof call === 'string' ? { do: call } : call;
 }
 
+export function findSpecOf({ find }: Effectful['spec']): FindSpec | undefined {
+  return typeof find === 'string' ? { do: find } : find;
+}
+
 export function verifications(spec: SagaSpec): { call: string | CallSpec; path: Path }[] {
   const verify = spec.rollback?.verify ?? [];
   if (typeof verify === 'string') return [{ call: verify, path: ['rollback', 'verify'] }];
@@ -43,7 +47,7 @@ export function verifications(spec: SagaSpec): { call: string | CallSpec; path: 
 export interface ActionUse {
   readonly name: string;
   readonly path: Path;
-  readonly role: 'do' | 'undo' | 'choice' | 'mitigate' | 'verify';
+  readonly role: 'do' | 'undo' | 'choice' | 'mitigate' | 'find' | 'verify';
   readonly owner?: Effectful;
 }
 
@@ -63,7 +67,7 @@ function usesIn(
 /** Every place where a file names an action. */
 export function actionUses(file: SagaFile): ActionUse[] {
   const byOwners = effectfulsOf(file).flatMap((owner) =>
-    (['do', 'undo', 'mitigate'] as const).flatMap((role) =>
+    (['do', 'undo', 'mitigate', 'find'] as const).flatMap((role) =>
       usesIn(owner.spec[role], [...owner.path, role], role, owner),
     ),
   );

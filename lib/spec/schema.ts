@@ -123,6 +123,19 @@ const undo = z.union([
   }),
 ]);
 
+const find = z.union([
+  actionName,
+  z.strictObject({
+    ...callTo,
+    ...callFields,
+    with: payload.optional().describe("Its input. Default: the step's."),
+    output: value
+      .optional()
+      .describe("Maps its answer, $output, to the step's output; or to null, or nothing, for none."),
+    tolerates: errorNames.optional().describe('Errors that mean "there is none".'),
+  }),
+]);
+
 const approval = z.strictObject({
   by: text.optional().describe('The group that is asked. Default: escalation.to.'),
   timeout: duration.optional().describe('How long the gate stays open. Default: 24h.'),
@@ -141,6 +154,9 @@ const actionFields = {
   description: z.string().optional().describe('What the step is for.'),
   with: payload.optional(),
   undo: undo.optional().describe('What reverses the step.'),
+  find: find
+    .optional()
+    .describe("A read-only action that gives the step's output while its effect is live, and null when there is none."),
   residue: text.optional().describe('What stays even after the undo.'),
   irreversible: text.optional().describe('Why the step cannot be undone. It is gated.'),
   mitigate: mitigation.optional().describe('What a rollback does in place of undoing an irreversible step.'),
@@ -342,4 +358,5 @@ export type SagaSpec = z.infer<typeof sagaSchema>;
 export type ToolSpec = z.infer<typeof tool>;
 export type ActionSpec = z.infer<typeof action>;
 export type CallSpec = Exclude<z.infer<typeof undo>, string>;
+export type FindSpec = Exclude<z.infer<typeof find>, string>;
 export type RetrySpec = z.infer<typeof retry>;

@@ -1,6 +1,6 @@
 import type { Json } from '../contract/data/json';
 import type { Target } from '../contract/manifest/manifest';
-import { type Effectful, effectfulsOf, longForm, verifications } from './calls';
+import { type Effectful, effectfulsOf, findSpecOf, longForm, verifications } from './calls';
 import type { ActionSpec } from './schema';
 import type { Path } from './text/source';
 import { loopsAround, type SagaFile, type SpecStep } from './tree';
@@ -26,6 +26,8 @@ function effectSites({ spec, path, step, isTool }: Effectful): Site[] {
   const judging = [...variables, 'output'];
   return [
     { value: spec.with, path: [...path, 'with'], variables, step },
+    { value: findSpecOf(spec)?.with, path: [...path, 'find', 'with'], variables, step },
+    { value: findSpecOf(spec)?.output, path: [...path, 'find', 'output'], variables: judging, step },
     ...(['check', 'until'] as const).map((key) => ({
       value: spec[key],
       path: [...path, key],

@@ -63,7 +63,8 @@ class Declarations {
 /** Without `with`, a step outside a loop gets the saga's input, and so does its undo. */
 function getsSagaInput({ owner, role }: ActionUse): boolean {
   if (!owner || owner.isTool || role === 'choice' || loopsAround(owner.step).length > 0) return false;
-  const ownWith = role === 'undo' || role === 'mitigate' ? longForm(owner.spec[role] ?? {}).with : undefined;
+  const ownWith =
+    role === 'undo' || role === 'mitigate' || role === 'find' ? longForm(owner.spec[role] ?? {}).with : undefined;
   return owner.spec.with === undefined && ownWith === undefined;
 }
 
@@ -89,12 +90,13 @@ export async function typesOf(file: SagaFile): Promise<string> {
     const own = uses.filter((use) => use.name === name);
     if (own.length === 0 || !handlerOf(file, name)) return [];
     const input = types.get(name)?.input ?? (own.every(getsSagaInput) ? sagaInput : 'unknown');
-    const isUndo = own.every(({ role }) => role !== 'do' && role !== 'verify');
+    const isUndo = own.every(({ role }) => role === 'undo' || role === 'choice' || role === 'mitigate');
+    const orNone = own.some(({ role }) => role === 'find') ? ' | null | undefined' : '';
     const output = unionOf(
       isUndo ? own.map(({ owner }) => types.get(owner?.spec.do)?.output) : [types.get(name)?.output],
     );
     const key = /^[A-Za-z_$][\w$]*$/.test(name) ? name : `'${name}'`;
-    return `  ${key}: ${isUndo ? 'UndoHandler' : 'Handler'}<${input}, ${output}>;`;
+    return `  ${key}: ${isUndo ? 'UndoHandler' : 'Handler'}<${input}, ${output}${output === 'unknown' ? '' : orNone}>;`;
   });
   const imported = ['Handler', 'UndoHandler'].filter((type) => members.some((member) => member.includes(`: ${type}<`)));
   const parts = [

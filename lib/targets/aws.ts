@@ -76,7 +76,7 @@ export function callAws(sdk: Sdk, target: Extract<Target, { kind: 'aws' }>, requ
     const parameters = toParameter(input) as Record<string, unknown>;
     const call = { service: target.service, operation: target.operation, parameters };
     const token = tokenParameter(sdk.command(call));
-    if (token) parameters[token] ??= tokenFor(request.context.key);
+    if (token && request.ref.phase !== 'find') parameters[token] ??= tokenFor(request.context.key);
     const { $metadata: _, ...output } = await sdk.send(call, signal);
     if (sdkService(target.service) === 'lambda') throwIfFunctionFailed(output);
     return toOutput(output);

@@ -5,7 +5,7 @@ import type { Target } from '../contract/manifest/manifest';
 import { fixesHost, HOST_FIX, PLACE, urlPieces } from '../contract/manifest/url-pieces';
 import { InvalidRequest } from '../contract/targets';
 import type { Bindings } from '../runtime/core/expressions';
-import type { CallRequest } from '../runtime/core/ports';
+import type { CallRequest, JobRef } from '../runtime/core/ports';
 import { evaluateSetting } from './settings';
 
 export type HttpTarget = Extract<Target, { kind: 'http' }>;
@@ -132,7 +132,9 @@ function addToQuery(url: URL, fields: JsonObject): void {
 /** The request for a call, without its credentials. Nothing is sent. */
 export async function httpRequest(
   target: HttpTarget,
-  request: Pick<CallRequest, 'input' | 'isInputExplicit' | 'context' | 'vars' | 'sagaInput'>,
+  request: Pick<CallRequest, 'input' | 'isInputExplicit' | 'context' | 'vars' | 'sagaInput'> & {
+    ref?: Pick<JobRef, 'phase'>;
+  },
 ): Promise<HttpRequest> {
   const { input, context } = request;
   const written = JSON.stringify([target.url, target.headers]);
@@ -150,7 +152,8 @@ export async function httpRequest(
   };
   const url = await urlOf(target.url, read, bindings);
   const headers = await headersOf(target.headers, read, bindings);
-  headers.set('idempotency-key', context.key);
+  // Under the step's key, a find would be answered with the step's own stored reply.
+  if (request.ref?.phase !== 'find') headers.set('idempotency-key', context.key);
   const { method } = target;
   let content = input;
   if (!['POST', 'PUT', 'PATCH'].includes(method)) {

@@ -29,7 +29,7 @@ export function sendJob(sdk: Sdk, target: Extract<Target, { kind: 'queue' }>, re
       // An undo queues up behind its step, and a retry is not dropped as a duplicate.
       ...(url.endsWith('.fifo') && {
         MessageGroupId: context.undoing?.key ?? context.key,
-        MessageDeduplicationId: digest(context.key, ref.attempt),
+        MessageDeduplicationId: digest(context.key, ref.phase === 'find' ? `find ${ref.attempt}` : ref.attempt),
       }),
     };
     await sdk.send({ service: 'sqs', operation: 'sendMessage', parameters, region }, signal).catch((error: Error) => {

@@ -14,7 +14,7 @@ export const MEANINGS: Record<RunStatus, string> = {
 };
 
 export function quietSentence({ path, until }: { readonly path: string; readonly until: string }): string {
-  return `It waits until ${until}, when no request of ${path} can still arrive. Only then does an undo count.`;
+  return `It waits until ${until}, when no request of ${path} can still arrive. Only then is it known to be gone.`;
 }
 
 export type Row = readonly [label: string, value: string];

@@ -1,7 +1,7 @@
 import type { Json } from '../contract/data/json';
 import type { Risk } from '../contract/manifest/manifest';
-import type { AttemptResult, Plan } from '../ledger/facts';
-import { type Attempt, latestRound, type RoundState } from '../ledger/fold';
+import type { AttemptResult, Phase, Plan } from '../ledger/facts';
+import { type Attempt, everyAttempt, latestRound, type RoundState } from '../ledger/fold';
 import type { ModelCall, ToolUse } from '../ledger/model-facts';
 import { resultOf, wasCalled } from '../runtime/protocol/effects';
 import { planObstacle } from '../runtime/protocol/leftovers';
@@ -11,7 +11,7 @@ import { modelSections, type PlanLine, planLines } from './plan-words';
 
 export interface AttemptView {
   readonly path: string;
-  readonly phase: 'do' | 'undo';
+  readonly phase: Phase;
   readonly attempt: number;
   readonly action: string;
   readonly key: string;
@@ -89,7 +89,7 @@ export function detailsOf(seen: Seen): RunDetails {
     requestedBy: hide(state.opening?.requestedBy),
     input: hide(state.opening?.input ?? null),
     attempts: [...state.steps.values()]
-      .flatMap((step) => [...step.attempts, ...step.undos].filter(wasCalled))
+      .flatMap((step) => everyAttempt(step).filter(wasCalled))
       .map((attempt) => attemptView(attempt, hide))
       .sort((a, b) => a.atMs - b.atMs),
     plans: state.rounds.toReversed().flatMap((round) => (round.plan ? planView(seen, round, round.plan) : [])),

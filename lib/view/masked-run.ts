@@ -5,6 +5,8 @@ import type { Notice } from '../ledger/worklist';
 import type { Run } from '../runtime/core/run';
 import type { Brief } from './brief';
 import { detailsOf, type RunDetails } from './details';
+import type { Evidence } from './evidence';
+import { evidenceIn } from './evidence';
 import { barToApproving, type GateBrief, gateBrief } from './gate-brief';
 import { endingOf, type GateEnding } from './gate-ending';
 import { type Seen, see } from './masking';
@@ -36,10 +38,13 @@ export class MaskedRun {
   }
 
   /** The oldest first. */
-  facts(): Fact[] {
+  facts(): (Fact & { readonly evidence?: Evidence })[] {
     const { manifest, state } = this.seen;
     const secrets = secretsOfFacts(state.facts, manifest.sensitive);
-    return inTimeOrder(state.facts).map((fact) => maskFact(fact, manifest.sensitive, secrets));
+    return inTimeOrder(state.facts).map((fact) => {
+      const evidence = evidenceIn(state, fact);
+      return { ...maskFact(fact, manifest.sensitive, secrets), ...(evidence && { evidence }) };
+    });
   }
 
   details(): RunDetails {

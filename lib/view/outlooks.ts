@@ -7,8 +7,10 @@ import { latestRound } from '../ledger/fold';
 import { ruleIndex } from '../runtime/core/failures';
 import { approvalReason, authoredPlan } from '../runtime/protocol/authored-plan';
 import { type Clearing, clearingOf, retryOf, sequelOf } from '../runtime/protocol/clearing';
+import { unsettled } from '../runtime/protocol/inquiries';
 import { permissionsOf } from '../runtime/protocol/permissions';
 import { pivotsOf } from '../runtime/protocol/pivot';
+import type { StepStanding } from '../runtime/protocol/step-standing';
 import { said } from './brief';
 import { deployedManifest, maskedPlan, type Seen } from './masking';
 import { actionStepAt, type PlanLine, planLines } from './plan-words';
@@ -54,6 +56,7 @@ export function rollbackOutlook(seen: Seen, lead = 'The run rolls back.'): Outlo
     );
   const needsPerson = plan.entries.some((entry) => isBlocked(entry) || entry.kind === 'manual');
   const warnings = said(
+    lookingFirst(seen, seen.live),
     approval && `The plan will wait for an approval. ${approval}`,
     needsPerson && 'Not all of it can be undone now, so the run closes as needs-attention.',
     manifest.planner && 'A model may choose among the undos that the saga declares.',
@@ -64,6 +67,13 @@ export function rollbackOutlook(seen: Seen, lead = 'The run rolls back.'): Outlo
   );
   const isParallel = plan.order === 'parallel' && lines.filter(({ runs }) => runs).length > 1;
   return { summary: isParallel ? `${lead} Its undos run all at once.` : lead, warnings, plan: lines };
+}
+
+/** A plan is made from what is known now, and a `find` is asked before any of it runs. */
+function lookingFirst({ state }: Seen, steps: readonly StepStanding[]): string | undefined {
+  const paths = unsettled(steps, state.rounds.length + 1).map(({ path }) => path);
+  const named = `${paths.slice(0, 3).join(', ')}${paths.length > 3 ? ` and ${paths.length - 3} more` : ''}`;
+  return paths.length > 0 ? `The target is first asked about ${named}. What is not there needs no undo.` : undefined;
 }
 
 /** A clearing runs undos and nothing else: only a rollback sends a mitigation. */
@@ -83,7 +93,7 @@ function clearingOutlook(seen: Seen, { steps, tasks }: Clearing, next: string): 
     plan.some(({ runs }) => runs) && 'First, what it did or may have done is undone.',
     plan.some(({ stays }) => stays) && 'What is not undone stays, and is listed as a leftover.',
   );
-  return { summary: summary.join(' '), plan };
+  return { summary: said(...summary, lookingFirst(seen, steps)).join(' '), plan };
 }
 
 /** A "no" is an error like any other, so the step's rules, or an enclosing block's, may turn it aside. */

@@ -7,7 +7,7 @@ import type { Choice, GateKind, GateOpened, Leftover, Plan } from '../ledger/fac
 import { latestRound, openGates, type RunState, type StepState } from '../ledger/fold';
 import type { Run } from '../runtime/core/run';
 import { clearingOf, retryOf } from '../runtime/protocol/clearing';
-import { effectOf, presentAttempts, takeOf, wasCalled } from '../runtime/protocol/effects';
+import { effectOf, presentAttempts, takeOf, wasCalled, wasSettledByFind } from '../runtime/protocol/effects';
 import { choicesAt, signalNames, votersIn } from '../runtime/protocol/gate-rules';
 import type { Standing } from '../runtime/protocol/standing';
 import type { StepStanding } from '../runtime/protocol/step-standing';
@@ -23,6 +23,10 @@ export interface StepReport {
   readonly attempts: number;
   /** The error with which the step failed, where the run went on without it. */
   readonly skippedAfter?: string;
+  /** It is undone, and its `find` has since seen nothing. Any other undone step is only assumed to be gone. */
+  readonly confirmed?: true;
+  /** Its reply was lost, and its `find` has said whether it happened. */
+  readonly settledByFind?: true;
 }
 
 export interface GateReport {
@@ -93,6 +97,8 @@ function stepReports({ manifest, state, steps, outcome }: Standing): StepReport[
       status: isLeaf ? statusOf(step, each, begun.get(each.path), isOpen) : 'skipped',
       attempts: each.attempts.filter(wasCalled).length,
       skippedAfter: each.skipped?.failure?.error,
+      ...(begun.get(each.path)?.isConfirmed && { confirmed: true }),
+      ...(wasSettledByFind(each) && { settledByFind: true }),
     };
     return [{ report, position: positionOf(manifest, step, indices) }];
   });
@@ -146,14 +152,15 @@ export function gateReport(seen: Seen, gate: GateOpened): GateReport {
   };
 }
 
-/** Of the steps that a rollback or a clearing is about to undo, the last to become quiet. */
+/** Of the steps that a rollback or a clearing is about to undo, or that a `find` has missed early, the last to become quiet. */
 function quietWait({ manifest, state, direction, live, nowMs }: Seen): RunReport['quiet'] {
   const clearings = [...state.steps.values()]
     .filter((own) => direction === 'forward' && !own.skipped && own.seals.some(({ take }) => take === takeOf(own)))
     .map(({ path }) => clearingOf(manifest, state.steps, path));
   const due =
     direction === 'rollback' ? live : clearings.flatMap(({ tasks, steps }) => (tasks.length > 0 ? steps : []));
-  const [last] = due
+  const sought = live.filter((each) => each.status === 'unknown' && each.state.looks.length > 0 && !each.isDropped);
+  const [last] = [...due, ...sought]
     .filter((each) => each.quietAtMs > nowMs && each.state.attempts.every(({ end }) => end))
     .sort((a, b) => b.quietAtMs - a.quietAtMs);
   return last && { path: last.path, until: new Date(last.quietAtMs).toISOString() };

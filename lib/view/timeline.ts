@@ -1,9 +1,10 @@
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Actor, Begin, Decision, End, Fact, Late, Verdict } from '../ledger/facts';
-import { emptyStep, fold, type RunState, roundOf, type StepState } from '../ledger/fold';
+import { attemptsIn, emptyStep, fold, type RunState, roundOf, type StepState } from '../ledger/fold';
 import { maskerFor } from '../ledger/masker';
 import { resolutionOf } from '../runtime/protocol/effects';
 import { remedyOf } from '../runtime/protocol/undos';
+import { EVIDENCE_WORDS, evidenceIn } from './evidence';
 import { actionStepAt, planSentence } from './plan-words';
 import { UNNAMED_REQUESTER } from './report';
 
@@ -39,6 +40,17 @@ export function wasResolved(state: RunState, decision: Fact<Decision>): boolean 
 
 function successWords(manifest: Manifest, state: RunState, fact: Result, action: string): Words {
   const step = actionStepAt(manifest, fact.path);
+  const evidence = evidenceIn(state, fact);
+  if (evidence) {
+    const tone = {
+      found: good,
+      'confirmed-gone': good,
+      'still-there': bad,
+      'not-found': plain,
+      'not-found-yet': plain,
+    };
+    return tone[evidence](`${action} ${EVIDENCE_WORDS[evidence]}`);
+  }
   if (fact.phase === 'do')
     return fact.error
       ? bad(`${action} took effect, but its output is lost. ${fact.message}`)
@@ -49,6 +61,8 @@ function successWords(manifest: Manifest, state: RunState, fact: Result, action:
     return plain(`${tolerated || `${action} ran`}, but that counts only once no request of the step can still arrive`);
   const isMitigation = step.effect.kind === 'irreversible';
   const part = !isMitigation && step.residue !== undefined ? ' in part' : '';
+  if (step.find && !isMitigation)
+    return plain(`${tolerated || `${action} succeeded`}; ${step.find.action} is to confirm it`);
   if (tolerated)
     return good(`${tolerated}, so it counts as ${isMitigation ? 'mitigated' : 'undone'}${part}. ${fact.message}`);
   return good(isMitigation ? `${action} mitigated it; the effect stays` : `${action} undid it${part}`);
@@ -57,6 +71,7 @@ function successWords(manifest: Manifest, state: RunState, fact: Result, action:
 function meaningOfFailure(manifest: Manifest, fact: Result, begin: Begin | undefined): string {
   const effect = actionStepAt(manifest, fact.path)?.effect.kind;
   if (effect === undefined || effect === 'read-only') return '';
+  if (fact.phase === 'find') return ', which proves nothing';
   const isRejected = fact.outcome === 'rejected';
   if (fact.isQuiet && fact.error !== 'Saga.JobDeclined')
     return ', a conflict that may be with its own earlier request, so it has to be asked again';
@@ -71,8 +86,8 @@ function meaningOfFailure(manifest: Manifest, fact: Result, begin: Begin | undef
 }
 
 function resultWords(manifest: Manifest, state: RunState, fact: Result): Words | null {
-  const begin = state.steps.get(fact.path)?.[fact.phase === 'do' ? 'attempts' : 'undos'][fact.attempt - 1]?.begin;
-  const action = `${begin?.action}${fact.attempt > 1 ? ` (attempt ${fact.attempt})` : ''}${fact.type === 'late' ? ', late,' : ''}`;
+  const begin = attemptsIn(state.steps.get(fact.path) as StepState, fact.phase)[fact.attempt - 1]?.begin;
+  const action = `${begin?.action}${fact.attempt > 1 && fact.phase !== 'find' ? ` (attempt ${fact.attempt})` : ''}${fact.type === 'late' ? ', late,' : ''}`;
   switch (fact.outcome) {
     case 'fenced':
       return null;

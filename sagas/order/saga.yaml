@@ -56,6 +56,7 @@ steps:
     irreversible: A parcel cannot be recalled
     approval: { by: warehouse, timeout: 24h }
     rejects: [AddressUnknown]
+    silence: { no-find: The carrier cannot be searched by our reference }
 
   - id: email
     when: "{% $exists($input.email) %}"
@@ -65,7 +66,9 @@ steps:
       tracking: "{% $steps.ship.tracking %}"
     irreversible: An email cannot be unsent
     approval: { waived: It only tells of a shipment that was approved }
-    silence: { waived-gate: Nobody should have to approve a confirmation }
+    silence:
+      waived-gate: Nobody should have to approve a confirmation
+      no-find: A mail that may not have gone is only listed
     rejects: [MailboxUnknown]
     critical: false # the order stands without it
 

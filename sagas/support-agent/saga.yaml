@@ -83,6 +83,7 @@ steps:
           maxCalls: 1
           rejects: [AccountClosed]
         - do: sendEmail
+          silence: { no-find: A mail that may not have gone is only listed }
           with: { email: "{% $input.email %}" }
           irreversible: An email cannot be unsent
           mitigate: sendCorrection

@@ -23,6 +23,8 @@ const OPS = 'approvers: { ops: [ops@example.com] }, escalation: { to: ops }';
 const PIVOT = mail('pivot: true');
 const undoWith = (fields) => `steps: [{ id: a, do: make, undo: { do: unmake, with: { ${fields} } } }]`;
 const loop = (more, body = A) => `{ id: each, forEach: "{% $input.items %}", steps: [${body}], ${more} }`;
+const searching = (method, more) =>
+  `actions: { search: { http: { ${method} url: "https://example.com/search" } } }, steps: [${a(`find: { do: search, ${more} }`)}]`;
 const SNS = 'actions: { post: { aws: "sns:publish", resources: ["*"] } }';
 /** A step that books over HTTP, and an action `cancel` for its undo. */
 const booking = (cancel, effect) =>
@@ -65,7 +67,39 @@ const CASES = {
       `risk: low, steps: [${A}, { id: g, agent: { model: m, goal: Help, tools: [{ do: send, irreversible: Read }] } }]`,
     ],
   ],
+  'no-find': [
+    [
+      'an undo that needs the output',
+      undoWith('ref: "{% $output.ref %}"'),
+      `steps: [{ id: a, do: make, find: seek, undo: { do: unmake, with: "{% $output %}" } }]`,
+    ],
+    ['a step that ignores keys', `steps: [${a('idempotent: false')}]`, `steps: [${A}]`],
+    ['an irreversible step', `steps: [${mail()}]`, `steps: [${mail('find: seek')}]`],
+  ],
+  'unfit-find': [
+    [
+      'one that has an effect elsewhere',
+      `steps: [${a('find: send')}, ${mail()}]`,
+      `steps: [${a('find: look')}, { id: b, do: look, readOnly: true }]`,
+    ],
+    ['the default method', searching('', 'tolerates: [Http.404]'), searching('method: POST,', 'tolerates: [Http.404]')],
+    [
+      'one that can never miss',
+      searching('method: GET,', ''),
+      searching('method: GET,', 'output: "{% $output.data[0] %}"'),
+    ],
+    [
+      'an output that ignores the answer',
+      searching('method: GET,', 'output: { id: 1 }'),
+      searching('method: GET,', 'tolerates: [Http.404]'),
+    ],
+  ],
   'undo-needs-output': [
+    [
+      'a step with no find',
+      undoWith('ref: "{% $output.ref %}"'),
+      `steps: [{ id: a, do: make, find: seek, undo: { do: unmake, with: "{% $output %}" } }]`,
+    ],
     ['$output', undoWith('ref: "{% $output.ref %}"'), undoWith('ref: "{% $output.ref %}", key: "{% $undoing.key %}"')],
     ['its own step', undoWith('ref: "{% $steps.a.ref %}"'), undoWith('ref: "{% $input.output %}"')],
     ['$undoing.output', undoWith('ref: "{% $undoing.output.ref %}"'), undoWith('all: "{% $undoing %}"')],
@@ -339,6 +373,21 @@ describe.each(Object.entries(CASES))('%s', (rule, cases) => {
     expect(found(passes, rule)).toEqual([]);
     expect([...check(trips), ...check(passes)].filter(({ severity }) => severity === 'error')).toEqual([]);
   });
+});
+
+it.each([
+  ['of a read-only step', '{ id: a, do: look, readOnly: true, find: seek }', 'no effect to find'],
+  ["that is the step's own undo", a('find: unmake'), 'also does or undoes this step'],
+])('refuses a find %s', (_, step, words) => {
+  expect(found(`steps: [${step}]`, 'option-conflict')).toMatchObject([
+    { severity: 'error', message: expect.stringContaining(words) },
+  ]);
+});
+
+it("counts a find's inquiries in the longest rollback", () => {
+  const worstMs = (step) => worstRollback(checkSaga(specOf(`steps: [${step}]`)).file).worstMs;
+  // One when the step is quiet, and one after its undo.
+  expect(worstMs(a('find: { do: seek, timeout: 2s, retry: { attempts: 1 } }')) - worstMs(A)).toBe(4000);
 });
 
 it('notes a missing business key, and warns of it in a risky saga', () => {

@@ -66,6 +66,21 @@ describe('the compiled machine', () => {
     expect(Math.max(...Object.keys(trial.deployment.executions[0].data.entered).map((name) => name.length))).toBe(80);
   });
 
+  it("counts a find's questions among the history events", async () => {
+    const trial = new Trial(`
+      steps:
+        - { id: l, forEach: "{% $input.items %}", maxItems: 20, steps: [{ id: a, do: make, find: seek, undo: unmake, idempotent: false }] }
+        - { id: z, do: look, readOnly: true, check: false }`);
+    const third = (land, { attempt }) => (attempt === 3 ? land() : Promise.reject(new Error('busy')));
+    const everyThird = (land, { attempt }) => (attempt % 3 === 0 ? land() : Promise.reject(new Error('busy')));
+    trial.faults = new Proxy({}, { get: (_, call) => [call.startsWith('seek') ? everyThird : third] });
+    const { outcome } = await trial.run({ items: Array(20).fill(0) });
+    const share = trial.deployment.executions[0].data.historyEvents / trial.saga.size.historyEvents;
+    expect({ outcome, live: trial.effects }).toEqual({ outcome: 'rolled-back', live: [] });
+    expect(share).toBeGreaterThan(0.3);
+    expect(share).toBeLessThanOrEqual(1);
+  });
+
   it('takes no more history events than the compiler works out', async () => {
     const trial = new Trial(`
       steps:

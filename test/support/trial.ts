@@ -110,6 +110,7 @@ export class Trial {
     const land = () => {
       if (action.name === 'make' || action.name === 'send') this.live.set(context.key, context.step);
       if (action.name === 'unmake' || action.name === 'refund') this.live.delete(context.undoing.key);
+      if (action.name === 'seek') return this.live.has(context.key) ? { ref: `found-${context.step}` } : null;
       return { ref: `ref-${context.step}`, got: input };
     };
     if (typeof fault === 'function') return fault(land, context);

@@ -15,6 +15,7 @@ import { misplacedPivot } from './misplaced-pivot';
 import { missingRisk } from './missing-risk';
 import { missingUndo } from './missing-undo';
 import { noBusinessKey } from './no-business-key';
+import { noFind } from './no-find';
 import { noRejects } from './no-rejects';
 import { noWayForward } from './no-way-forward';
 import { nobodyToAsk } from './nobody-to-ask';
@@ -28,6 +29,7 @@ import { timeoutTooLong } from './timeout-too-long';
 import { unboundedLoop } from './unbounded-loop';
 import { undoNeedsOutput } from './undo-needs-output';
 import { undoOwnKey } from './undo-own-key';
+import { unfitFind } from './unfit-find';
 import { unfitUndo } from './unfit-undo';
 import { unknownAction } from './unknown-action';
 import { unknownGroup } from './unknown-group';
@@ -54,6 +56,7 @@ export const RULES: readonly Rule[] = [
   missingRisk,
   missingUndo,
   noBusinessKey,
+  noFind,
   noRejects,
   noWayForward,
   nobodyToAsk,
@@ -67,6 +70,7 @@ export const RULES: readonly Rule[] = [
   unboundedLoop,
   undoNeedsOutput,
   undoOwnKey,
+  unfitFind,
   unfitUndo,
   unknownAction,
   unknownGroup,

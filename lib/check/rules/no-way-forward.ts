@@ -23,7 +23,8 @@ function deadEnd({ spec, path, kind }: SpecStep, file: SagaFile, root: SagaFile)
       'so its failure waits for a person, and the saga names nobody',
       'Set "escalation.to", or let the step be skipped or fall back.',
     );
-  const isRetried = isIdempotent(spec) && limitsOf(file, spec, ruleFor(spec)?.retry).attempts > 1;
+  const isRetried =
+    (isIdempotent(spec) || spec.find !== undefined) && limitsOf(file, spec, ruleFor(spec)?.retry).attempts > 1;
   return kind === 'action' && !isRetried ? at('and is never retried, so one passing fault stops the run') : undefined;
 }
 

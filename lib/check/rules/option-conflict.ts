@@ -1,4 +1,4 @@
-import { type Effectful, effectfulsOf, longForm } from '../../spec/calls';
+import { type Effectful, effectfulsOf, findSpecOf, longForm } from '../../spec/calls';
 import type { SagaFile, SpecStep } from '../../spec/tree';
 import { canFail } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
@@ -8,6 +8,7 @@ type Conflict = readonly [key: string, isWrong: unknown, message: string];
 
 function effectConflicts({ spec, step }: Effectful, root: SagaFile): Conflict[] {
   const undo = longForm(spec.undo ?? {});
+  const find = findSpecOf(spec);
   const hasPlanner = root.spec.planner || step.kind === 'agent';
   return [
     [
@@ -19,6 +20,12 @@ function effectConflicts({ spec, step }: Effectful, root: SagaFile): Conflict[] 
       'residue',
       spec.residue && !spec.undo,
       '"residue" says what an undo leaves behind. Add "undo", or use "irreversible".',
+    ],
+    ['find', find && spec.readOnly, 'A read-only step has no effect to find. Remove "find".'],
+    [
+      'find',
+      find && [spec.do, undo.do, longForm(spec.mitigate ?? {}).do, ...(undo.choose ?? [])].includes(find.do),
+      `"${find?.do}" also does or undoes this step, so it cannot look for its effect. Name an action that only reads.`,
     ],
     ['until', spec.until && !spec.readOnly, '"until" repeats a step, so the step must be "readOnly: true".'],
     ['every', spec.every && !spec.until, '"every" spaces the polls of "until". Add "until".'],

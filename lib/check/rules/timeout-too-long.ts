@@ -12,7 +12,7 @@ export const timeoutTooLong: Rule = {
     for (const { name, role, owner } of actionUses(file)) {
       const action = actionSpec(file, name);
       const key = role === 'choice' ? 'undo' : role;
-      const isOwn = key === 'undo' || key === 'mitigate';
+      const isOwn = key === 'undo' || key === 'mitigate' || key === 'find';
       const stated = [
         {
           timeout: isOwn ? longForm(owner?.spec[key] ?? {}).timeout : owner?.spec.timeout,

@@ -3,7 +3,8 @@ import type { Finding, Rule } from '../rule';
 import { labelOf } from '../step-traits';
 import { type Field, fieldsOf, readsOwnOutput, readsUndoing, type UndoRequest, undoRequestsOf } from '../undo-requests';
 
-const FIND_BY_KEY = 'Name the effect by "{% $undoing.key %}" or by the step\'s input, in place of its output.';
+const FIND_BY_KEY =
+  'Name the effect by "{% $undoing.key %}" or by the step\'s input, in place of its output; or add "find" to the step.';
 
 /** Whether a `{field}` of the URL is filled from this field of the `with`. */
 function fillsUrl({ action, path }: UndoRequest, field: Field): boolean {
@@ -17,7 +18,8 @@ function problemOf(request: UndoRequest): Finding | undefined {
   const fields = fieldsOf(call.with, [...path, 'with']);
   const readers = fields.filter((field) => readsOwnOutput(field, owner) && !readsUndoing(field));
   const [first] = readers;
-  if (!first) return undefined;
+  // A find gives the undo the output that was lost.
+  if (!first || owner.spec.find) return undefined;
   const lacks = `${labelOf(owner)} is ${noun === 'undo' ? 'undone' : 'mitigated'} by its output, and has none if its reply was lost.`;
   const inUrl = readers.find((field) => fillsUrl(request, field));
   if (inUrl) {
@@ -35,6 +37,6 @@ function problemOf(request: UndoRequest): Finding | undefined {
 export const undoNeedsOutput: Rule = {
   id: 'undo-needs-output',
   severity: 'warning',
-  fix: 'Pass "{% $undoing.key %}" as well or instead, and let the undo find the effect by that key.',
+  fix: 'Pass "{% $undoing.key %}" as well or instead, and let the undo go by that key; or add "find" to the step.',
   find: (file) => undoRequestsOf(file).flatMap((request) => problemOf(request) ?? []),
 };

@@ -5,13 +5,8 @@ import { type ActionUse, actionSpec, actionUses, handlerOf, targetKindOf } from 
 import type { ActionSpec } from '../../spec/schema';
 import type { SagaFile } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
+import { onlyReads } from '../step-traits';
 import { seesOnlyRequest, type UndoRequest, undoRequestsOf } from '../undo-requests';
-
-function onlyReads({ http, aws }: ActionSpec): boolean {
-  return (
-    /^(GET|HEAD)$/i.test(http?.method ?? '') || /:(get|batchGet|list|describe|head|query|scan)(?![a-z])/.test(aws ?? '')
-  );
-}
 
 function problemOf(
   undo: ActionUse,
@@ -70,7 +65,8 @@ export const unfitUndo: Rule = {
   *find(file) {
     const uses = actionUses(file);
     const unfit = uses.filter(
-      ({ role, owner }) => role === 'verify' || (role === 'do' && (owner?.spec.readOnly || owner?.spec.irreversible)),
+      ({ role, owner }) =>
+        role === 'verify' || role === 'find' || (role === 'do' && (owner?.spec.readOnly || owner?.spec.irreversible)),
     );
     const byName = new Map(unfit.map((use) => [use.name, use]));
     for (const use of uses.filter(({ role }) => role === 'undo' || role === 'choice')) {

@@ -58,7 +58,8 @@ export const unsafeRetry: Rule = {
     for (const owner of effectfulsOf(file)) {
       const { spec, path } = owner;
       if (!isIdempotent(spec)) {
-        yield* idleRetries(file, owner);
+        // Once its find has missed, such a step is tried again.
+        if (!spec.find) yield* idleRetries(file, owner);
         continue;
       }
       const { aws = '' } = actionSpec(file, spec.do ?? '');

@@ -36,7 +36,7 @@ async function briefingFor(file: string, options: PlanOptions, output: Output): 
   const saga = compileSaga(file);
   checkStepFlags(saga.manifest, options);
   const faults = options.fail.map(parseFault);
-  if (faults.every(({ phase }) => phase === 'undo')) throw misuse('A preview runs no undo. Fail a step: --fail STEP.');
+  if (faults.every(({ phase }) => phase !== 'do')) throw misuse('A preview runs no undo. Fail a step: --fail STEP.');
   const situation = await rehearse(file, {
     input: jsonArgument('--input', options.input ?? '{}'),
     vars: varArguments(saga.manifest, options.var),

@@ -11,10 +11,19 @@ const WORDS: Record<Side, string> = {
   'no-undo': 'no undo',
 };
 
-function rowLines({ step, side, safeguard, leaves, blastRadius, maxCalls }: BoundaryRow, { colors }: Output): string[] {
+function evidenceWords({ side, evidence, find }: BoundaryRow): string | undefined {
+  const hasUndo = side === 'authored-undo' || side === 'planned-undo';
+  if (evidence === 'confirmed')
+    return `confirmed: ${find} settles a lost reply${hasUndo ? ', and checks the undo' : ''}`;
+  return evidence && `assumed: ${hasUndo ? 'the undo is taken at its word' : 'a lost reply is left to a person'}`;
+}
+
+function rowLines(row: BoundaryRow, { colors }: Output): string[] {
+  const { step, side, safeguard, leaves, blastRadius, maxCalls } = row;
   const paint = side === 'waived' || side === 'no-undo' ? colors.red : side === 'gated' ? colors.yellow : colors.green;
   const details = Object.entries({
     Safeguard: safeguard,
+    Evidence: evidenceWords(row),
     'A wrong call': blastRadius,
     'Left behind': side === 'read-only' ? undefined : leaves,
     'Most calls': side === 'read-only' ? undefined : maxCalls?.toString(),

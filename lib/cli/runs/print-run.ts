@@ -1,4 +1,5 @@
 import { formatDuration } from '../../contract/data/durations';
+import { findOf } from '../../contract/manifest/lookup';
 import type { Run } from '../../runtime/core/run';
 import type { Backend } from '../../runtime/operate/backend';
 import { MEANINGS, quietSentence } from '../../view/brief';
@@ -58,6 +59,26 @@ function renderAdvice(run: string, { verb, when, path }: Advice, where: WhereOpt
   return `${when}:\n${command(verb, path === undefined ? [run] : [run, path], where)}`;
 }
 
+function evidenceLines({ steps }: RunReport): string[] {
+  const undone = steps.filter(({ status }) => status === 'undone');
+  const line = (lead: string, some: RunReport['steps']): string[] => {
+    const paths = some.slice(0, 10).map(({ path }) => path);
+    return some.length > 0
+      ? [`${lead}: ${paths.join(', ')}${some.length > 10 ? ` and ${some.length - 10} more` : ''}`]
+      : [];
+  };
+  return [
+    ...line(
+      'Confirmed gone',
+      undone.filter(({ confirmed }) => confirmed),
+    ),
+    ...line(
+      'Assumed gone',
+      undone.filter(({ confirmed }) => !confirmed),
+    ),
+  ];
+}
+
 function renderRun({ manifest }: Run, masked: MaskedRun, where: WhereOptions, output: Output): string {
   const [report, moments] = [masked.report(), masked.timeline()];
   const { run, outcome, failure, leftovers, plan, quiet, waiting } = report;
@@ -82,6 +103,7 @@ function renderRun({ manifest }: Run, masked: MaskedRun, where: WhereOptions, ou
   if (quiet) lines.push(quietSentence(quiet));
   if (failure)
     lines.push(plainText(`Cause: ${failure.error}${failure.step ? ` at ${failure.step}` : ''}. ${failure.message}`));
+  if (manifest.steps.some(findOf)) lines.push(...evidenceLines(report));
   if (report.output !== null) lines.push(`Output: ${plainText(JSON.stringify(report.output)).slice(0, 2000)}`);
   if (leftovers.length > 0)
     lines.push(

@@ -1,6 +1,6 @@
 import { canonicalJson, own } from '../data/json';
 import { digest } from '../data/keys';
-import { findAction, findStep, undoCalls } from './lookup';
+import { findAction, findStep, followUps } from './lookup';
 import type { Action, ActionStep, Manifest } from './manifest';
 
 /** By action, a digest of its target. */
@@ -39,14 +39,14 @@ export function isNameTaken(opened: Manifest, deployed: Manifest, { id, call: { 
   return isRenamed || twin?.kind !== 'action' || twin.call.action !== action;
 }
 
-/** Where a step's action points now, and each of its undos that what is deployed still pairs with that action. */
+/** Where a step's action points now, and each undo or `find` that what is deployed still pairs with that action. */
 export function targetsFor(opened: Manifest, deployed: Manifest, step: ActionStep): UsedTargets {
   const { action } = step.call;
   const twins =
     opened.hash === deployed.hash
       ? [step]
       : deployed.steps.filter((other) => other.kind === 'action' && other.call.action === action);
-  const names = [action, ...twins.flatMap(undoCalls).map((undo) => undo.action)];
+  const names = [action, ...twins.flatMap(followUps).map((undo) => undo.action)];
   return Object.fromEntries(names.map((name) => [name, targetOf(deployed, name) ?? '']));
 }
 

@@ -1,7 +1,7 @@
 import { formatDuration } from '../data/durations';
 import { canonicalJson } from '../data/json';
 import { changeOf, isNameTaken, undoObstacle } from './changes';
-import { findAction, findStep, undoCalls } from './lookup';
+import { findAction, findStep, followUps, undoCalls } from './lookup';
 import type { Manifest, Step } from './manifest';
 
 export interface Change {
@@ -79,6 +79,11 @@ function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
     const message = `Where it has begun, a rollback ends needs-attention: ${obstacle}. Add the new action under a new name, and keep the old one until those runs are past undoing.`;
     return obstacle ? [endangers(subject, message)] : [];
   });
+  const blind = step.find && undoObstacle(before, after, action, step.find.action);
+  if (blind && changes.length === 0)
+    changes.push(
+      endangers(subject, `Where it has begun, its find cannot be asked: ${blind}. It may then be left to a person.`),
+    );
   if (changeOf(before, after, action) === 'removed' || isNameTaken(before, after, step)) {
     changes.push(
       endangers(
@@ -91,7 +96,7 @@ function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
       endangers(subject, `"${action}" has another target, so a run that is between two of its attempts fails.`),
     );
   }
-  for (const call of [step.call, ...undoCalls(step)]) {
+  for (const call of [step.call, ...followUps(step)]) {
     const allowedMs = findAction(after, call.action)?.timeoutMs ?? call.timeoutMs;
     const message = `Open runs allow "${call.action}" ${formatDuration(call.timeoutMs)}, and its function would end it after ${formatDuration(allowedMs)}.`;
     if (allowedMs < call.timeoutMs) changes.push(endangers(subject, message));

@@ -1,5 +1,5 @@
 import { STEP_TRAITS } from './kinds';
-import type { Action, ActionStep, AgentStep, Call, Manifest, Risk, Step } from './manifest';
+import type { Action, ActionStep, AgentStep, Call, Find, Manifest, Risk, Step } from './manifest';
 
 const indexes = new WeakMap<readonly object[], Map<string, unknown>>();
 
@@ -58,6 +58,16 @@ export function undoCalls(step: Step): readonly Call[] {
   if (effect.kind === 'undo') return [effect.undo];
   if (effect.kind === 'choose') return effect.options;
   return effect.kind === 'irreversible' && effect.mitigate ? [effect.mitigate] : [];
+}
+
+export function findOf(step: Step): Find | undefined {
+  return step.kind === 'action' ? step.find : undefined;
+}
+
+/** The calls that must reach the very system where the step acted: its undos, and its `find`. */
+export function followUps(step: Step): readonly Call[] {
+  const find = findOf(step);
+  return find ? [...undoCalls(step), find] : undoCalls(step);
 }
 
 /** The call that the authored plan makes for a step. */

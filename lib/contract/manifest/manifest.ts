@@ -59,6 +59,12 @@ export interface Call {
   readonly idempotent?: boolean;
 }
 
+/** A read that gives a step's output while its effect is live. An error under `tolerates` means that there is none. */
+export interface Find extends Call {
+  /** Maps its answer. */
+  readonly output?: Template;
+}
+
 /** What a step leaves in the world, and what can be done about it. */
 export type Effect =
   | { readonly kind: 'read-only' }
@@ -112,6 +118,7 @@ export interface ActionStep extends StepBase {
   readonly kind: 'action';
   readonly call: Call;
   readonly effect: Effect;
+  readonly find?: Find;
   readonly residue?: string;
   readonly idempotent: boolean;
   readonly settleMs: number;

@@ -1,5 +1,5 @@
 import type { Slot } from '../routes';
-import { undoCalls } from './lookup';
+import { followUps, undoCalls } from './lookup';
 import type { Manifest, Step } from './manifest';
 
 /** One link of the machine's undo chain: a Task for a plain step, or a Map where the ledger decides how many and which. */
@@ -26,7 +26,13 @@ export function undoUnits(manifest: Pick<Manifest, 'steps' | 'rollback'>): UndoU
     const id = together ? undefined : (step.loops[0] ?? step.id);
     const last = units.at(-1);
     if (last && last.id === id) last.steps.push(step);
-    else units.push({ slot: `u${units.length}`, id, single: id === step.id && calls.length === 1, steps: [step] });
+    else
+      units.push({
+        slot: `u${units.length}`,
+        id,
+        single: id === step.id && followUps(step).length === 1,
+        steps: [step],
+      });
   }
   cache.set(manifest.steps, units);
   return units;

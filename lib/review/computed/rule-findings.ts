@@ -16,6 +16,8 @@ export const WEIGHTS: ReadonlyMap<string, readonly [Priority, Category]> = new M
   ['critical-without-retry', ['MEDIUM', 'IDEMPOTENCY']],
   ['critical-without-escalation', ['HIGH', 'MONITORING']],
   ['unsafe-retry', ['HIGH', 'IDEMPOTENCY']],
+  ['unfit-find', ['CRITICAL', 'COMPENSATION']],
+  ['no-find', ['LOW', 'COMPENSATION']],
   ['no-rejects', ['LOW', 'COMPENSATION']],
   ['no-business-key', ['HIGH', 'IDEMPOTENCY']],
   ['nobody-to-ask', ['HIGH', 'MONITORING']],

@@ -6,7 +6,7 @@ import type { Call } from '../../contract/manifest/manifest';
 import { isToolCall } from '../../contract/manifest/paths';
 import { SEND_JOB_MS } from '../../contract/targets';
 import { FactKeys } from '../../ledger/fact-keys';
-import type { AttemptResult, Begin } from '../../ledger/facts';
+import type { Begin } from '../../ledger/facts';
 import type { Attempt } from '../../ledger/fold';
 import { stepFailed } from '../core/failures';
 import type { CallRequest, GuardRuntime } from '../core/ports';
@@ -14,8 +14,9 @@ import type { Run } from '../core/run';
 import { wasCalled } from '../protocol/effects';
 import { beginAttempt, fenceAttempt, reportAttempt } from '../protocol/transitions/attempts';
 import { sagaInputAt } from '../values/saga-input';
+import { resultOfReply } from './find-answers';
 import { AwaitsWorker, JOB_SENT, restartSilence } from './job-leases';
-import { doubtBefore, NO_DOUBT, resultOfError, resultOfOutput } from './results';
+import { doubtBefore, NO_DOUBT, resultOfError } from './results';
 
 export interface AttemptRequest {
   readonly call: Call;
@@ -91,7 +92,7 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
     correlationId: run.ref.correlationId,
     ...request.context,
   };
-  let result: AttemptResult | undefined;
+  let reply: { readonly output: unknown } | { readonly error: unknown };
   try {
     const output = await ports.call({
       action,
@@ -105,14 +106,18 @@ export async function makeAttempt(run: Run<GuardRuntime>, request: AttemptReques
       vars: request.vars,
       sagaInput: () => sagaInputAt(run, path),
     });
-    if (output !== JOB_SENT) result = resultOfOutput(output);
+    reply = { output };
   } catch (error) {
-    result = resultOfError(meanings, error, doubtBefore(run.manifest, begin, earlier), ports.now());
+    reply = { error };
   }
-  if (!result) {
+  if ('output' in reply && reply.output === JOB_SENT) {
     await restartSilence(run, begin);
     throw new AwaitsWorker(run, begin);
   }
+  const result =
+    'output' in reply
+      ? await resultOfReply(run, begin, reply.output)
+      : resultOfError(meanings, reply.error, doubtBefore(run.manifest, begin, earlier), ports.now());
   run.log('attempt', { step: path, phase, attempt, action: action.name, outcome: result.outcome, error: result.error });
   return reportAttempt(run, begin, result);
 }

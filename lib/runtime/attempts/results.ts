@@ -48,7 +48,13 @@ export interface Doubt {
 
 export const NO_DOUBT: Doubt = { isUnknown: false, overAtMs: 0 };
 
-export function doubtBefore(manifest: Manifest, { path, key, attempt }: Begin, ofPhase: readonly Attempt[]): Doubt {
+export function doubtBefore(
+  manifest: Manifest,
+  { path, phase, key, attempt }: Begin,
+  ofPhase: readonly Attempt[],
+): Doubt {
+  // A read holds no key.
+  if (phase === 'find') return NO_DOUBT;
   const earlier = ofPhase.filter(({ begin }) => begin.key === key && begin.attempt < attempt);
   const step = findStep(manifest, parsePath(path).id);
   return {

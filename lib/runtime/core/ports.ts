@@ -2,6 +2,7 @@ import type { Json, JsonObject } from '../../contract/data/json';
 import type { RecoveryRequest } from '../../contract/events';
 import type { HandlerContext, UndoContext } from '../../contract/handler';
 import type { Action, Manifest } from '../../contract/manifest/manifest';
+import type { Phase } from '../../ledger/facts';
 import type { Store } from '../../ledger/store';
 import type { Notice } from '../../ledger/worklist';
 
@@ -68,7 +69,7 @@ export interface JobRef {
   readonly saga: string;
   readonly run: string;
   readonly path: string;
-  readonly phase: 'do' | 'undo';
+  readonly phase: Phase;
   readonly attempt: number;
 }
 

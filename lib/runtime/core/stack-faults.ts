@@ -1,5 +1,6 @@
 import { Errors, messageOf, SagaError } from '../../contract/errors';
 import type { ActionEvent } from '../../contract/events';
+import { FIRST_ROUND } from '../../contract/events';
 import { findStep } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
@@ -41,9 +42,9 @@ export function admitFaults(ports: Runtime, manifest: Manifest, asked: unknown):
 
 /** As in a local run, faults end once a person steps in: a retry at an escalation, or a later round, is free of them. */
 export function withRunFaults(ports: GuardRuntime, event: ActionEvent): GuardRuntime {
-  if (!ports.allowsFaults || (event.op === 'undo' && event.of.round > 1)) return ports;
+  if (!ports.allowsFaults || ('of' in event && event.of.round > FIRST_ROUND)) return ports;
   const call: CallAction = async (request) => {
-    const run = await runOf(ports, event.op === 'do' ? event.at.run : event.of.run);
+    const run = await runOf(ports, 'at' in event ? event.at.run : event.of.run);
     const { faults = [] } = await openingOf(run);
     const isFaulty = faults.length > 0 && (await run.ledger.readStep(request.context.step)).retakes.length === 0;
     return withFaults(ports.call, isFaulty ? faults.map(parseFault) : [])(request);

@@ -2,6 +2,7 @@ import type { ActionEvent, Cursor } from '../../contract/events';
 import { guardOnToken } from '../attempts/job-leases';
 import type { GuardRuntime } from '../core/ports';
 import { withRunFaults } from '../core/stack-faults';
+import { guardFind } from '../forward/guard-find';
 import { guardStep } from '../forward/guard-step';
 import { guardUndo } from '../rollback/guard-undo';
 
@@ -9,5 +10,13 @@ import { guardUndo } from '../rollback/guard-undo';
 export function guard(ports: GuardRuntime, event: ActionEvent): Promise<Cursor | null> {
   if (event.token) return guardOnToken(ports, event.token, () => guard(ports, { ...event, token: undefined }));
   const own = withRunFaults(ports, event);
-  return event.op === 'do' ? guardStep(own, event) : guardUndo(own, event);
+  switch (event.op) {
+    case 'do':
+      return guardStep(own, event);
+    case 'undo':
+      return guardUndo(own, event);
+    case 'find':
+    case 'look':
+      return guardFind(own, event);
+  }
 }

@@ -1,7 +1,8 @@
 import type { Json } from '../../contract/data/json';
 import { digest, stepKey } from '../../contract/data/keys';
-import { Errors, SagaError, StepFailed } from '../../contract/errors';
+import { Errors, SagaError, Steering, StepFailed } from '../../contract/errors';
 import type { ActionEvent, Cursor } from '../../contract/events';
+import { CLEARING } from '../../contract/events';
 import { changeOf, isNameTaken, targetsFor } from '../../contract/manifest/changes';
 import { authoredUndo, canEscalate, handlesFailure, stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep } from '../../contract/manifest/manifest';
@@ -17,7 +18,9 @@ import type { GuardRuntime } from '../core/ports';
 import { type Run, runOf } from '../core/run';
 import { effectOf, generationOf, lastCalled, recordedOutput, resolutionOf, takeOf } from '../protocol/effects';
 import { deadlineFailure, forwardFence, missedDeadline } from '../protocol/fences';
+import { unsettled } from '../protocol/inquiries';
 import { pivotsOf } from '../protocol/pivot';
+import { stepStandings } from '../protocol/step-standing';
 import { crossPivot } from '../protocol/transitions/rounds';
 import { leaveStep, skipStep } from '../protocol/transitions/steps';
 import { Variables } from '../values/variables';
@@ -60,7 +63,11 @@ async function advance(run: Run<GuardRuntime>, step: ActionStep, variables: Vari
     state = advancedStep(state, [attempt.begin, attempt.end, attempt.late]);
     move = await nextMove(step, state, variables);
   }
-  if (move.to === 'fail') throw stepFailed(path, move.error, move.message);
+  if (move.to === 'fail') {
+    const begun = step.find && stepStandings(run.manifest, new Map([[path, state]]));
+    if (begun && unsettled(begun, CLEARING).length > 0) throw new SagaError(Steering.find, `${path} is unknown.`);
+    throw stepFailed(path, move.error, move.message);
+  }
   if (move.to === 'attempt')
     throw new SagaError(move.via, `${path} will be tried again (${state.attempts.at(-1)?.end?.error ?? 'not yet'}).`);
   // Its undo covers the earlier step's only from here on, and a rollback must be able to tell from the facts.

@@ -5,7 +5,7 @@ import type { ErrorRule, Step } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
 import type { FailureRoute, Routed } from '../../contract/routes';
 import { gateId } from '../../ledger/fact-keys';
-import { advancedStep, emptyStep, type StepState, type StepStates } from '../../ledger/fold';
+import { advancedStep, emptyStep, everyAttempt, type StepState, type StepStates } from '../../ledger/fold';
 import { awaitLeases, onceQuiet } from '../attempts/leases';
 import { ruleIndex } from '../core/failures';
 import type { Runtime } from '../core/ports';
@@ -15,6 +15,7 @@ import { tell } from '../gates/notices';
 import { clearingOf, retryOf, sequelOf } from '../protocol/clearing';
 import { resultOf, takeOf } from '../protocol/effects';
 import { forwardFence, isPastPivot } from '../protocol/fences';
+import { lookTasks } from '../protocol/tasks';
 import { contendVerdict } from '../protocol/transitions/rounds';
 import { dropStep, retake, sealTake } from '../protocol/transitions/steps';
 import { readWithin } from '../values/outputs';
@@ -53,7 +54,7 @@ async function settled({ run, path }: Failed, states: StepStates): Promise<StepS
   await withdrawGates(run, { steps: states }, (gate) => gate.path !== path || gate.kind !== 'escalation');
   const ended = new Map<string, StepState>();
   for (const state of states.values())
-    ended.set(state.path, advancedStep(state, await awaitLeases(run, [...state.attempts, ...state.undos])));
+    ended.set(state.path, advancedStep(state, await awaitLeases(run, everyAttempt(state))));
   return ended;
 }
 
@@ -71,7 +72,7 @@ export async function handleFailure(ports: Runtime, event: { readonly caught: Ca
   const failed = await sealFailed(ports, caught);
   const { run, step, path, take, failure } = failed;
   const go = (route: FailureRoute, quietAtMs = 0, tasks: readonly UndoTask[] = []): Handled => {
-    const of = { run: run.ref, round: CLEARING, failure, halt: true };
+    const of = { run: run.ref, round: CLEARING, failure, halt: route !== 'find' };
     const routed = onceQuiet(run, event, quietAtMs, route);
     return { at: caught.at, step: caught.step, error: caught.error, take, ...routed, of, tasks };
   };
@@ -94,7 +95,9 @@ export async function handleFailure(ports: Runtime, event: { readonly caught: Ca
   }
 
   const clearing = clearingOf(run.manifest, states, path);
-  const { obstacle, tasks, leftovers, quietAtMs } = clearing;
+  const { steps, obstacle, tasks, leftovers, quietAtMs } = clearing;
+  const looks = caught.hasLooked ? [] : lookTasks(steps, CLEARING);
+  if (looks.length > 0) return go('find', 0, looks);
   const next = choice ?? sequelOf(step, step.onError[index], clearing, step.pastPivot && (await isPastPivot(run)));
   if (next === 'ask') return go('ask');
   if (next === 'rollback' || obstacle) throw new StepFailed(failure);

@@ -2,6 +2,8 @@ import type { Json } from '../../contract/data/json';
 import { SagaError } from '../../contract/errors';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { AttemptResult, Begin, Fact } from '../../ledger/facts';
+import { attemptsIn } from '../../ledger/fold';
+import { resultOfReply } from '../attempts/find-answers';
 import {
   hasEnded,
   jobStatus,
@@ -11,7 +13,7 @@ import {
   wake,
   wasTakenUp,
 } from '../attempts/job-leases';
-import { doubtBefore, resultOfError, resultOfOutput } from '../attempts/results';
+import { doubtBefore, resultOfError } from '../attempts/results';
 import type { CallRequest, JobRef, Ports } from '../core/ports';
 import { findRun, type Run } from '../core/run';
 import { forwardFence } from '../protocol/fences';
@@ -78,15 +80,14 @@ export async function declineJob(ports: Ports, job: JobLike): Promise<void> {
 
 export async function completeJob(ports: Ports, job: JobLike, output: unknown): Promise<void> {
   const { run, begin } = await findJob(ports, job);
-  await answer(run, begin, resultOfOutput(output));
+  await answer(run, begin, await resultOfReply(run, begin, output));
 }
 
 /** `error` is what a handler would have thrown, or just its name. */
 export async function failJob(ports: Ports, job: JobLike, error: unknown): Promise<void> {
   const { run, begin } = await findJob(ports, job);
   const thrown = typeof error === 'string' ? { name: error, message: 'The worker reported a failure.' } : error;
-  const { attempts, undos } = await run.ledger.readStep(begin.path);
-  const doubt = doubtBefore(run.manifest, begin, begin.phase === 'do' ? attempts : undos);
+  const doubt = doubtBefore(run.manifest, begin, attemptsIn(await run.ledger.readStep(begin.path), begin.phase));
   await answer(run, begin, resultOfError({ rejects: [], tolerates: [], ...begin.job }, thrown, doubt, ports.now()));
 }
 
@@ -97,7 +98,7 @@ export async function heartbeatJob(ports: Ports, job: JobLike): Promise<boolean>
   if (isGivenUp || ports.now() >= begin.atMs + begin.timeoutMs || (await hasEnded(run, begin))) return false;
   await restartSilence(run, begin);
   for (const token of await tokensWaitingFor(run, begin)) await ports.machines.heartbeat?.(token);
-  const isWanted = begin.phase === 'undo' || !(await forwardFence(run, begin.path));
+  const isWanted = begin.phase !== 'do' || !(await forwardFence(run, begin.path));
   if (isWanted) await noteTakenUp(run, begin);
   return isWanted;
 }

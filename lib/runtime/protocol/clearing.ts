@@ -5,9 +5,10 @@ import { parsePath, pathOf } from '../../contract/manifest/paths';
 import type { Leftover } from '../../ledger/facts';
 import { emptyStep, type StepState, type StepStates } from '../../ledger/fold';
 import { obstacleTo, settledUndo } from './authored-plan';
-import { effectOf, quietAtMs, resolutionOf, takeOf } from './effects';
+import { effectOf, presentSightings, quietAtMs, resolutionOf, takeOf, wasSettledByFind } from './effects';
 import { declaredLeftover } from './leftovers';
 import { type StepStanding, stepStandings } from './step-standing';
+import { lookTask, undoTask } from './tasks';
 
 /** What it takes for a run to go on without a step or a block, or to try a step again under a new key. */
 export interface Clearing {
@@ -33,6 +34,7 @@ function obstacleIn(manifest: Manifest, begun: StepStanding, within: ReadonlySet
   // Even of an unknown step: if it landed, then whoever takes it away takes the earlier step too.
   if (step.supersedes && !within.has(step.supersedes))
     return `undoing ${path} may undo ${step.supersedes} too, which the run still relies on`;
+  if (begun.isStillSeen) return `${step.find?.action} still finds ${path} after its undo`;
   if (fate !== 'live' || coveredBy || step.effect.kind === 'irreversible') return undefined;
   const undo = settledUndo(begun);
   // A model's choice at high risk needs a person, and so a rollback's gate.
@@ -50,10 +52,10 @@ export function clearingOf(manifest: Manifest, states: StepStates, path: string)
   );
   const tasks = steps.flatMap((begun): UndoTask[] => {
     const { step, state, fate, coveredBy } = begun;
-    const undo = fate === 'live' && !coveredBy && step.effect.kind !== 'irreversible' && settledUndo(begun);
-    if (!undo) return [];
-    const planned = state.undoPlan?.payload !== undefined && { planned: true as const };
-    return [{ path: begun.path, action: undo.action, step: step.position, take: takeOf(state), ...planned }];
+    if (fate !== 'live' || step.effect.kind === 'irreversible') return [];
+    const undo = settledUndo(begun);
+    const task = coveredBy ? lookTask(begun) : undo && undoTask(begun, undo.action, state.undoPlan?.payload);
+    return task ? [{ ...task, take: takeOf(state) }] : [];
   });
   const undosQuietMs = steps.reduce((ms, { step, state }) => Math.max(ms, quietAtMs(state.undos, step.settleMs)), 0);
   return {
@@ -81,7 +83,10 @@ export function sequelOf(
 /** A retry can reuse the key only while the target would still act on it once. */
 function needsNewKey(step: Step, state: StepState): boolean {
   const found = resolutionOf(state)?.as;
-  if (step.kind !== 'action' || found === 'done') return false;
+  // What was found only after the take had failed is what the retry goes on with.
+  const isFoundSince =
+    wasSettledByFind(state) && (presentSightings(state).at(-1)?.atMs ?? 0) >= (state.seals.at(-1)?.atMs ?? 0);
+  if (step.kind !== 'action' || found === 'done' || (isFoundSince && found !== 'undone')) return false;
   const effect = effectOf(state);
   return found === 'undone' || effect === 'done' || (effect === 'unknown' && !step.idempotent);
 }

@@ -1,6 +1,8 @@
 import type { Json } from '../../contract/data/json';
 import type { AttemptResult, End, Fact, Late, Resolution } from '../../ledger/facts';
 import type { Attempt, StepState } from '../../ledger/fold';
+import type { Sighting } from './sightings';
+import { isHit, sightingsOf } from './sightings';
 
 // What a step's own attempts prove. `undos.ts` says the same of its undos.
 
@@ -51,18 +53,55 @@ export function resolutionOf(step: StepState): Fact<Resolution> | undefined {
   return resolution.afterAttempt > step.attempts.length - presentAttempts(step).length ? resolution : undefined;
 }
 
-/** Unknown is not "no": a step is not done only if every attempt was fenced or rejected, or a person found so. */
-export function effectOf(step: StepState): EffectStatus {
+/** The undo attempts that were made against the step's present key. */
+export function presentUndos(step: StepState): Attempt[] {
+  const key = step.undos.length > 0 && lastCalled(step)?.begin.key;
+  return step.undos.filter((undo) => undo.begin.undoes === key && wasCalled(undo));
+}
+
+/** The attempts that may still account for an effect: under the present key, and not found to have come to nothing. */
+function standingFrom(step: StepState): number {
   const resolution = resolutionOf(step);
-  if (resolution?.as === 'done') return 'done';
-  const attempts = resolution?.as === 'not-done' ? step.attempts.slice(resolution.afterAttempt) : presentAttempts(step);
-  if (attempts.some(succeeded)) return 'done';
+  const from =
+    resolution?.as === 'not-done' ? resolution.afterAttempt : step.attempts.length - presentAttempts(step).length;
+  // After an undo that may have acted, a miss no longer shows that the step never happened.
+  if (step.looks.length === 0 || presentUndos(step).some((undo) => outcomeOf(undo) !== 'rejected')) return from;
+  const miss = sightingsOf(step, from).findLast(
+    (seen) => seen.purpose === 'settle' && !isHit(seen) && seen.isQuiet && seen.lateSeen >= lateCount(step),
+  );
+  return miss?.afterAttempt ?? from;
+}
+
+/** What the step's `find` has seen of those attempts, oldest first. */
+export function presentSightings(step: StepState): Sighting[] {
+  return step.looks.length === 0 ? [] : sightingsOf(step, standingFrom(step));
+}
+
+/**
+ * Unknown is not "no": a step is not done only if every attempt was fenced or rejected, or its `find` or a person found
+ * so.
+ */
+export function effectOf(step: StepState): EffectStatus {
+  if (resolutionOf(step)?.as === 'done') return 'done';
+  const attempts = step.attempts.slice(standingFrom(step));
+  if (attempts.some(succeeded) || presentSightings(step).some(isHit)) return 'done';
   return attempts.some((attempt) => outcomeOf(attempt) === 'unknown') ? 'unknown' : 'not-done';
+}
+
+/** Whether it is the step's `find` that says what became of it, and not its own answer or a person. */
+export function wasSettledByFind(step: StepState): boolean {
+  if (step.looks.length === 0 || presentAttempts(step).some(succeeded)) return false;
+  const found = resolutionOf(step)?.as;
+  const hadDoubt = presentAttempts(step).some((attempt) => outcomeOf(attempt) === 'unknown');
+  return hadDoubt && found !== 'done' && found !== 'not-done' && effectOf(step) !== 'unknown';
 }
 
 export function doneResult(step: StepState): AttemptResult | undefined {
   const attempt = presentAttempts(step).findLast(succeeded);
-  const result = attempt && resultOf(attempt);
+  const hit = presentSightings(step).findLast(isHit);
+  const result: AttemptResult | undefined = attempt
+    ? resultOf(attempt)
+    : hit && { outcome: 'done', output: hit.output };
   const resolution = resolutionOf(step);
   if (resolution?.as !== 'done') return effectOf(step) === 'done' ? result : undefined;
   return { outcome: 'done', output: resolution.output ?? result?.output ?? null };

@@ -4,9 +4,18 @@ import { PLAN_PATH, parsePath, pathOf, verificationPath } from '../../contract/m
 import { gateId } from '../../ledger/fact-keys';
 import type { Leftover, Outcome, PlanEntry } from '../../ledger/facts';
 import type { RoundState, RunState, StepState } from '../../ledger/fold';
-import { hasActedTwice, hasStrayEffect, lastCalled, lateCount, resolutionOf, resultOf, wasCalled } from './effects';
+import {
+  hasActedTwice,
+  hasStrayEffect,
+  lastCalled,
+  lateCount,
+  presentUndos,
+  resolutionOf,
+  resultOf,
+  wasCalled,
+} from './effects';
 import type { StepStanding } from './step-standing';
-import { presentUndos, unrepeatableUndo } from './undos';
+import { unrepeatableUndo } from './undos';
 
 /** What the leftovers of a round are worked out from. */
 export interface Reckoning {
@@ -48,10 +57,15 @@ export function planObstacle(state: RunState, { plan, number }: RoundState): str
 }
 
 /** What has come to light of a live step since its round passed it, if anything has. */
-function newsOf({ state }: StepStanding, { closing }: RoundState, entry: PlanEntry | undefined): string | undefined {
+function newsOf(
+  { step, state, isStillSeen }: StepStanding,
+  { closing }: RoundState,
+  entry: PlanEntry | undefined,
+): string | undefined {
   const resolution = resolutionOf(state);
   if (resolution?.as === 'done' && closing && resolution.atMs >= closing.atMs)
     return `${resolution.by} found that it took effect, and it has not been undone since.`;
+  if (isStillSeen) return `${step.find?.action} still finds it, although its undo succeeded.`;
   const last = presentUndos(state).at(-1);
   if (last && resultOf(last)?.outcome === 'done' && (last.begin.lateSeen ?? 0) < lateCount(state))
     return 'It took effect after its undo had run.';

@@ -31,7 +31,8 @@ export interface Standing extends Reckoning {
 
 function hasNews(step: StepState | undefined): boolean {
   return (
-    step !== undefined && (step.resolutions.length > 0 || lateCount(step) > 0 || step.undos.some(({ late }) => late))
+    step !== undefined &&
+    (step.resolutions.length > 0 || lateCount(step) > 0 || step.looks.length > 0 || step.undos.some(({ late }) => late))
   );
 }
 

@@ -3,8 +3,18 @@ import { findStep, stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep, Manifest } from '../../contract/manifest/manifest';
 import { comparePositions, parsePath, pathOf, positionOf } from '../../contract/manifest/paths';
 import type { StepState, StepStates } from '../../ledger/fold';
-import { effectOf, lastCalled, lateCount, presentAttempts, quietAtMs, recordedOutput } from './effects';
-import { remedyOf, wasCleared } from './undos';
+import {
+  effectOf,
+  lastCalled,
+  lateCount,
+  presentAttempts,
+  presentSightings,
+  presentUndos,
+  quietAtMs,
+  recordedOutput,
+} from './effects';
+import { isHit } from './sightings';
+import { contradictedUndo, remedyOf, wasCleared } from './undos';
 
 /** A step that has, or may have, had an effect. */
 export interface StepStanding {
@@ -18,6 +28,10 @@ export interface StepStanding {
   readonly coveredBy?: StepStanding;
   /** `live`: something is still to be done about the effect, if anything can be. */
   readonly fate: 'live' | 'undone' | 'mitigated';
+  /** It is undone, and its `find` has since seen nothing. Without this, that rests on the undo's own word. */
+  readonly isConfirmed: boolean;
+  /** Its undo, or the one that was to cover it, has succeeded, and its `find` still sees the effect. */
+  readonly isStillSeen: boolean;
   /** It was undone so that the run could go on, and later steps no longer see its output. */
   readonly isCleared: boolean;
   /** The run went on without it, or without a block around it. */
@@ -72,7 +86,12 @@ export function stepStandings(manifest: Manifest, states: StepStates, hasEnded =
     const quietMs = quietAtMs(presentAttempts(state), step.settleMs);
     const remedy = remedyOf(step, state);
     const cover = covers.get(path);
-    const coveredBy = cover && !remedy && canBeCovered(step, state, quietMs, cover) ? cover : undefined;
+    const seen = presentSightings(state).at(-1);
+    const isCheckedOn =
+      seen?.purpose === 'confirm' && seen.afterUndos >= (presentUndos(state).at(-1)?.begin.attempt ?? 0);
+    const isStillSeen = !remedy && isHit(seen) && (isCheckedOn || contradictedUndo(step, state) !== undefined);
+    const coveredBy = cover && !remedy && !isStillSeen && canBeCovered(step, state, quietMs, cover) ? cover : undefined;
+    const fate = remedy ?? coveredBy?.fate ?? 'live';
     const standing: StepStanding = {
       path,
       step,
@@ -80,8 +99,10 @@ export function stepStandings(manifest: Manifest, states: StepStates, hasEnded =
       status,
       output: recordedOutput(state),
       coveredBy,
-      fate: remedy ?? coveredBy?.fate ?? 'live',
-      isCleared: coveredBy?.isCleared ?? wasCleared(step, state),
+      fate,
+      isConfirmed: fate === 'undone' && isCheckedOn && seen.output === null && seen.lateSeen >= lateCount(state),
+      isStillSeen,
+      isCleared: coveredBy?.isCleared ?? (!isStillSeen && wasCleared(step, state)),
       isDropped: [step.id, ...step.sealedBy].some((id) => states.get(pathTo(id))?.skipped?.failure),
       quietAtMs: quietMs,
     };

@@ -5,28 +5,25 @@ import { MAX_RETRY_AFTER_MS } from '../../contract/targets';
 import type { AttemptResult, End, Fact, Late } from '../../ledger/facts';
 import type { Attempt, StepState } from '../../ledger/fold';
 import {
-  lastCalled,
   lateCount,
   outcomeOf,
   presentAttempts,
+  presentSightings,
+  presentUndos,
   quietAtMs,
   resolutionOf,
   resultOf,
   succeeded,
   wasCalled,
 } from './effects';
+import type { Sighting } from './sightings';
+import { isHit } from './sightings';
 
 /**
  * The attempts of an undo that share one key and one input. A target answers each as it did the first that reached it,
  * so a pass proves no more than was so when it began.
  */
 type Pass = readonly [Attempt, ...Attempt[]];
-
-/** The undo attempts that were made against the step's present key. */
-export function presentUndos(state: StepState): Attempt[] {
-  const key = state.undos.length > 0 && lastCalled(state)?.begin.key;
-  return state.undos.filter((undo) => undo.begin.undoes === key && wasCalled(undo));
-}
 
 function passesOf(state: StepState): Pass[] {
   const passes: [Attempt, ...Attempt[]][] = [];
@@ -43,8 +40,25 @@ function wasFoundThereAfter({ resolutions }: StepState, { begin }: Attempt): boo
   return resolutions.some(({ as, afterUndos = 0 }) => as === 'done' && afterUndos >= begin.attempt);
 }
 
-function isOvertaken(state: StepState, [first]: Pass): boolean {
+/** The latest word of the step's `find`, if it came after this attempt to undo it. */
+function sightingAfter(state: StepState, { begin }: Attempt): Sighting | undefined {
+  const latest = presentSightings(state).at(-1);
+  return latest && latest.afterUndos >= begin.attempt ? latest : undefined;
+}
+
+function isOutdated(state: StepState, [first]: Pass): boolean {
   return (first.begin.lateSeen ?? 0) < lateCount(state) || wasFoundThereAfter(state, first);
+}
+
+function isOvertaken(state: StepState, pass: Pass): boolean {
+  return isOutdated(state, pass) || isHit(sightingAfter(state, pass[0]));
+}
+
+/** The success of an undo that would count, if the step's `find` did not still see the effect. */
+export function contradictedUndo(step: ActionStep, state: StepState): Attempt | undefined {
+  const last = step.effect.kind === 'irreversible' ? undefined : passesOf(state).at(-1);
+  const isContradicted = last && hasWorked(step, state, last) && !isOutdated(state, last) && isOvertaken(state, last);
+  return isContradicted ? last.findLast(succeeded) : undefined;
 }
 
 /** Only with `settle` does a pass ever begin before its step is quiet. */
@@ -119,7 +133,8 @@ export function nextUndoMove(
   state: StepState,
   round: number,
 ): UndoMove {
-  if (remedyOf(step, state)) return { to: 'finish' };
+  // A hit may be stale, so within its round it is the find that is tried again, and not the undo.
+  if (remedyOf(step, state) || contradictedUndo(step, state)?.begin.round === round) return { to: 'finish' };
   const doubt = unrepeatableUndo(manifest, call, state);
   const result = doubt ? resultOf(doubt) : gaveUp(call, presentUndos(state), round);
   if (doubt || result) return { to: 'fail', result };

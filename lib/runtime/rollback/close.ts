@@ -57,7 +57,7 @@ async function writeClosing(run: Run, state: RunState, round: number): Promise<W
   const steps = [...state.steps.values()];
   const ends = await awaitLeases(
     run,
-    steps.flatMap((step) => step.undos),
+    steps.flatMap((step) => [...step.undos, ...step.looks]),
   );
   // The plan waited for every attempt that it saw. One that is open now began after the verdict, so cannot act.
   for (const { begin, end } of steps.flatMap((step) => step.attempts))

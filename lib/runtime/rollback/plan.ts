@@ -1,25 +1,24 @@
 import type { Failure } from '../../contract/errors';
 import { FIRST_ROUND, type PlanEvent, type RoundRef, type UndoTask, VERIFICATION } from '../../contract/events';
-import { undoCalls } from '../../contract/manifest/lookup';
-import type { Call, Manifest } from '../../contract/manifest/manifest';
+import type { Manifest } from '../../contract/manifest/manifest';
 import { PLAN_PATH, verificationPath } from '../../contract/manifest/paths';
 import { undoUnits } from '../../contract/manifest/undo-units';
 import type { PlanRoute, Routed, Slot } from '../../contract/routes';
 import { FactKeys, gateId } from '../../ledger/fact-keys';
 import type { Plan, RoundOpened } from '../../ledger/facts';
-import { advanced, type RunState, roundOf } from '../../ledger/fold';
+import { advanced, everyAttempt, type RunState, roundOf } from '../../ledger/fold';
 import { awaitLeases, onceQuiet } from '../attempts/leases';
 import type { Runtime } from '../core/ports';
 import { findRun, type Run, runOf } from '../core/run';
 import { causeOf } from '../forward/causes';
 import { finishCommit, type RunResult } from '../forward/commit';
 import { waitAtGate, withdrawGates } from '../gates/gates';
-import { approvalReason, authoredPlan, haltsOnFailure, reachedEntries } from '../protocol/authored-plan';
+import { approvalReason, authoredPlan, haltsOnFailure } from '../protocol/authored-plan';
 import { quietOf } from '../protocol/clearing';
 import { planObstacle } from '../protocol/leftovers';
-import { type Standing, standingOf } from '../protocol/standing';
+import { standingOf } from '../protocol/standing';
+import { lookTasks, pendingTasks } from '../protocol/tasks';
 import { adoptPlan, contendVerdict } from '../protocol/transitions/rounds';
-import { gaveUp, presentUndos, unrepeatableUndo } from '../protocol/undos';
 import { ORPHANED, startRecovery } from '../rounds/recovery';
 
 export interface PlanRequest {
@@ -40,7 +39,7 @@ export interface Planned extends Routed<PlanRoute> {
   readonly of: RoundRef;
   readonly request: PlanEvent;
   /** The recovery machine has `undo` in place of slots. */
-  readonly todo: Partial<Record<Slot | 'undo' | 'verify', UndoTask | UndoTask[] | null>>;
+  readonly todo: Partial<Record<Slot | 'find' | 'undo' | 'verify', UndoTask | UndoTask[] | null>>;
   readonly concurrency: number;
   /** Undos remain that this execution's history has no room for. */
   readonly more: boolean;
@@ -65,13 +64,11 @@ async function roundFor(
   return { run, round, failure: opened.failure };
 }
 
-/** Waits for all that is in flight, a clearing included, and returns the state with the round's plan in it. */
+/** Returns the state with the round's plan in it. */
 async function withPlan(request: Omit<PlanRequest, 'authored'>, planner: Planner | undefined): Promise<RunState> {
-  const { run, round, failure } = request;
-  const attempts = [...request.state.steps.values()].flatMap((step) => [...step.attempts, ...step.undos]);
-  const state = advanced(request.state, await awaitLeases(run, attempts));
+  const { run, round, failure, state } = request;
   const authored = authoredPlan(run.manifest, run.ports.deployed, state);
-  const chosen = planner ? await planner({ ...request, state, authored }) : authored;
+  const chosen = planner ? await planner({ ...request, authored }) : authored;
   const plan = await adoptPlan(run, round, { ...chosen, needsApproval: approvalReason(run.manifest, state, chosen) });
   run.log('plan', { step: failure.step ?? undefined, round, source: plan.source, steps: plan.entries.length });
   return advanced(state, [plan]);
@@ -89,7 +86,14 @@ export async function planRollback(ports: Runtime, event: PlanEvent, planner?: P
   let state = await run.ledger.read();
   if (roundOf(state, round).closing) return { route: 'close', ...idle };
   await withdrawGates(run, state, (gate) => gate.kind !== 'plan');
-  if (!roundOf(state, round).plan) state = await withPlan({ run, round, state, failure }, planner);
+  if (!roundOf(state, round).plan) {
+    state = advanced(state, await awaitLeases(run, [...state.steps.values()].flatMap(everyAttempt)));
+    const { hasLooked } = event.op === 'plan' ? event.caught : event.request;
+    const find = hasLooked ? [] : lookTasks(standingOf(run.manifest, state).steps, round);
+    if (find.length > 0)
+      return { ...idle, route: 'find', of: { ...of, halt: false }, todo: { find }, concurrency: PARALLEL_UNDOS };
+    state = await withPlan({ run, round, state, failure }, planner);
+  }
   const plan = roundOf(state, round).plan as Plan;
   const isDecided = state.steps.get(PLAN_PATH)?.gates.get(gateId('plan', round))?.decision;
   if (plan.needsApproval && !isDecided) return { route: 'ask', ...idle };
@@ -112,7 +116,8 @@ export async function planRollback(ports: Runtime, event: PlanEvent, planner?: P
     ...work,
     ...onceQuiet(run, event, tasks.length + verify.length > 0 ? quietOf(standing.live) : 0, route),
     of: { ...of, halt: haltsOnFailure(run.manifest, plan) },
-    concurrency: plan.order === 'parallel' ? PARALLEL_UNDOS : 1,
+    // A covered step is looked for after the undo that covers it, so those two cannot run side by side.
+    concurrency: plan.order === 'parallel' && tasks.every(({ action, find }) => action !== find) ? PARALLEL_UNDOS : 1,
   };
 }
 
@@ -123,19 +128,6 @@ function inlineLimit({ steps, undoLimit }: Manifest, state: RunState): number {
     return step.kind === 'loop' && Array.isArray(items) ? items.length / step.maxItems : 0;
   });
   return undoLimit.inline + (1 - Math.max(...shares)) * (undoLimit.inlineWithoutItems - undoLimit.inline);
-}
-
-function pendingTasks({ manifest, live }: Standing, plan: Plan, round: number): UndoTask[] {
-  const byPath = new Map(live.map((begun) => [begun.path, begun]));
-  const goesOn = !haltsOnFailure(manifest, plan);
-  return reachedEntries(manifest, plan).flatMap(({ path, kind, action, payload }) => {
-    const begun = byPath.get(path);
-    if (!begun || !action || kind === 'blocked') return [];
-    const { step, state } = begun;
-    const call = undoCalls(step).find((each) => each.action === action) as Call;
-    if (goesOn && (gaveUp(call, presentUndos(state), round) ?? unrepeatableUndo(manifest, call, state))) return [];
-    return [{ path, action, step: step.position, ...(payload !== undefined && { planned: true as const }) }];
-  });
 }
 
 type Work = Pick<Planned, 'route' | 'todo' | 'more'>;

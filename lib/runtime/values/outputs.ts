@@ -8,19 +8,26 @@ import type { Run } from '../core/run';
 import { recordedOutput } from '../protocol/effects';
 import { stepStandings } from '../protocol/step-standing';
 
-/** With the later steps whose undos may have cleared any of these too. */
-function withSuperseders(manifest: Manifest, steps: readonly Step[]): Step[] {
+/** With the later steps whose undos may cover any of these too. */
+function withSuperseders(manifest: Manifest, steps: readonly Step[], canBeCovered: (step: Step) => boolean): Step[] {
   const all = new Set(steps);
-  for (const { id, sealedBy } of all) {
-    if (sealedBy.length === 0) continue;
-    for (const later of manifest.steps) if (later.kind === 'action' && later.supersedes === id) all.add(later);
+  for (const step of all) {
+    if (!canBeCovered(step)) continue;
+    for (const later of manifest.steps) if (later.kind === 'action' && later.supersedes === step.id) all.add(later);
   }
   return [...all];
 }
 
-/** The facts of a step and of all that it contains. */
+/** The facts that decide an action step's standing. */
+export async function readWithCovers(run: Run, step: Step, indices: readonly number[]): Promise<StepStates> {
+  const paths = withSuperseders(run.manifest, [step], () => true).map((each) => pathOf(each, indices));
+  const states = await Promise.all(paths.map((path) => run.ledger.readStep(path)));
+  return new Map(states.map((state) => [state.path, state]));
+}
+
+/** The facts of a step and of all that it contains. Only in a block that can be dropped is a step ever cleared by another. */
 export async function readWithin(run: Run, step: Step, indices: readonly number[]): Promise<StepStates> {
-  const prefixes = withSuperseders(run.manifest, stepsWithin(run.manifest, step))
+  const prefixes = withSuperseders(run.manifest, stepsWithin(run.manifest, step), ({ sealedBy }) => sealedBy.length > 0)
     .filter((inner) => inner.loops.length === step.loops.length)
     .flatMap((inner) => {
       const path = pathOf(inner, indices);

@@ -2,6 +2,7 @@ import type { Failure } from '../../../contract/errors';
 import { keyOf } from '../../../ledger/fact-keys';
 import type { AttemptRef, AttemptResult, Begin, End, Fact, Late } from '../../../ledger/facts';
 import type { Attempt } from '../../../ledger/fold';
+import { attemptsIn } from '../../../ledger/fold';
 import type { Run } from '../../core/run';
 import { lateCount } from '../effects';
 
@@ -20,6 +21,16 @@ export async function giveUpAttempt(run: Run, attempt: AttemptRef, result: Attem
   return (await run.ledger.write<End>({ type: 'end', ...refOf(attempt), ...result })).fact;
 }
 
+/** Records an attempt whose request could not even be made. Nothing if another invocation has it. */
+export async function refuseAttempt(
+  run: Run,
+  attempt: Omit<Begin, 'type' | 'input' | 'timeoutMs' | 'leaseEndsAtMs'>,
+  { error, message }: Failure,
+): Promise<Attempt | undefined> {
+  const begin = await beginAttempt(run, { ...attempt, input: null, timeoutMs: 0, leaseEndsAtMs: run.ports.now() });
+  return begin && { begin, end: await giveUpAttempt(run, begin, { outcome: 'rejected', error, message }) };
+}
+
 /** The action was not called, and will not be. */
 export function fenceAttempt(run: Run, attempt: AttemptRef): Promise<Fact<End>> {
   return giveUpAttempt(run, attempt, { outcome: 'fenced' });
@@ -27,17 +38,17 @@ export function fenceAttempt(run: Run, attempt: AttemptRef): Promise<Fact<End>> 
 
 /**
  * A worker may report twice, and a job may be delivered twice, so the same failure again may or may not be another
- * effect. It is taken for one wherever an undo or a person has gone by what was known before it.
+ * effect. It is taken for one wherever an undo, a find or a person has gone by what was known before it.
  */
 async function lateReport(run: Run, end: End, result: AttemptResult): Promise<Late | undefined> {
-  if (result.outcome === 'rejected' || end.outcome === 'done') return undefined;
+  if (result.outcome === 'rejected' || end.outcome === 'done' || end.phase === 'find') return undefined;
   const late: Late = { ...refOf(end), ...result, type: 'late' };
   if (result.outcome === 'done') return late;
   const step = await run.ledger.readStep(end.path);
-  const reports = (end.phase === 'do' ? step.attempts : step.undos)[end.attempt - 1]?.lateReports ?? 0;
+  const reports = attemptsIn(step, end.phase)[end.attempt - 1]?.lateReports ?? 0;
   if (reports === 0 && result.error !== end.error) return late;
-  const looks = end.phase === 'do' ? [...step.undos.map(({ begin }) => begin), ...step.resolutions] : [];
-  const isNews = looks.some(({ lateSeen = 0 }) => lateSeen >= lateCount(step));
+  const since = [...[...step.undos, ...step.looks].map(({ begin }) => begin), ...step.resolutions];
+  const isNews = end.phase === 'do' && since.some(({ lateSeen = 0 }) => lateSeen >= lateCount(step));
   return isNews ? { ...late, number: reports > 0 ? reports + 1 : undefined } : undefined;
 }
 

@@ -29,7 +29,7 @@ const GOES_BY_IT = 'Goes on with what stands';
 export const TRANSITIONS: Readonly<Record<FactBody['type'], Transition>> = {
   //                  through                                           writer                   precondition                                        rival                               the loser
   opening:         row([rounds.openRun],                                'Open',                  'The input fits, and the round is on the worklist', 'Another start of the key',         'Runs nothing: a duplicate or a conflict'),
-  begin:           row([attempts.beginAttempt],                         'The guard',             'Every earlier attempt has ended',                  ITSELF,                             'Reads the step again'),
+  begin:           row([attempts.beginAttempt, attempts.refuseAttempt], 'The guard',             'Every earlier attempt has ended',                  ITSELF,                             'Reads the step again'),
   end:             row([attempts.fenceAttempt, attempts.giveUpAttempt, attempts.reportAttempt], 'The guard, a worker, or whoever finds the lease over', 'The attempt began', 'Giving up against reporting', 'A report is late; giving up goes by the report'),
   late:            row([attempts.reportAttempt],                        'The guard or a worker', 'The attempt was given up, and this is news',       'The same report again',            'Does nothing'),
   'undo-failure':  row([attempts.failUndo],                             'The guard',             'An undo cannot begin in this round',               ITSELF,                             'Fails likewise'),
