@@ -33,6 +33,7 @@ steps:
     pivot: true
     irreversible: A wire cannot be recalled
     rejects: [AccountClosed]
+    silence: { no-find: The bank is asked by a person }
     approval:
       when: "{% $input.cents > $vars.limitCents %}"
       by: finance
