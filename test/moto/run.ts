@@ -9,6 +9,7 @@ import { auditScenarios } from './scenarios/audit';
 import { blockScenarios } from './scenarios/blocks';
 import { clientScenarios } from './scenarios/client';
 import { exampleScenarios } from './scenarios/examples';
+import { findScenarios } from './scenarios/find';
 import { gateScenarios, verifySender } from './scenarios/gates';
 import { plannerScenarios } from './scenarios/planner';
 import { recoveryScenarios } from './scenarios/recovery';
@@ -32,7 +33,14 @@ const APPS: Record<string, { app: string; groups: Group[] }> = {
       {
         caller: 'Person',
         atOnce: 4,
-        scenarios: [...stepScenarios, ...blockScenarios, ...gateScenarios, ...plannerScenarios, ...clientScenarios],
+        scenarios: [
+          stepScenarios,
+          findScenarios,
+          blockScenarios,
+          gateScenarios,
+          plannerScenarios,
+          clientScenarios,
+        ].flat(),
       },
       { caller: 'Person', atOnce: 1, scenarios: [...recoveryScenarios, ...targetScenarios, ...auditScenarios] },
     ],

@@ -20,7 +20,8 @@ interface Reply {
 
 /**
  * What a call does. `ok`; an error's name; `after:` and an error's name, where the effect lands all the same;
- * `crash` and `hang`, likewise after the effect; or a function that gives one of these or an output.
+ * `crash` and `hang`, likewise after the effect; `idle`, a success that changes nothing; or a function that gives one of
+ * these or an output.
  */
 type Behaviour = string | ((run: WorldRun) => string | object | Promise<string | object>);
 
@@ -63,7 +64,9 @@ export class WorldRun {
     this.note(nameOf(call));
     const does = typeof turn === 'function' ? await turn(this) : turn;
     if (typeof does === 'string' && /^[A-Z]/.test(does)) return { error: does };
+    if (does === 'idle') return {};
     const { action, context } = call;
+    if (action === 'search' && !this.live.has(context.key)) return { output: null };
     if (MAKING.includes(action)) this.live.set(context.key, context.step);
     if (UNMAKING.includes(action)) this.live.delete(context.undoing.key);
     if (typeof does !== 'string') return { output: does };

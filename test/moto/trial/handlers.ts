@@ -16,4 +16,5 @@ export const hurry = action('hurry');
 export const unmake = action('unmake');
 export const refund = action('refund');
 export const look = action('look');
+export const search = action('search');
 export const apologise = action('apologise');
