@@ -5,9 +5,6 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 
-// Everything here is at a loopback address, so a look-up means that a client has ignored its endpoint.
-dns.lookup = (host, ...rest) => process.nextTick(rest.at(-1), new Error(`${host} is outside the test.`));
-
 process.once('disconnect', () => process.exit());
 
 // The Runtime API, as far as a function uses it to answer before it exits.
@@ -17,6 +14,10 @@ const api = createServer(async (request, response) => {
 });
 await once(api.listen(0, '127.0.0.1'), 'listening');
 process.env.AWS_LAMBDA_RUNTIME_API = `127.0.0.1:${api.address().port}`;
+
+// Everything here is at a loopback address, so a look-up means that a client has ignored its endpoint.
+// This comes after `listen`, which looks up even an address.
+dns.lookup = (host, ...rest) => process.nextTick(rest.at(-1), new Error(`${host} is outside the test.`));
 
 const [file, name] = process.argv.slice(2);
 const handler = (await import(pathToFileURL(file)))[name];
