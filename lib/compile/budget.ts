@@ -1,3 +1,4 @@
+import { TARGET_TRAITS } from '../contract/manifest/kinds';
 import {
   actionOf,
   canEscalate,
@@ -57,7 +58,7 @@ function mostOf(draft: Draft, step: Step, cap: number, measure: (step: Step) => 
 
 /** A queue's answer wakes its Task, which then runs once more to read it. */
 function queueEvents(draft: Draft, call: Call, attempts: number): number {
-  return actionOf(draft, call.action).target.kind === 'queue' ? (RETRY + 2) * attempts : 0;
+  return TARGET_TRAITS[actionOf(draft, call.action).target.kind].answersLater ? (RETRY + 2) * attempts : 0;
 }
 
 function undoEvents(draft: Draft, call: Call, settleMs: number): number {

@@ -2,6 +2,7 @@ import type { JsonObject } from '../contract/data/json';
 import { Steering } from '../contract/errors';
 import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, leaseMs, PLANNER_TIMEOUT_MS, taskTimeoutMs, wholeSeconds } from '../contract/limits';
+import { TARGET_TRAITS } from '../contract/manifest/kinds';
 import { actionOf } from '../contract/manifest/lookup';
 import type { Action, ActionStep, Call, Manifest } from '../contract/manifest/manifest';
 import { JOB_ANSWERED, MAX_RETRY_AFTER_MS, SEND_JOB_MS } from '../contract/targets';
@@ -29,7 +30,7 @@ function invoke(name: string, payload: JsonObject, timeoutMs: number, retry: Ret
 }
 
 function longestAttemptMs({ target, timeoutMs }: Action): number {
-  return target.kind === 'queue' ? Math.max(timeoutMs, SEND_JOB_MS) : timeoutMs;
+  return TARGET_TRAITS[target.kind].answersLater ? Math.max(timeoutMs, SEND_JOB_MS) : timeoutMs;
 }
 
 const longestLeases = new WeakMap<Manifest, number>();

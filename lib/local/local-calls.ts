@@ -1,5 +1,6 @@
 import type { JsonObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
+import { isReachedLocally } from '../contract/manifest/kinds';
 import type { Action, Manifest } from '../contract/manifest/manifest';
 import { varsOfAction } from '../contract/manifest/vars';
 import { targetCalls } from '../targets/call-target';
@@ -37,10 +38,9 @@ async function checkReach({ target }: Action, sdk: Sdk, vars: JsonObject, realTa
     const variable = secretVariable(await resourceName(target.secret, vars));
     if (!process.env[variable]) throw new Error(`Its secret is read from ${variable}, which is not set.`);
   }
-  if (target.kind !== 'aws' && target.kind !== 'lambda') return;
-  if (!realTargets) throw new Error('It would act on a real AWS account.');
+  if (!isReachedLocally(target, realTargets)) throw new Error('It would act on a real AWS account.');
   if (target.kind === 'aws') sdk.command({ ...target, parameters: {} });
-  else await boundName('lambda', target.function, vars);
+  if (target.kind === 'lambda') await boundName('lambda', target.function, vars);
 }
 
 async function refuseUnreachable(
@@ -100,8 +100,8 @@ export async function openLocalCalls(
     const handler = target.kind === 'handler' ? target : standIns.get(name);
     if (handler) return sandbox.call(handler, request, sending);
     // A run that opened under an earlier file may name an action that was not checked above.
-    const isReachable = target.kind === 'http' || (realTargets && target.kind !== 'queue');
-    if (!isReachable) throw new SagaError('Saga.UnreachableTarget', `${name} has no stand-in.`);
+    if (!isReachedLocally(target, realTargets))
+      throw new SagaError('Saga.UnreachableTarget', `${name} has no stand-in.`);
     sending();
     return callTarget(request);
   };

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, misuse } from '../contract/errors';
+import { isReachedLocally } from '../contract/manifest/kinds';
 import { findAction, followUps } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { HandlerSandbox, HandlerTarget } from './handler-sandbox';
@@ -18,7 +19,7 @@ export async function standInsOf(
   const module = STAND_IN_FILES.find((file) => existsSync(join(directory, file)));
   if (!module) return found;
   for (const action of manifest.actions) {
-    if (action.target.kind === 'handler' || (realTargets && action.target.kind !== 'queue')) continue;
+    if (action.target.kind === 'handler' || (realTargets && isReachedLocally(action.target, realTargets))) continue;
     const target = { kind: 'handler', module, export: action.name } as const;
     try {
       await sandbox.load({ ...manifest, actions: [{ ...action, target }] });

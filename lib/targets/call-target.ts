@@ -23,6 +23,8 @@ export function targetCalls(sdk: Sdk, readSecret: ReadSecret = secretsManager(sd
         return sendJob(sdk, target, request);
       case 'handler':
         throw new SagaError(Errors.definitionChanged, `"${name}" is a handler, which this function does not have.`);
+      default:
+        return target satisfies never;
     }
   };
 }

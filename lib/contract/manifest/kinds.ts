@@ -25,13 +25,20 @@ interface TargetTraits {
   readonly getsContext: boolean;
   /** Its function only sends the job, so an attempt may outlast it. */
   readonly answersLater: boolean;
+  /** When a local run calls the target itself. Otherwise it needs a stand-in. */
+  readonly reachedLocally: 'always' | 'with-real-targets' | 'never';
 }
 
 /** By the key that gives an action this target. */
 export const TARGET_TRAITS: Readonly<Record<Target['kind'], TargetTraits>> = {
-  handler: { getsContext: true, answersLater: false },
-  lambda: { getsContext: true, answersLater: false },
-  aws: { getsContext: false, answersLater: false },
-  http: { getsContext: false, answersLater: false },
-  queue: { getsContext: true, answersLater: true },
+  handler: { getsContext: true, answersLater: false, reachedLocally: 'always' },
+  lambda: { getsContext: true, answersLater: false, reachedLocally: 'with-real-targets' },
+  aws: { getsContext: false, answersLater: false, reachedLocally: 'with-real-targets' },
+  http: { getsContext: false, answersLater: false, reachedLocally: 'always' },
+  queue: { getsContext: true, answersLater: true, reachedLocally: 'never' },
 };
+
+export function isReachedLocally({ kind }: Target, realTargets: boolean): boolean {
+  const { reachedLocally } = TARGET_TRAITS[kind];
+  return reachedLocally === 'always' || (reachedLocally === 'with-real-targets' && realTargets);
+}
