@@ -9,6 +9,7 @@ import type { Converse } from '../model/converse';
 import { replyOf } from '../model/scripted';
 import type { CallAction } from '../runtime/core/ports';
 import { everySignal, Harness } from '../simulate/harness';
+import { withPlainFinds } from '../simulate/stand-ins/stubbed-finds';
 import { reportOf } from '../view/report';
 import { MeteredStore } from './metered-store';
 
@@ -57,17 +58,20 @@ export async function measure(saga: Deployed, failing?: string): Promise<Usage> 
       throw new SagaError('InjectedFault', 'Injected fault.');
     return true;
   };
-  const harness: Harness = new Harness(saga, {
-    store,
-    call,
-    converse: diligentAgent(saga.manifest),
-    random: () => 0.5,
-    intercept: ({ task }, invoke) => {
-      lambdaRequests++;
-      taskStates.add(task.state);
-      return invoke({ ...harness.deployment.ports, store: metered });
+  const harness: Harness = new Harness(
+    { ...saga, manifest: withPlainFinds(saga.manifest, () => false) },
+    {
+      store,
+      call,
+      converse: diligentAgent(saga.manifest),
+      random: () => 0.5,
+      intercept: ({ task }, invoke) => {
+        lambdaRequests++;
+        taskStates.add(task.state);
+        return invoke({ ...harness.deployment.ports, store: metered });
+      },
     },
-  });
+  );
   const { deployment } = harness;
   await saveManifest(metered, deployment.ports.scope, saga.manifest);
   metered.used = { roundTrips: 0, writeUnits: 0, readUnits: 0 };

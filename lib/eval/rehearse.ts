@@ -1,10 +1,13 @@
+import type { Json } from '../contract/data/json';
 import { misuse } from '../contract/errors';
 import { Functions } from '../contract/events';
 import { firstFailure, type RunState } from '../ledger/fold';
 import { VirtualClock } from '../local/engine/clock';
 import type { Situation } from '../planner/briefing';
 import { type Fault, withFaults } from '../runtime/core/faults';
+import type { CallAction } from '../runtime/core/ports';
 import { authoredPlan } from '../runtime/protocol/authored-plan';
+import { hitOn } from '../simulate/calls/finds';
 import { everySignal, Harness } from '../simulate/harness';
 import { openSetup, type SetupOptions } from '../simulate/setup';
 import { standInModel } from '../simulate/stand-ins/model';
@@ -25,10 +28,18 @@ export async function rehearse(spec: SpecInput, { faults, ...options }: Rehearsa
   await close();
   const { manifest } = saga;
   let state: RunState | undefined;
+  const live = new Map<string, Json>();
+  const call: CallAction = async ({ context: { step, key, undoing }, action, ref }) => {
+    if (ref.phase === 'find') return live.has(key) ? hitOn({ answer: live.get(key), isDeclined: false }) : null;
+    const output = stubs.output(step, action.name);
+    if (undoing) live.delete(undoing.key);
+    else live.set(key, output);
+    return output;
+  };
   const harness: Harness = new Harness(
     { ...saga, manifest: stubs.manifest },
     {
-      call: withFaults(async ({ context, action }) => stubs.output(context.step, action.name), faults),
+      call: withFaults(call, faults),
       agentConverse: standInModel({ stubs, script: options.script, run: () => harness.run() }),
       clock: new VirtualClock(() => START_MS),
       vars,

@@ -174,6 +174,7 @@ export class Play implements Stage {
       this.opening = { run, deadlineAtMs: fact.deadlineAtMs };
     }
     this.hasVerdict ||= fact.type === 'verdict' && fact.direction !== 'forward';
+    if (fact.type === 'end' && fact.phase === 'find' && fact.outcome !== 'done') this.world.keepWord(fact.path);
     this.trace.add({ is: 'fact', fact });
     this.people.notice(fact);
   }

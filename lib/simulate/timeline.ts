@@ -19,7 +19,7 @@ function factText(fact: Fact): string | undefined {
     case 'end':
       return fact.outcome === 'done'
         ? undefined
-        : `${fact.phase === 'do' ? '' : 'the undo of '}${fact.path}: ${fact.outcome}`;
+        : `${fact.phase === 'do' ? '' : `the ${fact.phase === 'find' ? 'find' : 'undo'} of `}${fact.path}: ${fact.outcome}`;
     case 'verdict':
       return `verdict: ${fact.direction}${fact.failure ? `, after ${fact.failure.error}` : ''}`;
     case 'plan':
@@ -46,7 +46,8 @@ function describe({ effects }: Observed, event: Traced): [TimelineEntry['source'
     case 'call': {
       const { action, context } = event.request;
       const whose = context.undoing ? `${event.path} (${context.undoing.status})` : event.path;
-      return ['call', `${action.name} for ${whose}${event.error ? ` -> ${event.error}` : ''}`];
+      const result = event.saw ?? event.error;
+      return ['call', `${action.name} for ${whose}${result ? ` -> ${result}` : ''}`];
     }
     case 'change': {
       const landed = effects.find(({ landedAt }) => landedAt === event.index);

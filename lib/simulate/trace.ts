@@ -29,6 +29,8 @@ export interface CallEvent {
   /** What the caller was entitled to conclude. */
   verdict: 'done' | 'rejected' | 'unknown';
   error?: string;
+  /** Of a `find` that answered. */
+  saw?: 'hit' | 'miss';
 }
 
 export type TraceEvent =

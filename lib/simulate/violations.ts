@@ -18,9 +18,9 @@ export interface Violation {
 }
 
 export interface ScenarioFault extends SimulatedFault {
-  /** Of a fault at a call: the step's path, and whether it is the step's own call or its undo's. */
+  /** Of a fault at a call: the step's path, and whether it is the step's own call, its undo's or its find's. */
   readonly step?: string;
-  readonly phase?: 'do' | 'undo';
+  readonly phase?: 'do' | 'undo' | 'find';
 }
 
 export interface ScenarioResult {
@@ -37,8 +37,8 @@ export interface ScenarioResult {
 }
 
 function withStep(fault: SimulatedFault): ScenarioFault {
-  const [, step, undo] = /^([^:=]+)(?:(:undo)|=.*)?$/.exec(fault.at) ?? [];
-  return step === undefined ? fault : { step, ...fault, phase: undo ? 'undo' : 'do' };
+  const [, step, phase = 'do'] = /^([^:=]+)(?::(undo|find)|=.*)?$/.exec(fault.at) ?? [];
+  return step === undefined ? fault : { step, ...fault, phase: phase as ScenarioFault['phase'] };
 }
 
 export function resultOf({ scenario, observed }: Played): ScenarioResult {

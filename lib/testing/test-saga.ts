@@ -7,13 +7,15 @@ import { callHandler } from '../runtime/attempts/call-handler';
 import { withFaults } from '../runtime/core/faults';
 import type { CallAction, CallRequest } from '../runtime/core/ports';
 import { type CallPhase, endpointOf, phaseOf, verdictOn } from '../simulate/calls/endpoints';
+import { hitOn, soughtBy } from '../simulate/calls/finds';
 import { bareRequest, isBare, withContext } from '../simulate/calls/wire';
 import { everySignal, Harness } from '../simulate/harness';
 import { fixturesFor } from '../simulate/stand-ins/fixtures';
 import { standInModel } from '../simulate/stand-ins/model';
+import { withPlainFinds } from '../simulate/stand-ins/stubbed-finds';
 import { Stubs } from '../simulate/stand-ins/stubs';
 import { checkActions, loadSubject } from '../simulate/subject';
-import { World } from '../simulate/world/world';
+import { isLive, World } from '../simulate/world/world';
 import type { SpecInput } from '../spec/load';
 import { type RunReport, reportOf } from '../view/report';
 import { handlersOf } from './test-handlers';
@@ -45,15 +47,22 @@ export interface TestResult extends RunReport {
 
 let testsRun = 0;
 
+/** A step that threw has given no output, and a stub takes it to have done nothing. */
+function stubbedFind(world: World, request: CallRequest): unknown {
+  const effect = soughtBy(world, request);
+  return effect && isLive(effect) && !effect.isDeclined ? hitOn(effect) : null;
+}
+
 function callsInto(world: World, stubs: Stubs, handlers: ReadonlyMap<string, Handler<never>>): CallAction {
   return async (request) => {
     const handler = handlers.get(request.action.name);
+    if (!handler && request.ref.phase === 'find') return stubbedFind(world, request);
     const endpoint = endpointOf(stubs.manifest, request);
     const sent = endpoint && !handler && isBare(request) ? await bareRequest(request, endpoint) : withContext(request);
     try {
       const output = handler ? await callHandler(handler, request) : stubs.reply(request);
       if (endpoint?.isUndo) world.undo(endpoint, sent);
-      else if (endpoint) world.make(endpoint, sent, output).isDeclined = false;
+      else if (endpoint) Object.assign(world.make(endpoint, sent, output), { answer: output, isDeclined: false });
       return output;
     } catch (error) {
       // An undo that failed may not have acted. A step that failed may have, and yet not have replaced an earlier one.
@@ -84,7 +93,7 @@ export async function testSaga(spec: SpecInput, options: TestSagaOptions = {}): 
 
   const world = new World(manifest);
   const handlers = await handlersOf(saga, options);
-  const stubs = new Stubs(saga, fixturesFor(saga, options.fixtures), (action) => handlers.has(action));
+  const stubs = new Stubs(saga, fixturesFor(saga, options.fixtures), (action) => handlers.has(action), 'as-given');
   const faulty = withFaults(callsInto(world, stubs, handlers), faults);
   const calls: TestCall[] = [];
   async function call(request: CallRequest): Promise<unknown> {
@@ -101,21 +110,28 @@ export async function testSaga(spec: SpecInput, options: TestSagaOptions = {}): 
     }
   }
 
+  const played = options.stubs ? stubs.manifest : withPlainFinds(manifest, (step) => stubs.hasRealFind(step));
   const standIn = standInModel({ stubs, run: () => harness.run() });
-  const harness: Harness = new Harness(options.stubs ? { ...saga, manifest: stubs.manifest } : saga, {
-    call,
-    vars: options.vars,
-    converse: modelIn(options) ?? (options.stubs ? standIn : undefined),
-    // Handlers keep their memory from test to test, so each test has keys of its own.
-    scope: `test-${++testsRun}/${manifest.saga}`,
-  });
+  const harness: Harness = new Harness(
+    { ...saga, manifest: played },
+    {
+      call,
+      vars: options.vars,
+      converse: modelIn(options) ?? (options.stubs ? standIn : undefined),
+      // Handlers keep their memory from test to test, so each test has keys of its own.
+      scope: `test-${++testsRun}/${manifest.saga}`,
+    },
+  );
   const signals = { ...(options.stubs && stubSignals(stubs, answers)), ...options.signals };
   const report = await reportOf(await harness.play({ execution: 'test', input, signals, answers, by: 'the test' }));
+  // A call that threw may have acted, until a find has shown that it did not.
+  const refuted = report.steps.filter((row) => row.settledByFind && row.status === 'not-done').map(({ path }) => path);
+  const effects = world.live.filter(({ path, isDeclined }) => !(isDeclined && refuted.includes(path)));
   return {
     ...report,
     report,
     calls,
-    effects: world.live.map((effect) => effect.path),
+    effects: effects.map((effect) => effect.path),
     notices: harness.deployment.notices,
     transitions: harness.transitions,
   };

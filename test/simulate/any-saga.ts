@@ -55,11 +55,24 @@ const settings = fc.record({
   timeout: rarely('2s', '5m'),
   retry: maybe({ attempts: 1 }, { attempts: 2, interval: '30s', jitter: true }),
   check: maybe('{% $output.amount <= 100 %}'),
+  find: sometimes(
+    fc.constantFrom(
+      'look',
+      { do: 'look', retry: { attempts: 1 } },
+      { do: 'search', with: { ref: '{% $key %}' }, output: '{% $output.data[0] %}', tolerates: ['Http.404'] },
+    ),
+    2,
+  ),
 });
 
 const action = fc
   .tuple(effect, settings)
-  .map(([own, more]) => ({ ...own, ...more, residue: own.undo && more.residue }));
+  .map(([own, more]) => ({
+    ...own,
+    ...more,
+    residue: own.undo && more.residue,
+    find: own.readOnly ? undefined : more.find,
+  }));
 
 const tool = fc
   .tuple(action, rarely('always'))
@@ -151,6 +164,7 @@ const HEADER = {
     dropJob: { queue: 'jobs' },
     post: { http: { url: 'https://example.com/orders' }, input: { type: 'object' } },
     drop: { http: { method: 'DELETE', url: 'https://example.com/orders/{ref}' } },
+    search: { http: { method: 'GET', url: 'https://example.com/orders' } },
     void: { http: { url: 'https://example.com/voids' } },
   },
 };

@@ -6,21 +6,23 @@ import type { Endpoint } from '../world/request';
 
 // What the spec says of a call. It is read here apart from the runtime's own reading, which it is there to check.
 
-export type CallPhase = 'do' | 'undo' | 'mitigate' | 'verify';
+export type CallPhase = 'do' | 'undo' | 'mitigate' | 'verify' | 'find';
 
 export function actionStepAt(manifest: Manifest, path: string): ActionStep | undefined {
   const step = findStep(manifest, parsePath(path).id);
   return step?.kind === 'action' ? step : undefined;
 }
 
-export function phaseOf(manifest: Manifest, { context }: Pick<CallRequest, 'context'>): CallPhase {
+export function phaseOf(manifest: Manifest, { context, ref }: CallRequest): CallPhase {
+  if (ref.phase === 'find') return 'find';
   if (!context.undoing) return context.failure ? 'verify' : 'do';
   return actionStepAt(manifest, context.step)?.effect.kind === 'irreversible' ? 'mitigate' : 'undo';
 }
 
 /** The use of an action that a request comes from. */
-export function callOf(manifest: Manifest, request: Pick<CallRequest, 'action' | 'context'>): Call | undefined {
+export function callOf(manifest: Manifest, request: CallRequest): Call | undefined {
   const step = actionStepAt(manifest, request.context.step);
+  if (request.ref.phase === 'find') return step?.find;
   const calls = !step ? manifest.rollback.verify : request.context.undoing ? undoCalls(step) : [step.call];
   return calls.find(({ action }) => action === request.action.name);
 }
@@ -33,10 +35,10 @@ function undoHonoursKeys({ steps }: Manifest, call: Call): boolean {
 }
 
 /** Nothing for a call that has no effect. */
-export function endpointOf(manifest: Manifest, request: Pick<CallRequest, 'action' | 'context'>): Endpoint | undefined {
+export function endpointOf(manifest: Manifest, request: CallRequest): Endpoint | undefined {
   const { step: path, undoing } = request.context;
   const [step, call] = [actionStepAt(manifest, path), callOf(manifest, request)];
-  if (!step || !call || step.effect.kind === 'read-only') return undefined;
+  if (!step || !call || step.effect.kind === 'read-only' || request.ref.phase === 'find') return undefined;
   const honoursKeys = undoing ? undoHonoursKeys(manifest, call) : step.idempotent;
   return { path, step, call, isUndo: undoing !== undefined, honoursKeys };
 }

@@ -3,6 +3,7 @@ import { stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep, Call } from '../../contract/manifest/manifest';
 import type { CallRequest } from '../../runtime/core/ports';
 import { actionStepAt, type CallPhase, callOf } from '../calls/endpoints';
+import { staleAnswers } from '../calls/finds';
 import type { Stage } from '../stage';
 import { STUB_POLLS } from '../stand-ins/stubs';
 import type { Endpoint } from '../world/request';
@@ -34,7 +35,17 @@ function kindsAt(request: CallRequest, call?: Call, step?: ActionStep, endpoint?
   return kinds;
 }
 
+/** A tolerated error would be a miss, and so is no fault. A real `find` is not made to lie. */
+function kindsOfFind(stage: Stage, request: CallRequest, step: ActionStep): FaultKind[] {
+  return [
+    ...ANY_CALL,
+    ...(step.find?.rejects.length ? (['reject'] as const) : []),
+    ...(stage.setup.stubs.hasRealFind(step) ? [] : staleAnswers(stage, request)),
+  ];
+}
+
 export function placeOfCall({ action, context }: CallRequest, phase: CallPhase): string {
+  if (phase === 'find') return `${context.step}:find`;
   return phase === 'do' ? context.step : phase === 'verify' ? `verify:${action.name}` : `${context.step}:undo`;
 }
 
@@ -52,6 +63,9 @@ export function faultOfCall(
     const fault = injector.visit(`${path}=${error}`, ['named']);
     if (fault) return { fault, error };
   }
-  const fault = injector.visit(placeOfCall(request, phase), kindsAt(request, call, step, endpoint));
+  const kinds = step && phase === 'find' ? kindsOfFind(stage, request, step) : kindsAt(request, call, step, endpoint);
+  // Only a `find` can catch an undo that lies.
+  if (phase === 'undo' && step?.find && !stage.setup.real.has(request.action.name)) kinds.push('hollow');
+  const fault = injector.visit(placeOfCall(request, phase), kinds);
   return { fault, error: fault === 'gone' ? call?.tolerates[0] : call?.rejects[0] };
 }

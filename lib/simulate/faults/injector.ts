@@ -16,6 +16,8 @@ const LASTING: ReadonlySet<FaultKind> = new Set([
   'named',
   'late',
   'never',
+  'stale-miss',
+  'stale-hits',
   'absent',
   'invalid',
   'drops',

@@ -22,6 +22,11 @@ export const FAULT_KINDS = {
   miss: 'the output misses its condition',
   never: 'the output never meets `until`',
   oversize: 'the output is too large to keep',
+  hollow: 'the undo answers that it worked, and removes nothing',
+  // At a call of a `find`
+  'stale-miss': 'the find misses an effect for as long as `settle` allows, from now on',
+  'stale-hit': 'the find still shows an effect that is gone',
+  'stale-hits': 'the find still shows an effect that is gone, from now on',
   // At a request whose call has failed, just before each later call
   lands: 'the request arrives now',
   // At a write to the ledger
@@ -71,7 +76,7 @@ export type FaultKind = keyof typeof FAULT_KINDS;
 
 export interface SimulatedFault {
   readonly kind: FaultKind;
-  /** A call (`pay`, `pay:undo`), or a place with its sort: `write:pay/do/end`, `state:Do pay`, `gate:ship`. */
+  /** A call (`pay`, `pay:undo`, `pay:find`), or a place with its sort: `write:pay/do/end`, `state:Do pay`, `gate:ship`. */
   readonly at: string;
   /** Which time the run comes there, from 1. */
   readonly visit: number;

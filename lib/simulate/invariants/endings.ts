@@ -3,6 +3,7 @@ import { authoredUndo, undoCalls } from '../../contract/manifest/lookup';
 import { JOB_ANSWERED } from '../../contract/targets';
 import type { Closing } from '../../ledger/facts';
 import { actionStepAt, readsOutput } from '../calls/endpoints';
+import { wasSeen } from './found';
 import type { Observed } from './observed';
 import { pivotsIn } from './pivots';
 
@@ -26,7 +27,12 @@ function hadCause(observed: Observed, closing: Closing, index: number): boolean 
     observed.effects.some(({ step }) => pivotsIn(manifest).has(step.id)) ||
     events.some((event) => {
       if (event.index > index) return false;
-      if (event.is === 'call') return event.phase === 'verify' || (event.phase !== 'do' && event.verdict !== 'done');
+      if (event.is === 'call' && event.phase === 'find') return event.fault?.startsWith('stale-hit') === true;
+      if (event.is === 'call')
+        return (
+          event.phase === 'verify' ||
+          (event.phase !== 'do' && (event.verdict !== 'done' || wasSeen(observed, 'hit', event, index)))
+        );
       if (event.is === 'model') return !event.isValid;
       if (event.is === 'fault') {
         const { kind, at } = event.fault;

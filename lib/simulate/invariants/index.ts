@@ -1,6 +1,7 @@
 import { formatFault } from '../faults/scenario';
 import type { Breach, Invariant } from '../trace';
 import { everyEndingCovered, expiryEndsTheRun, noSteeringCause } from './endings';
+import { confirmedIsGone } from './found';
 import { askedOwnApprovers, gated, wrongWaivers } from './gated';
 import { modelOnlyProposes } from './model';
 import type { Check, Observed } from './observed';
@@ -19,6 +20,7 @@ const everyFaultFired: Check = ({ unfired, isReal }) =>
 
 const CHECKS: readonly (readonly [Invariant, Check])[] = [
   ['G1', truthfulOutcome],
+  ['G1', confirmedIsGone],
   ['G1', noUndoneOutputs],
   ['G2', unknownIsNotNo],
   ['G2', conflictIsAskedAgain],

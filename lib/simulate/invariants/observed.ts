@@ -28,7 +28,9 @@ export interface Observed {
   readonly state?: RunState;
   readonly executions: readonly Snapshot[];
   readonly events: readonly Traced[];
+  /** All but those of a `find`. */
   readonly calls: readonly Traced<'call'>[];
+  readonly finds: readonly Traced<'call'>[];
   /** The calls of each step, and those of its undo or mitigation. */
   readonly callsByPath: ReadonlyMap<string, readonly Traced<'call'>[]>;
   readonly effects: readonly Effect[];
@@ -53,13 +55,14 @@ export function append<T>(groups: Map<string, T[]>, name: string, item: T): void
 export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, 'report' | 'state'>): Observed {
   const events = [...play.trace.events];
   const calls: Traced<'call'>[] = [];
+  const finds: Traced<'call'>[] = [];
   const callsByPath = new Map<string, Traced<'call'>[]>();
   const facts = new Map<string, Traced<'fact'>[]>();
   for (const event of events) {
     if (event.is === 'fact') append(facts, event.fact.type, event);
     if (event.is !== 'call') continue;
-    calls.push(event);
-    append(callsByPath, event.path, event);
+    (event.phase === 'find' ? finds : calls).push(event);
+    if (event.phase !== 'find') append(callsByPath, event.path, event);
   }
   return {
     manifest: play.manifest,
@@ -75,6 +78,7 @@ export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, '
     executions: play.deployment.executions.map(({ data }) => data),
     events,
     calls,
+    finds,
     callsByPath,
     effects: play.world.history.map((effect) => ({ ...effect })),
     live: play.world.live,

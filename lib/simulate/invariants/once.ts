@@ -2,6 +2,7 @@ import { canonicalJson } from '../../contract/data/json';
 import type { ActionStep } from '../../contract/manifest/manifest';
 import { actionStepAt } from '../calls/endpoints';
 import type { Traced } from '../trace';
+import { wasSeen } from './found';
 import type { Observed } from './observed';
 
 const KEY = /^[\w-]{1,64}$/;
@@ -52,7 +53,7 @@ function* repeatsOf(observed: Observed, step: ActionStep, calls: readonly Traced
       if (!isUndone && !hasNoEffect) yield `${path} was tried again with another key, and had not been undone.`;
       continue;
     }
-    const isCleared = resolved.includes('not-done');
+    const isCleared = resolved.includes('not-done') || wasSeen(observed, 'miss', previous, call.index);
     if (!step.idempotent && previous.verdict !== 'rejected' && !isCleared)
       yield `${path} is not idempotent, and was tried again while its outcome was not known to be "no".`;
     const isFinished = observed

@@ -1,9 +1,10 @@
 import { Errors } from '../../contract/errors';
 import { undoCalls } from '../../contract/manifest/lookup';
 import { actionStepAt } from '../calls/endpoints';
+import { wasSeen } from './found';
 import type { Observed } from './observed';
 
-/** G2: only a refusal proves that nothing happened, and whatever may have happened is undone. */
+/** G2: only a refusal or a `find` proves that nothing happened, and whatever may have happened is undone. */
 export function* unknownIsNotNo(observed: Observed): Iterable<string> {
   const { manifest, report, callsByPath } = observed;
   const rows = new Map(report?.steps.map((row) => [row.path, row]));
@@ -13,7 +14,11 @@ export function* unknownIsNotNo(observed: Observed): Iterable<string> {
     if (observed.facts('resolution').some(({ fact }) => fact.path === path)) continue;
     const undone = new Set(calls.flatMap((call) => (call.verdict === 'done' ? call.request.context.undoing?.key : [])));
     const open = calls.find(
-      ({ phase, verdict, request }) => phase === 'do' && verdict !== 'rejected' && !undone.has(request.context.key),
+      (call) =>
+        call.phase === 'do' &&
+        call.verdict !== 'rejected' &&
+        !undone.has(call.request.context.key) &&
+        !(call.verdict === 'unknown' && wasSeen(observed, 'miss', call)),
     );
     const how = open?.error ? `ended in ${open.error}` : 'succeeded';
     const isCovered = manifest.steps.some((other) => other.kind === 'action' && other.supersedes === step.id);
@@ -28,7 +33,10 @@ export function* unknownIsNotNo(observed: Observed): Iterable<string> {
         // An attempt that died between its begin and its call is unknown too, and was never seen here.
         if (calls.some((call) => call.phase === 'do') && undoing?.status === 'done')
           yield `The undo of ${path} was given a key that the step never ran with.`;
-      } else if (undoing?.status === 'done' && !own?.some((call) => call.verdict === 'done'))
+      } else if (
+        undoing?.status === 'done' &&
+        !own?.some((call) => call.verdict === 'done' || wasSeen(observed, 'hit', call))
+      )
         yield `The undo of ${path} was told that the step was done, and no call of it succeeded.`;
     }
   }

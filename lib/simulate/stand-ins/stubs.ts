@@ -1,7 +1,7 @@
 import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json, type JsonObject, own } from '../../contract/data/json';
 import { stepOf, stepsWithin } from '../../contract/manifest/lookup';
-import type { AgentStep, Manifest, SignalStep, Step, Template } from '../../contract/manifest/manifest';
+import type { ActionStep, AgentStep, Manifest, SignalStep, Step, Template } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import type { CallRequest } from '../../runtime/core/ports';
 import { phaseOf } from '../calls/endpoints';
@@ -9,6 +9,7 @@ import type { Subject } from '../subject';
 import type { Fixtures } from './fixtures';
 import { idFieldsOf, withId } from './made-ids';
 import { sampleOf } from './sample';
+import { actsForReal, withPlainFinds } from './stubbed-finds';
 
 /** The var that lists the conditions that a scenario makes false. */
 export const FALSE_CONDITIONS = 'simulatedFalse';
@@ -31,7 +32,7 @@ function rewritten(template: Template, rewrite: (source: string) => string): Tem
  * of the saga untried; so where one reads such an output, the scenario decides it instead.
  */
 export class Stubs {
-  /** The manifest that the simulated functions run with. Only its conditions differ from the deployed one's. */
+  /** The manifest that the simulated functions run with. Only its conditions and finds differ from the deployed one's. */
   readonly manifest: Manifest;
   /** The steps with a `check`, `until`, `when` or `forEach` that scenarios decide. */
   readonly decided = new Set<string>();
@@ -44,10 +45,19 @@ export class Stubs {
     private readonly subject: Subject,
     private readonly fixtures: Fixtures,
     private readonly isReal: (action: string) => boolean,
+    /** `with-step`: a real `find` is asked only about a step that acts for real. */
+    private readonly finds: 'with-step' | 'as-given' = 'with-step',
   ) {
     this.idFields = idFieldsOf(subject.manifest);
     for (const [action, schema] of subject.outputSchemas) this.samples.set(action, sampleOf(schema));
-    this.manifest = { ...subject.manifest, steps: subject.manifest.steps.map((step) => this.steered(step)) };
+    const steps = subject.manifest.steps.map((step) => this.steered(step));
+    this.manifest = withPlainFinds({ ...subject.manifest, steps }, (step) => this.hasRealFind(step));
+  }
+
+  hasRealFind(step: ActionStep): boolean {
+    return this.finds === 'as-given' || actsForReal(this.subject.manifest, step, this.isReal)
+      ? step.find !== undefined && this.isReal(step.find.action)
+      : false;
   }
 
   reply(request: CallRequest): Json {

@@ -15,6 +15,8 @@ export interface Effect extends Origin {
   isDeclined: boolean;
   removedAt?: number;
   isRemovedByHand?: boolean;
+  /** An undo has answered that it worked, and left it there. */
+  isIgnored?: boolean;
   /** How often a mitigation, or an undo that ignores keys, has acted on it. */
   reversals: number;
 }
@@ -92,6 +94,17 @@ export class World {
     }
     if (!request.bare?.lacks) this.servedUndos.set(served, isFound);
     return isFound;
+  }
+
+  /** An undo's request is answered as if it had worked, and is not carried out. */
+  ignore({ path }: Endpoint, request: Request): void {
+    this.servedUndos.set(`${request.system}/${request.key}`, true);
+    for (const effect of this.effectsOf(path)) effect.isIgnored = isLive(effect);
+  }
+
+  /** Nothing is promised of an undo that lies while its `find` fails, so the service then keeps its word after all. */
+  keepWord(path: string): void {
+    for (const effect of this.effectsOf(path)) if (effect.isIgnored) this.remove(effect);
   }
 
   /** A person takes away all that a step left. */
