@@ -26,6 +26,9 @@ export const sendWire: Handler<Payout> = async ({ iban, cents }, { key }) => {
   return records.create(key, { kind: 'wire', cents, reference: `wire-${key.slice(0, 8)}` });
 };
 
+/** `key` is the one that the wire was sent under. */
+export const findWire: Handler<Payout> = async (_payout, { key }) => (await records.find(key)) ?? null;
+
 /** The debit comes before the hold goes, so a retry after a crash in between never frees the money. */
 export const bookPayout: Handler<{ seller: string; cents: number; hold: string }> = async (payout, { key }) => {
   const debit = await records.create(key, { kind: 'debit', seller: payout.seller, cents: payout.cents });

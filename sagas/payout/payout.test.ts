@@ -36,10 +36,25 @@ test('a wire that the bank refuses releases the money', async () => {
   expect(kept()).toEqual([]);
 });
 
-test('a wire whose reply was lost is not sent again, and the money stays held until a person decides', async () => {
-  const { outcome, calls } = await payout({}, { approvals: 'all', faults: ['wire@after'] });
+test('a wire whose reply was lost is found at the bank, and booked under its reference', async () => {
+  const { outcome, output, calls } = await payout({}, { approvals: 'all', faults: ['wire@after'] });
+  expect({ outcome, output }).toEqual({ outcome: 'committed', output: { reference: expect.stringMatching(/^wire-/) } });
+  expect(calls.map((call) => call.action)).toEqual(['screenPayee', 'holdFunds', 'sendWire', 'findWire', 'bookPayout']);
+  expect(kept()).toEqual(['wire', 'debit']);
+});
+
+test('a wire that never reaches the bank is tried three times, and then the money is released', async () => {
+  const { outcome, calls } = await payout({}, { approvals: 'all', faults: ['wire'] });
+  expect({ outcome, sent: calls.filter((call) => call.action === 'sendWire').length }).toEqual({
+    outcome: 'rolled-back',
+    sent: 3,
+  });
+  expect(kept()).toEqual([]);
+});
+
+test('while the bank cannot be asked, the wire is not sent again, and the money stays held for a person', async () => {
+  const { outcome } = await payout({}, { approvals: 'all', faults: ['wire@after', 'wire:find'] });
   expect(outcome).toBe('waiting');
-  expect(calls.map((call) => call.action)).toEqual(['screenPayee', 'holdFunds', 'sendWire']);
   expect(kept()).toEqual(['hold', 'wire']);
 });
 

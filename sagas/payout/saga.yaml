@@ -33,7 +33,7 @@ steps:
     pivot: true
     irreversible: A wire cannot be recalled
     rejects: [AccountClosed]
-    silence: { no-find: The bank is asked by a person }
+    find: findWire # after a lost reply the bank is asked, and nobody is woken
     approval:
       when: "{% $input.cents > $vars.limitCents %}"
       by: finance

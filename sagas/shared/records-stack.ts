@@ -17,7 +17,7 @@ export class RecordsStack extends SagaStack {
     for (const { name } of this.saga.manifest.actions) {
       const handler = this.saga.handler(name);
       handler.addEnvironment('RECORDS_TABLE', this.records.tableName);
-      this.records.grant(handler, 'dynamodb:UpdateItem', 'dynamodb:DeleteItem');
+      this.records.grant(handler, 'dynamodb:GetItem', 'dynamodb:UpdateItem', 'dynamodb:DeleteItem');
     }
   }
 }

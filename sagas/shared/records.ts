@@ -1,9 +1,10 @@
-import { DeleteItemCommand, DynamoDBClient, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
+import { DeleteItemCommand, DynamoDBClient, GetItemCommand, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 
 /** Stands for the services that the examples call: what they did, by the idempotency key that they did it under. */
 export interface Records {
   /** A second call with a key changes nothing, and returns what the first one stored. */
   create<T extends object>(key: string, record: T): Promise<T>;
+  find(key: string): Promise<object | undefined>;
   /** Succeeds when there is no such record. */
   remove(key: string): Promise<void>;
 }
@@ -23,6 +24,12 @@ function inTable(TableName: string): Records {
       );
       return JSON.parse(Attributes?.body?.S as string);
     },
+    async find(key) {
+      const { Item } = await client.send(
+        new GetItemCommand({ TableName, Key: { id: { S: key } }, ConsistentRead: true }),
+      );
+      return Item && JSON.parse(Item.body?.S as string);
+    },
     async remove(key) {
       await client.send(new DeleteItemCommand({ TableName, Key: { id: { S: key } } }));
     },
@@ -36,6 +43,9 @@ const inMemory: Records = {
   async create<T extends object>(key: string, record: T) {
     if (!memory.has(key)) memory.set(key, record);
     return memory.get(key) as T;
+  },
+  async find(key) {
+    return memory.get(key);
   },
   async remove(key) {
     memory.delete(key);

@@ -7,7 +7,6 @@ import { compiled } from '../support/trial';
 /** As release 0.1.0 compiles them. */
 const RELEASED_HASHES = {
   'sagas/order': 'JmNhysIqB-EjbFXyXqdq04',
-  'sagas/payout': 'd0ETNahlHYKK741jMk5VZ-',
   'sagas/support-agent': 'z75K6J5Yi8L9tQQkILRf9A',
   'sagas/tenant': 'ryHCYK0eUycAZp7LIwaxeh',
   'sagas/trip': 'UZ2HTFKdreJSHULCaR-hp3',
