@@ -5,6 +5,10 @@ import type { Item, Query, Store } from './store';
 export class MemoryStore implements Store {
   private readonly partitions = new Map<string, SortedItems>();
 
+  copyFrom(other: MemoryStore): void {
+    for (const [partition, items] of other.partitions) this.partitions.set(partition, items.copy());
+  }
+
   async putIfAbsent(partition: string, key: string, value: object): Promise<boolean> {
     const items = this.items(partition);
     if (items.get(key) !== undefined) return false;

@@ -2,27 +2,44 @@ import type { Item, Query } from './store';
 
 /** One partition in memory, with prefix queries that do not scan it. */
 export class SortedItems {
-  private readonly keys: string[] = [];
-  private readonly values = new Map<string, unknown>();
+  constructor(
+    private readonly keys: string[] = [],
+    private readonly values: unknown[] = [],
+  ) {}
+
+  copy(): SortedItems {
+    return new SortedItems([...this.keys], [...this.values]);
+  }
 
   get(key: string): unknown {
-    return this.values.get(key);
+    const at = this.firstAtOrAfter(key);
+    return this.keys[at] === key ? this.values[at] : undefined;
   }
 
   set(key: string, value: unknown): void {
-    if (!this.values.has(key)) this.keys.splice(this.firstAtOrAfter(key), 0, key);
-    this.values.set(key, value);
+    const at = this.firstAtOrAfter(key);
+    const replaced = this.keys[at] === key ? 1 : 0;
+    this.keys.splice(at, replaced, key);
+    this.values.splice(at, replaced, value);
   }
 
   delete(key: string): void {
-    if (this.values.delete(key)) this.keys.splice(this.firstAtOrAfter(key), 1);
+    const at = this.firstAtOrAfter(key);
+    if (this.keys[at] !== key) return;
+    this.keys.splice(at, 1);
+    this.values.splice(at, 1);
   }
 
   query<T>({ prefix = '', after, limit, descending }: Query): Item<T>[] {
-    let keys = this.keys.slice(this.firstAtOrAfter(prefix), this.firstAtOrAfter(`${prefix}\uffff`));
-    if (after !== undefined) keys = keys.filter((key) => (descending ? key < after : key > after));
-    if (descending) keys.reverse();
-    return keys.slice(0, limit).map((key) => ({ key, value: this.values.get(key) as T }));
+    const items: Item<T>[] = [];
+    const end = this.firstAtOrAfter(`${prefix}\uffff`);
+    for (let at = this.firstAtOrAfter(prefix); at < end; at++) {
+      const key = this.keys[at] as string;
+      if (after === undefined || (descending ? key < after : key > after))
+        items.push({ key, value: this.values[at] as T });
+    }
+    if (descending) items.reverse();
+    return limit === undefined ? items : items.slice(0, limit);
   }
 
   private firstAtOrAfter(key: string): number {

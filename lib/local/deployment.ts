@@ -18,7 +18,7 @@ import { sweep } from '../runtime/entry/sweeper';
 import { planRollback } from '../runtime/rollback/plan';
 import { realTime, VirtualClock } from './engine/clock';
 import { Execution, type Host, type TaskCall } from './engine/execution';
-import type { Snapshot } from './engine/snapshot';
+import { copyOfSnapshot, type Snapshot } from './engine/snapshot';
 import { type Flow, StatesError } from './engine/states';
 
 export type Deployed = Pick<CompiledSaga, 'manifest' | 'definition' | 'recovery'>;
@@ -30,7 +30,7 @@ export interface Invocation {
   readonly task: TaskCall;
 }
 
-export interface DeploymentOptions extends Pick<Host, 'onEnter' | 'onCatch' | 'onEnd'> {
+export interface DeploymentOptions extends Pick<Host, 'onEnter' | 'beforeCall' | 'onCatch' | 'onEnd'> {
   readonly call: CallAction;
   /** Without one, a rollback uses the authored plan. */
   readonly converse?: Converse;
@@ -71,7 +71,7 @@ export class LocalDeployment {
     private saga: Deployed,
     private readonly options: DeploymentOptions,
   ) {
-    const { newId = randomUUID, random = Math.random, onEnter, onCatch, onEnd } = options;
+    const { newId = randomUUID, random = Math.random, onEnter, beforeCall, onCatch, onEnd } = options;
     this.clock = options.clock ?? new VirtualClock(realTime);
     this.host = {
       clock: this.clock,
@@ -79,6 +79,7 @@ export class LocalDeployment {
       newToken: newId,
       random,
       onEnter,
+      beforeCall,
       onCatch,
       onEnd,
     };
@@ -122,6 +123,15 @@ export class LocalDeployment {
     const restored = snapshots.map((snapshot) => new Execution(snapshot, this.host));
     this.executions.push(...restored);
     for (const execution of restored) execution.start();
+  }
+
+  /** Takes over all but the store and the clock. The executions stand still until they are started. */
+  copyFrom(other: LocalDeployment): void {
+    this.redeploy(other.saga);
+    this.activity = other.activity;
+    this.notices.push(...other.notices);
+    for (const [execution, run] of other.openedRuns) this.openedRuns.set(execution, run);
+    for (const { data } of other.executions) this.executions.push(new Execution(copyOfSnapshot(data), this.host));
   }
 
   /** Runs, and sweeps, until every run has closed or waits for the outside world. */

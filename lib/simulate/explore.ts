@@ -26,6 +26,10 @@ export interface Exploration {
   play(scenario: Scenario, isExtended: boolean): Promise<readonly Opportunity[]>;
   /** Infinite with no time limit, and 0 once no more is wanted. */
   msLeft(): number;
+  /** Told when the single faults in the first order are over. */
+  afterSingles?(): void;
+  /** Whether `msLeft` can run out. If not, pairs are played in the order that is quickest. */
+  readonly mayEndEarly?: boolean;
 }
 
 interface Candidate {
@@ -40,6 +44,11 @@ interface Candidate {
 interface Stem {
   readonly scenario: Scenario;
   readonly next: readonly Candidate[];
+}
+
+interface Pair {
+  readonly stem: Stem;
+  readonly candidate: Candidate;
 }
 
 /** Of what is left of the budget and the time, so that each kind of scenario leaves room for those after it. */
@@ -77,6 +86,22 @@ function byInterest(scenarios: readonly Scenario[]): Scenario[] {
   return scenarios.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
+/** Leaves the rest for later. */
+function* taken<T>(items: Iterator<T>, most: number): Generator<T> {
+  for (let count = 0; count < most; count++) {
+    const next = items.next();
+    if (next.done) return;
+    yield next.value;
+  }
+}
+
+/** Pairs with one stem share its run, if they are played one after another. */
+function byStem(pairs: Iterable<Pair>): Pair[] {
+  const groups = new Map<Stem, Pair[]>();
+  for (const pair of pairs) (groups.get(pair.stem) ?? groups.set(pair.stem, []).get(pair.stem))?.push(pair);
+  return [...groups.values()].flat();
+}
+
 /** Chooses scenarios: all of them where the budget allows, and otherwise a seeded sample. */
 export class Explorer {
   private readonly random: () => number;
@@ -93,6 +118,7 @@ export class Explorer {
     this.played = 1;
     const root = { scenario: { faults: [], order: 0 }, next: this.faultsAt(first) };
     const singles = await this.singles([root], 1);
+    this.task.afterSingles?.();
     const roots: Stem[] = [];
     for (let order = 1; order <= orders && this.left > 0; order++) roots.push(await this.run({ faults: [], order }));
     const reordered = await this.singles(roots, SHARE_OF_ORDERS);
@@ -178,19 +204,19 @@ export class Explorer {
     let run = 0;
     for (const [tier, share] of [SHARE_OF_OPERATIONS, SHARE_OF_OUTSIDE, 1, 1, 1].entries()) {
       const [most, keptMs] = [run + this.left * share, share === 1 ? 0 : this.task.msLeft() * (1 - share)];
-      while (run < most && this.left > 0 && this.task.msLeft() >= keptMs) {
-        const next = turns[tier % turns.length]?.next();
-        if (!next || next.done) break;
+      const pairs = taken(turns[tier % turns.length] as Generator<Pair>, most - run);
+      for (const { stem, candidate } of this.task.mayEndEarly ? pairs : byStem(pairs)) {
         this.played++;
         run++;
-        await this.task.play(next.value, false);
+        await this.task.play(extended(stem.scenario, candidate), false);
+        if (this.left <= 0 || this.task.msLeft() < keptMs) break;
       }
     }
     return { run, total: stems.reduce((sum, { next }) => sum + next.length, 0) };
   }
 
   /** In turns, so that each single gets its share of a sample. */
-  private *inTurns(stems: readonly Stem[]): Generator<Scenario> {
+  private *inTurns(stems: readonly Stem[]): Generator<Pair> {
     let open = shuffled(stems, this.random).map((stem) => ({
       stem,
       picks: shuffledRange(stem.next.length, this.random),
@@ -200,7 +226,7 @@ export class Explorer {
       for (const turn of open) {
         const pick = turn.picks.next();
         if (pick.done) continue;
-        yield extended(turn.stem.scenario, turn.stem.next[pick.value] as Candidate);
+        yield { stem: turn.stem, candidate: turn.stem.next[pick.value] as Candidate };
         still.push(turn);
       }
       open = still;

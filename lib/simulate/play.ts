@@ -21,7 +21,7 @@ import { RECOVERY } from './coverage';
 import { FaultyStore, SIMULATED_STORE_ERROR } from './faults/faulty-store';
 import { Injector } from './faults/injector';
 import type { FaultKind, Scenario } from './faults/scenario';
-import { seededRandom } from './random';
+import { randomAt } from './random';
 import type { Setup, Stage } from './stage';
 import { standInModel } from './stand-ins/model';
 import { OPERATOR } from './stand-ins/operator';
@@ -56,21 +56,24 @@ export class Play implements Stage {
   readonly deployment: LocalDeployment;
   /** What happens once the run has closed: late invocations and redrives. */
   readonly afterwards: (() => void)[] = [];
+  /** How often time has been let pass since the run last settled. */
+  sweeps = 0;
   private readonly targets = new Targets(this);
   private readonly people = new People(this);
-  private readonly throttled = new Set<string>();
-  private readonly random: () => number;
+  private throttled: readonly string[] = [];
+  private ids = 0;
+  private draws = 0;
   private opening: { readonly run: string; readonly deadlineAtMs: number | null } | undefined;
   private hasVerdict = false;
 
   constructor(
     readonly setup: Setup,
-    private readonly scenario: Scenario,
+    readonly scenario: Scenario,
     scope: string,
     isExtended: boolean,
+    onRest?: (play: Play) => void,
   ) {
     this.manifest = setup.stubs.manifest;
-    this.random = seededRandom(scenario.order);
     this.injector = new Injector(scenario.faults, (fault) => this.trace.add({ is: 'fault', fault }), isExtended);
     this.world = new World(this.manifest, {
       tick: () => this.trace.add({ is: 'change' }).index,
@@ -82,7 +85,6 @@ export class Play implements Stage {
     });
     const { optional } = setup.stubs;
     const skipped = optional.filter((condition) => this.injector.visit(condition, ['false']));
-    let ids = 0;
     this.deployment = new LocalDeployment(
       { ...setup.subject, manifest: this.manifest },
       {
@@ -90,8 +92,8 @@ export class Play implements Stage {
         store: this.store,
         clock: this.clock,
         vars: optional.length > 0 ? { ...setup.vars, [FALSE_CONDITIONS]: skipped } : setup.vars,
-        newId: () => `id-${++ids}`,
-        random: this.random,
+        newId: () => `id-${++this.ids}`,
+        random: () => this.random(),
         call: (request) => this.targets.call(request, {}),
         converse: standInModel({
           stubs: setup.stubs,
@@ -102,10 +104,24 @@ export class Play implements Stage {
         notify: async (notice) => this.deliver(notice),
         intercept: (invocation, invoke) => this.invoke(invocation, invoke),
         onEnter: (execution, state) => this.enter(execution, state),
+        beforeCall: onRest && (() => this.clock.isAlone && this.afterwards.length === 0 && onRest(this)),
         onCatch: (execution, state, next) => this.setup.coverage.caught(this.nameOf(execution, state), next),
         onEnd: (execution) => this.sendStatusEvent(execution),
       },
     );
+  }
+
+  /** `other` is at rest: a Task is about to call, and nothing else goes on or waits, so all its state is plain data. */
+  copyFrom(other: Play): this {
+    this.clock.skippedMs = other.clock.skippedMs;
+    this.trace.copyFrom(other.trace);
+    this.store.copyFrom(other.store);
+    this.injector.copyFrom(other.injector);
+    this.world.copyFrom(other.world);
+    this.deployment.copyFrom(other.deployment);
+    this.targets.copyFrom(other.targets);
+    const { sweeps, throttled, ids, draws, opening, hasVerdict } = other;
+    return Object.assign(this, { sweeps, throttled, ids, draws, opening, hasVerdict });
   }
 
   durationMs(mostMs: number): number {
@@ -153,6 +169,10 @@ export class Play implements Stage {
   deploy(kind: 'deploy' | 'revert'): void {
     const { subject, nextVersion = this.manifest } = this.setup;
     this.deployment.redeploy({ ...subject, manifest: kind === 'deploy' ? nextVersion : this.manifest });
+  }
+
+  private random(): number {
+    return randomAt(this.scenario.order, ++this.draws);
   }
 
   private nameOf({ data }: Execution, state: string): string {
@@ -226,12 +246,12 @@ export class Play implements Stage {
   ): Promise<Json> {
     const { execution } = task;
     const at = `task:${this.nameOf(execution, task.state)}`;
-    const isThrottled = this.throttled.size > 0 && this.throttled.has(execution.data.id + at);
+    const isThrottled = this.throttled.includes(execution.data.id + at);
     const meetsDeploys = functionName !== Functions.control && !this.injector.isSpent;
     const kinds = meetsDeploys ? [...TASK_FAULTS, ...this.deploys] : TASK_FAULTS;
     const fault = isThrottled ? 'throttled' : this.injector.visit(at, kinds);
     if (fault === 'deploy' || fault === 'revert') this.deploy(fault);
-    if (fault === 'throttled') this.throttled.add(execution.data.id + at);
+    if (fault === 'throttled' && !isThrottled) this.throttled = [...this.throttled, execution.data.id + at];
     if (fault === 'throttle' || fault === 'throttled')
       throw new StatesError('Lambda.TooManyRequestsException', 'Rate exceeded.');
 

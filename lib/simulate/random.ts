@@ -1,12 +1,15 @@
-/** Numbers in [0, 1) that depend on the seed alone: a counter through a 32-bit mixing function. */
+/** A seed's number in [0, 1) at a draw, from 1: a counter through a 32-bit mixing function. */
+export function randomAt(seed: number, draw: number): number {
+  const counter = (Math.imul(seed + 1, 0x2c1b3c6d) + Math.imul(draw, 0x9e3779b9)) | 0;
+  let mixed = Math.imul(counter ^ (counter >>> 16), 0x85ebca6b);
+  mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
+  return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
+}
+
+/** Numbers in [0, 1) that depend on the seed alone. */
 export function seededRandom(seed: number): () => number {
-  let counter = Math.imul(seed + 1, 0x2c1b3c6d);
-  return () => {
-    counter = (counter + 0x9e3779b9) | 0;
-    let mixed = Math.imul(counter ^ (counter >>> 16), 0x85ebca6b);
-    mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
-    return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
-  };
+  let draws = 0;
+  return () => randomAt(seed, ++draws);
 }
 
 /** Each whole number below `size` once, in a random order, at a cost only for those that are taken. */

@@ -8,6 +8,7 @@ import type { Scenario } from './faults/scenario';
 import { breachesIn } from './invariants';
 import { type Observed, observe } from './invariants/observed';
 import { EXECUTION_NAME, Play } from './play';
+import type { Prefixes } from './prefixes';
 import type { Setup } from './stage';
 import { OPERATOR, operate, operationsOn } from './stand-ins/operator';
 import type { Breach } from './trace';
@@ -31,17 +32,19 @@ let scenariosPlayed = 0;
 /** Lets time pass, with the sweeper on its schedule, until nothing is left for it to do. */
 async function settle(play: Play): Promise<void> {
   const work = worklist(play.store, play.deployment.ports.scope);
-  for (let sweeps = 0; ; sweeps++) {
+  for (; ; play.sweeps++) {
     await play.clock.run();
     const isRunning = play.deployment.executions.some(({ data }) => data.status === 'RUNNING');
     const open = (await work.list()).filter((item) => item.kind !== 'attention');
-    if (!isRunning && open.length === 0) return;
-    if (sweeps === MAX_SWEEPS) {
+    if (!isRunning && open.length === 0) break;
+    if (play.sweeps === MAX_SWEEPS) {
       const what = isRunning ? 'an execution is still running' : `the worklist still has a ${open[0]?.kind}`;
-      return play.trace.breach('G5', `After a year of sweeps, ${what}.`);
+      play.trace.breach('G5', `After a year of sweeps, ${what}.`);
+      break;
     }
-    play.sweepAt(play.clock.now() + FIRST_SWEEP_MS * 2 ** sweeps);
+    play.sweepAt(play.clock.now() + FIRST_SWEEP_MS * 2 ** play.sweeps);
   }
+  play.sweeps = 0;
 }
 
 async function readBack(play: Play): Promise<Ending> {
@@ -75,15 +78,24 @@ async function tidy(play: Play, report: RunReport | undefined): Promise<void> {
   await settle(play);
 }
 
-/** With `isExtended`, it also finds where a further fault could go. */
-export async function runScenario(setup: Setup, scenario: Scenario, isExtended = false): Promise<Played> {
+/** With `isExtended`, it also finds where a further fault could go. Without `prefixes`, it plays from the start. */
+export async function runScenario(
+  setup: Setup,
+  scenario: Scenario,
+  isExtended = false,
+  prefixes?: Prefixes,
+): Promise<Played> {
   // Keys follow from the scope, and a real target must not take one scenario's calls for repeats of another's.
   const stack = setup.real.size > 0 ? `simulated-${process.pid}-${Date.now()}-${++scenariosPlayed}` : 'simulated';
-  const play = new Play(setup, scenario, `${stack}/${setup.subject.manifest.saga}`, isExtended);
+  const scope = `${stack}/${setup.subject.manifest.saga}`;
+  const checkpoint = prefixes?.turnTo(scenario);
+  const play = new Play(setup, scenario, scope, isExtended, prefixes && ((resting) => prefixes.keep(resting)));
   let ending: Ending = {};
   try {
-    play.deployment.start(setup.input, EXECUTION_NAME);
+    if (checkpoint) for (const execution of [...play.copyFrom(checkpoint).deployment.executions]) execution.start();
+    else play.deployment.start(setup.input, EXECUTION_NAME);
     do {
+      ending = {};
       await settle(play);
       for (let next = play.afterwards.shift(); next; next = play.afterwards.shift()) {
         next();

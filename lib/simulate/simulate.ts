@@ -5,6 +5,7 @@ import type { SpecInput } from '../spec/load';
 import type { CoverageReport, UndoEvidence } from './coverage';
 import { Explorer, type Sampling } from './explore';
 import { parseScenario, type Scenario } from './faults/scenario';
+import { Prefixes } from './prefixes';
 import { type Played, runScenario } from './run-scenario';
 import { openSetup, type SetupOptions } from './setup';
 import type { Setup } from './stage';
@@ -21,7 +22,7 @@ export interface Progress {
 export interface SimulateOptions extends SetupOptions {
   /** The most scenarios to run. @default up to 4,000, and fewer the longer a run is */
   readonly budget?: number | 'all';
-  /** Stops early, and says so. @default 20 seconds without a `budget`, and none with one */
+  /** Stops early, and says so. @default without a `budget`, 2 minutes for single faults and then 20 seconds; with one, none */
   readonly timeLimitMs?: number;
   /** Decides which scenarios a sample has. @default 1 */
   readonly seed?: number;
@@ -58,7 +59,8 @@ export interface Simulation {
 
 /** The default budget, in events of the run with no fault, and the scenarios that it is held between. */
 const DEFAULT_BUDGET = { events: 112_000, least: 200, most: 4000, mostWithHandlers: 600 };
-const DEFAULT_TIME_LIMIT_MS = 20_000;
+/** Single faults take seconds, and get so much longer that a slow machine tries as many as a fast one. */
+const DEFAULT_TIME_LIMIT_MS = { singles: 120_000, rest: 20_000 };
 const DEFAULT_ORDERS = 3;
 /** Scenarios never wait for anything real, so without a pause nothing else in the process would run. */
 const PAUSE_EVERY_MS = 100;
@@ -85,13 +87,15 @@ function checkCounts({ budget, seed, orders }: SimulateOptions): void {
 async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Simulation> {
   const { manifest } = setup.subject;
   const { seed = 1, replay, bail } = options;
-  const endsAtMs =
-    Date.now() + (options.timeLimitMs ?? (options.budget ? Number.POSITIVE_INFINITY : DEFAULT_TIME_LIMIT_MS));
+  const limits = options.timeLimitMs === undefined && !options.budget ? DEFAULT_TIME_LIMIT_MS : undefined;
+  let endsAtMs = Date.now() + (options.timeLimitMs ?? limits?.singles ?? Number.POSITIVE_INFINITY);
   const violations = new Violations();
   const results: ScenarioResult[] = [];
   const first = await runScenario(setup, replay === undefined ? { faults: [], order: 0 } : parseScenario(replay), true);
   const wanted = options.budget === 'all' ? Number.POSITIVE_INFINITY : (options.budget ?? defaultBudget(setup, first));
   const budget = replay === undefined ? wanted : 1;
+  // What a real target holds cannot be copied.
+  const prefixes = setup.real.size === 0 ? new Prefixes() : undefined;
   let unfired = 0;
   let pausedAtMs = Date.now();
 
@@ -103,7 +107,7 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
     options.onScenario?.(result, { scenarios: results.length, budget, violations: violations.size });
   }
   async function play(scenario: Scenario, isExtended: boolean): Promise<Played['opportunities']> {
-    const played = await runScenario(setup, scenario, isExtended);
+    const played = await runScenario(setup, scenario, isExtended, prefixes);
     record(played);
     if (Date.now() - pausedAtMs > PAUSE_EVERY_MS) pausedAtMs = await nextTurn(Date.now());
     return played.opportunities;
@@ -113,7 +117,13 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
   const hasBailed = (): boolean => bail === true && violations.size > 0;
   const msLeft = (): number => (hasBailed() ? 0 : endsAtMs - Date.now());
   const orders = options.orders ?? (runsSideBySide(manifest) ? DEFAULT_ORDERS : 0);
-  const sampling = await new Explorer({ budget, orders, seed, play, msLeft }).explore(first.opportunities);
+  const mayEndEarly = bail === true || Number.isFinite(endsAtMs);
+  function afterSingles(): void {
+    if (limits) endsAtMs = Date.now() + limits.rest;
+  }
+  const sampling = await new Explorer({ budget, orders, seed, play, msLeft, afterSingles, mayEndEarly }).explore(
+    first.opportunities,
+  );
   const limit =
     replay !== undefined
       ? 'replay'

@@ -61,11 +61,17 @@ const MAX_EVENTS = 200_000;
 
 /** All that happened in one scenario, seen from outside the runtime. */
 export class Trace {
-  readonly events: Traced[] = [];
+  events: Traced[] = [];
   /** Breaches that show as they happen. The rest are found afterwards, from the events. */
-  readonly breaches: Breach[] = [];
+  breaches: Breach[] = [];
 
   constructor(private readonly now: () => number) {}
+
+  /** Shares the events, which change only while their call or answer is under way. */
+  copyFrom(other: Trace): void {
+    this.events = [...other.events];
+    this.breaches = [...other.breaches];
+  }
 
   add<T extends TraceEvent>(event: T): T & Moment {
     const index = this.events.length;

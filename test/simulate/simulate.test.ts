@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Explorer } from '../../lib/simulate/explore';
 import { linesOf, simulated } from './sagas';
 
@@ -39,6 +39,20 @@ describe('the scenarios', () => {
   test('a time limit ends the simulation, and is reported', async () => {
     const { scenarios, sampling } = await simulated(TWO, { timeLimitMs: 0 });
     expect([scenarios, sampling.limitedBy]).toEqual([1, 'time']);
+  });
+
+  test('by default a slow machine tries every single fault, and fewer pairs', async () => {
+    let nowMs = Date.now();
+    const clock = vi.spyOn(Date, 'now').mockImplementation(() => nowMs);
+    onTestFinished(() => clock.mockRestore());
+    const { sampling } = await simulated(ONE, { budget: undefined, onScenario: () => (nowMs += 200) });
+    const { singles, pairs, limitedBy } = sampling;
+    expect(singles.total * 200).toBeGreaterThan(20_000);
+    expect({ singles: singles.run, pairs: pairs.run, limitedBy }).toEqual({
+      singles: singles.total,
+      pairs: 100,
+      limitedBy: 'time',
+    });
   });
 
   test('the single faults reach the undos, the recovery machine and the Catch edges', async () => {

@@ -10,7 +10,10 @@ export const simulateCommand: Register = (program, output) => {
     .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
     .option('--script <file>', "agents' replies, as for saga run (default: each tool is called once)")
     .option('--real-handlers', 'call the handlers, and each undo twice and on an unknown step')
-    .option('--budget <count>', 'the most scenarios to run, or all (default: up to 4000, within 20s)')
+    .option(
+      '--budget <count>',
+      'the most scenarios to run, or all (default: up to 4000: single faults, then 20s of pairs)',
+    )
     .option('--seed <number>', 'which sample is taken where not all scenarios run (default: 1)')
     .option('--orders <count>', 'how many other orders of branches and items to try (default: 3)')
     .option('--bail', 'stop at the first violation')

@@ -31,6 +31,11 @@ export class VirtualClock {
     return this.base() + this.skippedMs;
   }
 
+  /** Whether the tracked work that asks is all that goes on, with no timer set. */
+  get isAlone(): boolean {
+    return this.busy === 1 && this.timers.size === 0 && !this.crash;
+  }
+
   skipTo(atMs: number): void {
     this.skippedMs += Math.max(0, atMs - this.now());
   }

@@ -23,6 +23,8 @@ export interface Host {
   newToken(): string;
   random(): number;
   onEnter?(execution: Execution, state: string): void;
+  /** A Task that needs no token is about to call. Started from a copy of its data, the execution makes that call next. */
+  beforeCall?(): void;
   onCatch?(execution: Execution, state: string, next: string): void;
   onEnd?(execution: Execution): void;
 }
@@ -162,6 +164,7 @@ export class Execution {
   }
 
   private call(thread: Thread, { resource, arguments: args, timeoutMs, heartbeatMs, token }: CallMove): void {
+    if (token === undefined) this.host.beforeCall?.();
     const nowMs = this.host.clock.now();
     const phase: Phase = { is: 'calling', token, timeoutAtMs: nowMs + timeoutMs, heartbeatMs, beatAtMs: nowMs };
     this.record(token ? 4 : 3);

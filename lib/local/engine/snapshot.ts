@@ -47,6 +47,16 @@ export interface Snapshot {
   redrives: number;
 }
 
+/** Shares the JSON values, which the engine never changes. */
+export function copyOfSnapshot(snapshot: Snapshot): Snapshot {
+  const threads = snapshot.threads.map((thread) => {
+    const { phase, retries } = thread;
+    const copy = phase.is === 'joining' ? { ...phase, results: phase.results.slice() } : { ...phase };
+    return { ...thread, retries: retries.slice(), phase: copy };
+  });
+  return { ...snapshot, threads, entered: { ...snapshot.entered } };
+}
+
 export function newSnapshot(id: string, name: string, definition: Flow, input: Json, startedAtMs: number): Snapshot {
   return {
     id,

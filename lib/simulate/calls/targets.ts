@@ -7,7 +7,7 @@ import { completeJob, failJob } from '../../runtime/operate/jobs';
 import { faultOfCall, placeOfCall } from '../faults/call-faults';
 import type { Stage } from '../stage';
 import type { CallEvent } from '../trace';
-import { InFlight } from '../world/in-flight';
+import { InFlight, type Lingering } from '../world/in-flight';
 import { callOf, endpointOf, phaseOf, verdictOn } from './endpoints';
 import { arrive, describe, failure } from './services';
 import { bareRequest, isBare, withContext } from './wire';
@@ -39,7 +39,7 @@ function conflictName({ request, endpoint }: CallEvent): string {
 /** The way to the systems behind a saga's actions and back, with all that can go wrong on it. */
 export class Targets {
   private travelling = 0;
-  private readonly inFlight: InFlight;
+  private readonly inFlight: InFlight<Lingering & { readonly event: CallEvent }>;
 
   constructor(private readonly stage: Stage) {
     this.inFlight = new InFlight(stage.clock);
@@ -48,6 +48,11 @@ export class Targets {
   /** Whether every request that is sure to arrive has arrived. */
   get isQuiet(): boolean {
     return this.travelling === 0 && !this.inFlight.hasCertain;
+  }
+
+  copyFrom(other: Targets): void {
+    for (const request of other.inFlight.all())
+      this.inFlight.add({ ...request, arrive: () => this.land(request.event) });
   }
 
   async call(request: CallRequest, caller: Caller): Promise<unknown> {
@@ -151,8 +156,8 @@ export class Targets {
 
   /** However early its caller gave up, a request may arrive until its timeout and `settle` have run out. */
   private linger(event: CallEvent, isCertain: boolean): void {
-    const { clock, trace } = this.stage;
-    const { request, endpoint, path, phase } = event;
+    const { clock } = this.stage;
+    const { request, endpoint, phase } = event;
     if (!endpoint) return;
     this.inFlight.add({
       at: placeOfCall(request, phase),
@@ -160,10 +165,13 @@ export class Targets {
       untilMs: clock.now() + request.timeoutMs + endpoint.step.settleMs - 1,
       isCertain,
       holdsKey: event.fault === 'in-use',
-      arrive: async () => {
-        trace.add({ is: 'landing', path, phase });
-        await arrive(this.stage, event).catch(() => {});
-      },
+      event,
+      arrive: () => this.land(event),
     });
+  }
+
+  private async land(event: CallEvent): Promise<void> {
+    this.stage.trace.add({ is: 'landing', path: event.path, phase: event.phase });
+    await arrive(this.stage, event).catch(() => {});
   }
 }

@@ -31,12 +31,12 @@ const LASTING: ReadonlySet<FaultKind> = new Set([
 export class Injector {
   readonly unfired: Set<SimulatedFault>;
   readonly opportunities: Opportunity[] = [];
-  private readonly visits = new Map<string, number>();
-  private readonly lasting = new Map<string, FaultKind>();
+  private visits = new Map<string, number>();
+  private lasting = new Map<string, FaultKind>();
   private isOpen = true;
 
   constructor(
-    faults: readonly SimulatedFault[],
+    private readonly faults: readonly SimulatedFault[],
     private readonly onFire: (fault: SimulatedFault) => void,
     /** Whether a further fault may follow in another scenario. */
     private readonly isExtended: boolean,
@@ -47,6 +47,24 @@ export class Injector {
   /** Whether nothing is left to fire or to note, so that a caller can spare itself naming its place. */
   get isSpent(): boolean {
     return !this.isExtended && this.unfired.size === 0;
+  }
+
+  /** How many faults have fired, if they are the scenario's first and another is still to come. */
+  get firedPrefix(): number | undefined {
+    const count = this.faults.length - this.unfired.size;
+    const isPrefix = this.unfired.size > 0 && this.faults.every((fault, at) => this.unfired.has(fault) === at >= count);
+    return isPrefix ? count : undefined;
+  }
+
+  hasPassed({ at, visit }: SimulatedFault): boolean {
+    return (this.visits.get(at) ?? 0) >= visit;
+  }
+
+  /** The faults that `other` has fired must be this scenario's first. */
+  copyFrom(other: Injector): void {
+    this.visits = new Map(other.visits);
+    this.lasting = new Map(other.lasting);
+    for (const fault of this.faults.slice(0, other.firedPrefix)) this.unfired.delete(fault);
   }
 
   /** What goes wrong this time, if anything. */

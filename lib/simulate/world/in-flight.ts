@@ -19,9 +19,9 @@ interface Timers {
 }
 
 /** The requests that are still on their way. */
-export class InFlight {
+export class InFlight<Request extends Lingering = Lingering> {
   /** Each with what cancels its arrival at the last moment. */
-  private readonly requests = new Map<Lingering, (() => void) | undefined>();
+  private readonly requests = new Map<Request, (() => void) | undefined>();
 
   constructor(private readonly clock: Timers) {}
 
@@ -34,24 +34,24 @@ export class InFlight {
   }
 
   /** Of several of a kind with one key only the last is kept, as it can arrive at any moment that the others can. */
-  add(request: Lingering): void {
+  add(request: Request): void {
     for (const earlier of this.all())
       if (earlier.key === request.key && earlier.isCertain === request.isCertain) this.drop(earlier);
     const arriveAtLast = (): void => this.clock.track(this.land(request));
     this.requests.set(request, request.isCertain ? this.clock.at(request.untilMs, arriveAtLast) : undefined);
   }
 
-  all(): Lingering[] {
+  all(): Request[] {
     if (this.requests.size === 0) return [];
     return [...this.requests.keys()].filter(({ untilMs, isCertain }) => isCertain || untilMs >= this.clock.now());
   }
 
-  land(request: Lingering): Promise<void> {
+  land(request: Request): Promise<void> {
     this.drop(request);
     return request.arrive();
   }
 
-  private drop(request: Lingering): void {
+  private drop(request: Request): void {
     this.requests.get(request)?.();
     this.requests.delete(request);
   }

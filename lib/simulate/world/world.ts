@@ -57,6 +57,11 @@ export class World {
     return this.history.filter(isLive);
   }
 
+  copyFrom(other: World): void {
+    for (const effect of other.history) this.add({ ...effect });
+    for (const [key, isFound] of other.servedUndos) this.servedUndos.set(key, isFound);
+  }
+
   effectsOf(path: string): readonly Effect[] {
     return this.byPath.get(path) ?? [];
   }
@@ -69,8 +74,7 @@ export class World {
     if (known && !honoursKeys) known.copies++;
     if (known) return known;
     const effect = { path, step, request, answer, landedAt: this.tick(), copies: 1, isDeclined: false, reversals: 0 };
-    this.history.push(effect);
-    this.byPath.set(path, [...this.effectsOf(path), effect]);
+    this.add(effect);
     return effect;
   }
 
@@ -110,6 +114,11 @@ export class World {
   /** A person takes away all that a step left. */
   removeByHand(path: string): void {
     for (const effect of this.effectsOf(path)) this.remove(effect, true);
+  }
+
+  private add(effect: Effect): void {
+    this.history.push(effect);
+    this.byPath.set(effect.path, [...this.effectsOf(effect.path), effect]);
   }
 
   /** A key or an id leaves no doubt. Without one, a request can only mean what is still there. */
