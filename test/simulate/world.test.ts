@@ -43,7 +43,7 @@ describe('an undo that gets no context', () => {
   test('removes nothing by its own key', async () => {
     expect(await undone(AWS, '{ Key: "{% $key %}", Body: b }', 'with: { Key: "{% $key %}" }')).toMatchObject({
       effects: ['a'],
-      violations: expect.arrayContaining([expect.stringMatching(/^undo .* does not name the effect of a/)]),
+      violations: expect.arrayContaining([expect.stringMatching(/^undo The undo of a could not run: .*\$undoing.key/)]),
     });
   });
 
@@ -56,7 +56,7 @@ describe('an undo that gets no context', () => {
   });
 
   test.each([
-    ['an undo by its own key', /^undo .* does not name the effect of a/],
+    ['an undo by its own key', /^undo The undo of a could not run: .*\$undoing.key/],
     ['an undo that repeats its step', /^G4 a took effect 2 times/],
   ])('%s is found by exploring, and is among the effects of a test', async (name, message) => {
     expect(linesOf(await simulated(UNSOUND_SAGAS[name], { budget: 40 }))).toContainEqual(

@@ -65,6 +65,11 @@ export function* reverseOrder(observed: Observed): Iterable<string> {
     const overtaken = effects.find(
       ({ request: { key }, path, step, landedAt, removedAt = Number.POSITIVE_INFINITY }) => {
         if (removedAt < undo.index || (ranAt.get(key) ?? 0) <= since) return false;
+        // It also goes past an undo that could not run, which another execution may then get through.
+        const hasFailed = observed
+          .facts('undo-failure')
+          .some(({ fact, index }) => fact.path === path && index < undo.index);
+        if (!halts && hasFailed) return false;
         const isUndoneLater = (firstUndos.get(`${undo.round}/${key}`)?.index ?? 0) > undo.index;
         const isPassedOver =
           halts &&

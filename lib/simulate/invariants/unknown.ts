@@ -18,7 +18,7 @@ export function* unknownIsNotNo(observed: Observed): Iterable<string> {
         call.phase === 'do' &&
         call.verdict !== 'rejected' &&
         !undone.has(call.request.context.key) &&
-        !(call.verdict === 'unknown' && wasSeen(observed, 'miss', call)),
+        !wasSeen(observed, 'miss', call),
     );
     const how = open?.error ? `ended in ${open.error}` : 'succeeded';
     const isCovered = manifest.steps.some((other) => other.kind === 'action' && other.supersedes === step.id);
@@ -55,16 +55,15 @@ export function* conflictIsAskedAgain(observed: Observed): Iterable<string> {
   }
 }
 
-/** The run is right to hold back an undo that would go to another target, or could name nothing. */
-const WITHHELD: readonly string[] = [Errors.definitionChanged, Errors.invalidRequest];
-
 /** An undo's `with` can be evaluated, with or without the step's output. Made-up data proves nothing either way. */
 export function* undosCanRun(observed: Observed): Iterable<string> {
   const { manifest, stubs, state } = observed;
   for (const { fact } of observed.facts('undo-failure')) {
-    if (WITHHELD.includes(fact.failure.error)) continue;
     const step = actionStepAt(manifest, fact.path);
     const hasOutput = state?.steps.get(fact.path)?.attempts.some(({ end }) => end?.output !== undefined);
+    // The run is right to hold back an undo that would go to another target, or that a lost output leaves nothing to name.
+    const { error } = fact.failure;
+    if (error === Errors.definitionChanged || (error === Errors.invalidRequest && !hasOutput)) continue;
     const isMadeUp =
       step &&
       undoCalls(step).some((call) => {
