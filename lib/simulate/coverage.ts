@@ -20,6 +20,14 @@ export interface UndoEvidence {
   readonly assumedSteps: readonly string[];
 }
 
+/** Of the steps that have an effect, when real code runs. */
+export interface RealEvidence {
+  /** A `find` or `effects` showed the effect, and what its undo, if it has one, did to it. */
+  readonly observed: number;
+  readonly assumed: number;
+  readonly assumedSteps: readonly string[];
+}
+
 export const RECOVERY = 'recovery/';
 
 function covered(all: readonly string[], seen: ReadonlySet<string>): Covered {
@@ -31,6 +39,8 @@ function covered(all: readonly string[], seen: ReadonlySet<string>): Covered {
 export class Coverage {
   readonly states = new Set<string>();
   readonly calledPaths = new Set<string>();
+  /** Ids of the steps that were judged by what is really there. */
+  readonly seen = new Set<string>();
   /** Why a plan that the stand-in model meant to be valid was refused, if one was. */
   refusedPlan?: string;
   private readonly catches = new Set<string>();
@@ -40,9 +50,19 @@ export class Coverage {
     if (!this.assumedUndos.get(step)) this.assumedUndos.set(step, isAssumed);
   }
 
-  undoEvidence(): UndoEvidence {
-    const assumedSteps = [...this.assumedUndos].flatMap(([step, isAssumed]) => (isAssumed ? step : [])).sort();
+  /** Where real code runs, a request that names its effect is not enough. */
+  undoEvidence(isReal: boolean): UndoEvidence {
+    const assumedSteps = [...this.assumedUndos]
+      .flatMap(([step, isAssumed]) => ((isReal ? !this.seen.has(step) : isAssumed) ? step : []))
+      .sort();
     return { observed: this.assumedUndos.size - assumedSteps.length, assumed: assumedSteps.length, assumedSteps };
+  }
+
+  realEvidence({ manifest }: Subject): RealEvidence {
+    const assumedSteps = manifest.steps
+      .filter((step) => step.kind === 'action' && step.effect.kind !== 'read-only' && !this.seen.has(step.id))
+      .map(({ id }) => id);
+    return { observed: this.seen.size, assumed: assumedSteps.length, assumedSteps };
   }
 
   caught(state: string, next: string): void {

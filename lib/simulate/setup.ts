@@ -1,6 +1,7 @@
 import jsonata from 'jsonata';
 import { expressionIn } from '../contract/data/expression';
 import { type JsonObject, own, toJson } from '../contract/data/json';
+import { misuse } from '../contract/errors';
 import type { Handler } from '../contract/handler';
 import type { Action, Manifest } from '../contract/manifest/manifest';
 import { urlPieces } from '../contract/manifest/url-pieces';
@@ -14,6 +15,8 @@ import type { SpecInput } from '../spec/load';
 import { nextVersionOf } from './calls/versions';
 import { Coverage } from './coverage';
 import { EXECUTION_NAME } from './play';
+import { type ListEffects, listWith } from './real/listing';
+import { loopbackCall } from './real/loopback';
 import type { Setup } from './stage';
 import { type Fixtures, fixturesFor } from './stand-ins/fixtures';
 import { Stubs } from './stand-ins/stubs';
@@ -28,10 +31,12 @@ export interface SetupOptions {
   readonly fixtures?: Fixtures | string;
   /** Agents' replies in turn, by their ids. @default each tool is called once, with arguments from its schema */
   readonly script?: Script;
-  /** Call the saga's handlers, and each undo twice. No other kind of target is ever called. @default false */
+  /** Call the saga's handlers and its HTTP targets on loopback, and each undo twice. Nothing else is ever called. @default false */
   readonly realHandlers?: boolean;
   /** Functions in place of actions, by name, which are treated as real handlers. */
   readonly actions?: ActionOverrides;
+  /** Lists what is really there. It is asked before and after each real call, which is judged by the difference. */
+  readonly effects?: ListEffects;
   /** What the paths of a spec given as an object are relative to. @default the working directory */
   readonly directory?: string;
 }
@@ -57,7 +62,7 @@ function canRestart({ key }: Manifest): boolean {
 export async function openSetup(spec: SpecInput, options: SetupOptions): Promise<Setup & { close(): Promise<void> }> {
   const subject = loadSubject(spec, options.directory);
   const { manifest } = subject;
-  const { vars = {}, actions } = options;
+  const { vars = {}, actions, effects } = options;
   const input = toJson(options.input === undefined ? {} : options.input);
   await runIdFor(manifest, input, { ...manifest.vars, ...vars }, EXECUTION_NAME);
   checkActions(manifest, actions);
@@ -65,13 +70,21 @@ export async function openSetup(spec: SpecInput, options: SetupOptions): Promise
 
   const sandbox = new HandlerSandbox(subject.directory);
   const real = new Map<string, CallAction>();
-  for (const { name, target } of manifest.actions) {
+  for (const action of manifest.actions) {
+    const { name, target } = action;
+    const local = options.realHandlers && (await loopbackCall(manifest, action, vars));
     const override = own(actions, name) as Handler<never> | undefined;
     if (override) real.set(name, (request) => callHandler(override, request));
     else if (options.realHandlers && target.kind === 'handler')
       real.set(name, (request) => sandbox.call(target, request));
+    else if (local) real.set(name, local);
   }
   try {
+    if (effects && real.size === 0)
+      throw misuse(
+        '"effects" has nothing to see, because every action is a stub. Set "realHandlers", or give "actions".',
+      );
+    if (effects) await listWith(effects);
     if (options.realHandlers)
       await sandbox.load({ ...manifest, actions: manifest.actions.filter(({ name }) => !own(actions, name)) });
   } catch (error) {
@@ -89,6 +102,8 @@ export async function openSetup(spec: SpecInput, options: SetupOptions): Promise
     nextVersion: real.size === 0 ? nextVersionOf(stubs.manifest) : undefined,
     script: options.script,
     real,
+    isReal: real.size > 0 || options.realHandlers === true,
+    effects,
     coverage: new Coverage(),
     close: () => sandbox.close(),
   };

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { misuse } from '../contract/errors';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { SpecInput } from '../spec/load';
-import type { CoverageReport, UndoEvidence } from './coverage';
+import type { CoverageReport, RealEvidence, UndoEvidence } from './coverage';
 import { Explorer, type Sampling } from './explore';
 import { parseScenario, type Scenario } from './faults/scenario';
 import { Prefixes } from './prefixes';
@@ -51,6 +51,8 @@ export interface Simulation {
   readonly coverage: CoverageReport;
   /** The steps whose effect an undo met, by whether its request showed what it names. */
   readonly undos: UndoEvidence;
+  /** With real handlers. No violation says nothing of the steps that are only assumed. */
+  readonly real?: RealEvidence;
   /** What the simulation could not try, or found short of a violation. */
   readonly warnings: readonly string[];
   /** Of the scenario that was replayed. */
@@ -145,7 +147,8 @@ async function simulateWith(setup: Setup, options: SimulateOptions): Promise<Sim
     results,
     sampling: { ...sampling, seed, limitedBy: sampling.isExhaustive ? undefined : limit },
     coverage,
-    undos: setup.coverage.undoEvidence(),
+    undos: setup.coverage.undoEvidence(setup.isReal),
+    real: setup.isReal ? setup.coverage.realEvidence(setup.subject) : undefined,
     warnings: replay === undefined ? warningsFor(setup, results, unfired) : [],
     timeline: replay === undefined ? undefined : timelineOf(first.observed),
   };

@@ -7,6 +7,7 @@ import type { CallAction, GuardRuntime } from '../runtime/core/ports';
 import type { Run } from '../runtime/core/run';
 import type { Coverage } from './coverage';
 import type { Injector } from './faults/injector';
+import type { ListEffects } from './real/listing';
 import type { Stubs } from './stand-ins/stubs';
 import type { Subject } from './subject';
 import type { Trace } from './trace';
@@ -23,6 +24,9 @@ export interface Setup {
   readonly script?: Script;
   /** By action, the code that really runs. Every other action is a stub. */
   readonly real: ReadonlyMap<string, CallAction>;
+  /** Whether any was asked for, even if the saga has none. */
+  readonly isReal: boolean;
+  readonly effects?: ListEffects;
   readonly coverage: Coverage;
   /** Whether a second start with the same input has the same business key. */
   readonly canRestart: boolean;

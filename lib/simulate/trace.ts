@@ -49,7 +49,8 @@ export type TraceEvent =
 
 export type Traced<Is extends TraceEvent['is'] = TraceEvent['is']> = Extract<TraceEvent, { is: Is }> & Moment;
 
-export type Invariant = 'G1' | 'G2' | 'G3' | 'G4' | 'G5' | 'G6' | 'G7' | 'G8' | 'rto' | 'undo' | 'masked' | 'fired';
+export type Invariant =
+  'G1' | 'G2' | 'G3' | 'G4' | 'G5' | 'G6' | 'G7' | 'G8' | 'rto' | 'undo' | 'real' | 'masked' | 'fired';
 
 export interface Breach {
   readonly invariant: Invariant;

@@ -1,6 +1,9 @@
 import { formatDuration } from '../contract/data/durations';
+import { stepOf } from '../contract/manifest/lookup';
+import type { ActionStep } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import type { Setup } from './stage';
+import { actsForReal } from './stand-ins/stubbed-finds';
 import type { ScenarioResult } from './violations';
 
 const NAMED = 8;
@@ -10,9 +13,24 @@ function listed(names: readonly string[]): string {
   return names.slice(0, NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
+function unseen(subject: Setup['subject'], coverage: Setup['coverage'], real: Setup['real']): string[] {
+  const { manifest } = subject;
+  const { assumedSteps } = coverage.realEvidence(subject);
+  const stubbed = assumedSteps.filter(
+    (id) => !actsForReal(manifest, stepOf<ActionStep>(manifest, id), (action) => real.has(action)),
+  );
+  const hidden = assumedSteps.filter((id) => !stubbed.includes(id));
+  return [
+    hidden.length > 0 &&
+      `What ${listed(hidden)} really left is only assumed: nothing showed the effect come and go. Give each a find that can be called, or give simulate() an "effects" function that lists it.`,
+    stubbed.length > 0 &&
+      `What ${listed(stubbed)} really left is only assumed: a stub stood in for the step or its undo. Only handlers and HTTP targets on loopback are called.`,
+  ].filter((text) => text !== false);
+}
+
 /** What a reader would wrongly take a clean result to cover. */
 export function warningsFor(
-  { subject, stubs, coverage, real }: Setup,
+  { subject, stubs, coverage, real, isReal }: Setup,
   results: readonly ScenarioResult[],
   unfired: number,
 ): string[] {
@@ -32,8 +50,9 @@ export function warningsFor(
       `The conditions of ${listed([...stubs.decided])} read outputs that are made up, so scenarios decided them. Give fixtures to test them as written.`,
     );
   }
-  const { assumedSteps } = coverage.undoEvidence();
-  if (assumedSteps.length > 0)
+  if (isReal) warnings.push(...unseen(subject, coverage, real));
+  const { assumedSteps } = coverage.undoEvidence(isReal);
+  if (!isReal && assumedSteps.length > 0)
     warnings.push(
       `The undos of ${listed(assumedSteps)} are assumed to work: their requests do not show which effect they mean. Send $undoing.key or an id from the step's output, and give fixtures for the outputs that they read.`,
     );

@@ -11,8 +11,14 @@ const MAX_REDIRECTS = 5;
 const ERROR_BODY_BYTES = 16 * 1024;
 const QUOTED_CHARS = 300;
 
-function isPrivate({ protocol, hostname }: URL): boolean {
-  return protocol === 'https:' || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+type MayReach = (url: URL) => boolean;
+
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+function isPrivate(url: URL): boolean {
+  return url.protocol === 'https:' || isLoopback(url);
 }
 
 /**
@@ -31,13 +37,18 @@ function redirected(request: HttpRequest, { status, headers }: Response): HttpRe
   return isRead && isAsSecure ? { method: request.method, url, headers: new Headers() } : undefined;
 }
 
-async function exchange(request: HttpRequest, signal: AbortSignal, redirects = 0): Promise<Response> {
+async function exchange(
+  request: HttpRequest,
+  signal: AbortSignal,
+  mayReach: MayReach,
+  redirects = 0,
+): Promise<Response> {
   const { url, ...rest } = request;
   const response = await fetch(url, { ...rest, signal, redirect: 'manual' });
   const next = redirects < MAX_REDIRECTS ? redirected(request, response) : undefined;
-  if (!next) return response;
+  if (!next || !mayReach(next.url)) return response;
   await response.body?.cancel();
-  return exchange(next, signal, redirects + 1);
+  return exchange(next, signal, mayReach, redirects + 1);
 }
 
 function retryAfterMs(header: string | null): number | undefined {
@@ -75,9 +86,15 @@ function networkError({ method, url }: HttpRequest, error: unknown): Error {
 }
 
 /** One request, with the key as `Idempotency-Key`. The output is the body of a 2xx answer. */
-export function callHttp(secrets: Secrets, target: HttpTarget, call: CallRequest): Promise<unknown> {
+export function callHttp(
+  secrets: Secrets,
+  target: HttpTarget,
+  call: CallRequest,
+  mayReach: MayReach = () => true,
+): Promise<unknown> {
   return withTimeout(call, async (signal) => {
     const request = await httpRequest(target, call);
+    if (!mayReach(request.url)) throw new InvalidRequest(`${request.url.origin} is not called from here.`);
     const secret = target.secret === undefined ? undefined : await resourceName(target.secret, await call.vars());
     if (secret && !isPrivate(request.url)) {
       throw new InvalidRequest(`A secret is not sent in the clear to ${request.url.origin}. Use https.`);
@@ -87,7 +104,7 @@ export function callHttp(secrets: Secrets, target: HttpTarget, call: CallRequest
 
     let response: Response;
     try {
-      response = await exchange(request, signal);
+      response = await exchange(request, signal, mayReach);
       if (response.ok) return await outputOf(response);
     } catch (error) {
       throw networkError(request, error);

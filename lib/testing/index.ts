@@ -1,3 +1,4 @@
+export type { ListEffects } from '../simulate/real/listing';
 export { type SimulateOptions, type Simulation, simulate } from '../simulate/simulate';
 export type { TestAction } from '../simulate/subject';
 export type { ScenarioResult, Violation } from '../simulate/violations';

@@ -65,14 +65,12 @@ const settings = fc.record({
   ),
 });
 
-const action = fc
-  .tuple(effect, settings)
-  .map(([own, more]) => ({
-    ...own,
-    ...more,
-    residue: own.undo && more.residue,
-    find: own.readOnly ? undefined : more.find,
-  }));
+const action = fc.tuple(effect, settings).map(([own, more]) => ({
+  ...own,
+  ...more,
+  residue: own.undo && more.residue,
+  find: own.readOnly ? undefined : more.find,
+}));
 
 const tool = fc
   .tuple(action, rarely('always'))

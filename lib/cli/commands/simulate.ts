@@ -9,7 +9,7 @@ export const simulateCommand: Register = (program, output) => {
     .addOption(varOption())
     .option('--fixtures <file>', 'outputs by step, action or signal, as JSON (default: fixtures.json beside the saga)')
     .option('--script <file>', "agents' replies, as for saga run (default: each tool is called once)")
-    .option('--real-handlers', 'call the handlers, and each undo twice and on an unknown step')
+    .option('--real-handlers', 'call handlers and loopback HTTP targets, and judge by each find')
     .option(
       '--budget <count>',
       'the most scenarios to run, or all (default: up to 4000: single faults, then 20s of pairs)',

@@ -63,7 +63,7 @@ function violationText(violation: Replayable, colors: Colors, hasTimeline: boole
   ].join('\n');
 }
 
-function summaryText({ sampling, coverage, outcomes, undos }: Printed): string {
+function summaryText({ sampling, coverage, outcomes, undos, real }: Printed): string {
   const { singles, pairs, reordered, limitedBy, seed } = sampling;
   const endings = Object.entries(outcomes).map(([outcome, count]) => `${formatCount(count)} ${outcome}`);
   const rows = [
@@ -71,7 +71,10 @@ function summaryText({ sampling, coverage, outcomes, undos }: Printed): string {
     ['pairs', shareText(pairs)],
     ...(reordered.orders > 0 ? [[`in ${counted(reordered.orders, 'other order')}`, shareText(reordered)]] : []),
     ['endings', endings.join(', ')],
-    ['undos', `${counted(undos.observed, 'step')} observed, ${undos.assumed} assumed`],
+    [
+      real ? 'real effects' : 'undos',
+      `${counted((real ?? undos).observed, 'step')} observed, ${(real ?? undos).assumed} assumed`,
+    ],
     ['states', plainText(coverageText(coverage.states))],
     ['Catch edges', plainText(coverageText(coverage.catches))],
   ];
@@ -80,11 +83,16 @@ function summaryText({ sampling, coverage, outcomes, undos }: Printed): string {
   return [table(rows, '  '), ...(sample ? [sample] : [])].join('\n');
 }
 
+function verdictText({ violations, real, undos }: Printed, colors: Colors): string {
+  if (violations.length > 0) return colors.red(counted(violations.length, 'violation'));
+  const { observed, assumed } = real ?? undos;
+  if (assumed === 0) return colors.green('no violation');
+  return colors.yellow(`no violation seen, with ${counted(observed, 'step')} observed and ${assumed} only assumed`);
+}
+
 export function formatSimulation(simulation: Printed, colors: Colors): string {
   const { saga, scenarios, violations, warnings, timeline } = simulation;
-  const verdict =
-    violations.length === 0 ? colors.green('no violation') : colors.red(counted(violations.length, 'violation'));
-  const headline = `${colors.bold(saga)}: ${counted(scenarios, 'scenario')}, ${verdict}`;
+  const headline = `${colors.bold(saga)}: ${counted(scenarios, 'scenario')}, ${verdictText(simulation, colors)}`;
   if (timeline) {
     const found = violations.map(({ invariant, message }) => `${colors.red(invariant)}: ${plainText(message)}`);
     return [timelineText(timeline, colors, true), [...found, headline].join('\n')].join('\n\n');

@@ -22,7 +22,11 @@ function answerIn({ output, error, message = '' }: AttemptResult): AttemptResult
 }
 
 /** What a call's output proves. That of a `find` is recorded as its `output` maps it, so the fact is the answer itself. */
-export async function resultOfReply(run: Run, { path, phase, key }: Begin, reply: unknown): Promise<AttemptResult> {
+export async function resultOfReply(
+  run: Run,
+  { path, phase, key }: Pick<Begin, 'path' | 'phase' | 'key'>,
+  reply: unknown,
+): Promise<AttemptResult> {
   const result = resultOfOutput(reply);
   if (phase !== 'find') return result;
   const { id, indices } = parsePath(path);

@@ -1,3 +1,4 @@
+import { messageOf } from '../../contract/errors';
 import { findStep, undoCalls } from '../../contract/manifest/lookup';
 import type { ActionStep, Call, Manifest } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
@@ -41,6 +42,10 @@ export function endpointOf(manifest: Manifest, request: CallRequest): Endpoint |
   if (!step || !call || step.effect.kind === 'read-only' || request.ref.phase === 'find') return undefined;
   const honoursKeys = undoing ? undoHonoursKeys(manifest, call) : step.idempotent;
   return { path, step, call, isUndo: undoing !== undefined, honoursKeys };
+}
+
+export function describe(error: unknown): string {
+  return `${(error as Error | undefined)?.name ?? 'Error'}: ${messageOf(error)}`;
 }
 
 /** What an error proves. */

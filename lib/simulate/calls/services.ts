@@ -1,26 +1,15 @@
-import { messageOf } from '../../contract/errors';
-import type { Undoing } from '../../contract/handler';
-import type { CallAction } from '../../runtime/core/ports';
 import { parseBytes } from '../../targets/bytes';
+import { realAnswer } from '../real/answers';
 import type { Stage } from '../stage';
 import { missing } from '../stand-ins/stubs';
 import type { CallEvent } from '../trace';
 import { withNumericIds } from '../world/ids';
-import { actionStepAt, callOf, verdictOn } from './endpoints';
+import { actionStepAt, callOf } from './endpoints';
 import { hitOn, shownTo } from './finds';
 
 /** The guard reads only an error's fields, and a stack costs more than the rest of a call. */
 export function failure(name: string, message = 'A simulated fault.'): Error {
   return { name, message };
-}
-
-export function describe(error: unknown): string {
-  return `${(error as Error | undefined)?.name ?? 'Error'}: ${messageOf(error)}`;
-}
-
-function circumstanceOf({ status, output }: Undoing): string {
-  if (status === 'unknown') return 'when the step was unknown';
-  return output === undefined ? "when the step's output was too large to keep" : 'with no fault in it';
 }
 
 function stubAnswer({ world, setup }: Stage, { request, sent, endpoint, fault }: CallEvent): unknown {
@@ -50,42 +39,12 @@ function stubbedFind(stage: Stage, event: CallEvent): unknown {
   return null;
 }
 
-async function realAnswer({ world, manifest, trace }: Stage, event: CallEvent, handler: CallAction): Promise<unknown> {
-  const { request, sent, endpoint, path, fault } = event;
-  const { action, context } = request;
-  const isFine = (error: unknown): boolean => verdictOn(callOf(manifest, request), error) === 'done';
-  const complain = (when: string, error: unknown): void =>
-    trace.breach('undo', `${action.name} failed for ${path} ${when}: ${describe(error)}`);
-  let output: unknown;
-  try {
-    output = await handler(request);
-  } catch (error) {
-    if (endpoint && isFine(error)) world.undo(endpoint, sent);
-    else if (context.undoing) complain(circumstanceOf(context.undoing), error);
-    throw error;
-  }
-  if (!endpoint?.isUndo) {
-    const isDeclined = fault === 'miss' || fault === 'never';
-    if (endpoint) world.make(endpoint, sent, output).isDeclined ||= isDeclined;
-    return isDeclined ? missing(output) : output;
-  }
-  world.undo(endpoint, sent);
-  if (!endpoint.honoursKeys) return output;
-  try {
-    await handler({ ...request, context: { ...context, attempt: context.attempt + 1 } });
-  } catch (error) {
-    if (!isFine(error)) complain('when it was called a second time', error);
-  }
-  return output;
-}
-
 /** A request reaches its target, which acts and answers. */
 export async function arrive(stage: Stage, event: CallEvent): Promise<unknown> {
   const handler = stage.setup.real.get(event.request.action.name);
   if (event.phase === 'find') {
     const step = actionStepAt(stage.manifest, event.path);
     if (!handler || !step || !stage.setup.stubs.hasRealFind(step)) return stubbedFind(stage, event);
-    event.saw = shownTo(stage, event.request) ? 'hit' : 'miss';
   }
   return handler ? realAnswer(stage, event, handler) : stubAnswer(stage, event);
 }

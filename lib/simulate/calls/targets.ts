@@ -8,9 +8,9 @@ import { faultOfCall, placeOfCall } from '../faults/call-faults';
 import type { Stage } from '../stage';
 import type { CallEvent } from '../trace';
 import { InFlight, type Lingering } from '../world/in-flight';
-import { callOf, endpointOf, phaseOf, verdictOn } from './endpoints';
-import { arrive, describe, failure } from './services';
-import { bareRequest, isBare, withContext } from './wire';
+import { callOf, describe, endpointOf, phaseOf, verdictOn } from './endpoints';
+import { arrive, failure } from './services';
+import { bareRequest, detached, isBare, withContext } from './wire';
 
 const OVERSIZE = 'x'.repeat(MAX_VALUE_BYTES);
 const THROTTLED_FOR_MS = { busy: 2000, 'busy-long': 600_000 };
@@ -55,8 +55,9 @@ export class Targets {
       this.inFlight.add({ ...request, arrive: () => this.land(request.event) });
   }
 
-  async call(request: CallRequest, caller: Caller): Promise<unknown> {
+  async call(given: CallRequest, caller: Caller): Promise<unknown> {
     const { manifest, trace, setup } = this.stage;
+    const request = setup.real.has(given.action.name) ? await detached(given) : given;
     const { step: path } = request.context;
     const phase = phaseOf(manifest, request);
     if (phase === 'do') setup.coverage.calledPaths.add(path);

@@ -60,6 +60,13 @@ export function withContext({ action, context }: CallRequest): Request {
   return { system: systemOf(action.target), key: context.key, undoes: context.undoing?.key };
 }
 
+/** A request that can still be sent once the function that made it has died, and can no longer read the ledger. */
+export async function detached(request: CallRequest): Promise<CallRequest> {
+  const [vars, input] = [request.vars(), request.sagaInput()];
+  await Promise.allSettled([vars, input]);
+  return { ...request, vars: () => vars, sagaInput: () => input };
+}
+
 export function isBare({ action: { target } }: CallRequest): boolean {
   return target.kind === 'http' || target.kind === 'aws';
 }

@@ -5,10 +5,14 @@ import { idFor } from '../world/ids';
 const ID_NAME = /(^|_)(id|ref|reference|arn|handle)$|[a-z](Id|ID|Ref|Reference|Arn|Handle)$/;
 const READ = /\$(?:steps\.`?([\w-]+)`?|(?:undoing\.)?output)((?:\.\w+)+)/g;
 
+export function isIdName(name: string): boolean {
+  return ID_NAME.test(name);
+}
+
 function readsIn(value: unknown): { name?: string; fields: string[] }[] {
   return [...JSON.stringify(value).matchAll(READ)]
     .map(([, name, path = '']) => ({ name, fields: path.slice(1).split('.') }))
-    .filter(({ fields }) => ID_NAME.test(fields.at(-1) as string));
+    .filter(({ fields }) => isIdName(fields.at(-1) as string));
 }
 
 /** By step, the paths in its output that the saga reads and that are named like ids. */

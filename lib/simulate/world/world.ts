@@ -132,7 +132,7 @@ export class World {
     return exact.length > 0 ? exact : all.filter(({ effect }) => isLive(effect));
   }
 
-  private remove(effect: Effect, isByHand = false): void {
+  remove(effect: Effect, isByHand = false): void {
     if (!isLive(effect)) return;
     effect.removedAt = this.tick();
     effect.isRemovedByHand = isByHand;
