@@ -31,5 +31,6 @@ steps:
     do: ship
     irreversible: A parcel cannot be recalled
     rejects: [BadAddress]
+    silence: { no-find: The carrier cannot be asked whether it has the parcel }
     # Smaller orders ship at once, and the ledger records that nobody was asked.
     approval: { by: warehouse, when: "{% $input.amount > 50000 %}" }

@@ -98,6 +98,6 @@ test('a real target is not asked to undo what a removed stand-in did', async () 
 test('a real step whose undo has a stand-in is refused before it runs', async () => {
   const { run, standIns, api } = await booking();
   standIns('cancel');
-  expect(await run()).toMatchObject({ exit: 2, message: expect.stringContaining('would leave its effect') });
+  expect(await run()).toMatchObject({ exit: 2, message: expect.stringContaining('would not see its effect') });
   expect(api.lines()).toEqual([]);
 });

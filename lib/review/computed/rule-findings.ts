@@ -17,7 +17,6 @@ export const WEIGHTS: ReadonlyMap<string, readonly [Priority, Category]> = new M
   ['critical-without-escalation', ['HIGH', 'MONITORING']],
   ['unsafe-retry', ['HIGH', 'IDEMPOTENCY']],
   ['unfit-find', ['CRITICAL', 'COMPENSATION']],
-  ['no-find', ['LOW', 'COMPENSATION']],
   ['no-rejects', ['LOW', 'COMPENSATION']],
   ['no-business-key', ['HIGH', 'IDEMPOTENCY']],
   ['nobody-to-ask', ['HIGH', 'MONITORING']],
@@ -30,6 +29,9 @@ export const WEIGHTS: ReadonlyMap<string, readonly [Priority, Category]> = new M
   ['shadowed-rule', ['MEDIUM', 'ORDERING']],
   ['unmasked-secret', ['HIGH', 'MONITORING']],
 ]);
+
+/** These offer a feature to a saga that is sound without it, so nobody has to answer for them. */
+const SUGGESTIONS: readonly string[] = ['no-find'];
 
 type Found = Pick<Hit, 'diagnostic' | 'cause' | 'fix' | 'silenced'> & {
   steps: string[];
@@ -68,8 +70,9 @@ function placeOf({ file, line, column, rule }: Diagnostic): string {
 
 /** What `saga check` reports, and what the saga has silenced. */
 export function ruleFindings(design: Design): Finding[] {
-  const hits = design.file ? foundByRules(design, design.file) : [];
-  const places = new Set(hits.map(({ diagnostic }) => placeOf(diagnostic)));
+  const reported = design.file ? foundByRules(design, design.file) : [];
+  const places = new Set(reported.map(({ diagnostic }) => placeOf(diagnostic)));
+  const hits = reported.filter(({ diagnostic }) => !SUGGESTIONS.includes(diagnostic.rule));
   const ofLoading = design.diagnostics
     .filter((diagnostic) => !places.has(placeOf(diagnostic)))
     .map(
