@@ -22,7 +22,7 @@ export function deployedManifest(run: Run): Manifest | undefined {
 
 export function see(run: Run, state: RunState): Seen {
   const hide = maskerFor(run.manifest.sensitive, state);
-  return { ...standingOf(run.manifest, state), run, nowMs: run.ports.now(), hide };
+  return { run, nowMs: run.ports.now(), hide, ...standingOf(run.manifest, state) };
 }
 
 /** Masks a plan's data and leaves its structure, which a sensitive field may be named like. */

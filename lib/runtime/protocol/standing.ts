@@ -62,20 +62,26 @@ export function standingOf(manifest: Manifest, state: RunState): Standing {
   const failure = firstFailure(state);
   const hasEnded = state.rounds.some(({ closing }) => closing && closing.outcome !== 'needs-attention');
   const steps = stepStandings(manifest, state.steps, hasEnded);
-  const reckoning = { manifest, state, steps, pivot: pivotAmong(manifest, steps) };
+  const pivot = pivotAmong(manifest, steps);
+  const reckoning = { manifest, state, steps, pivot };
   const { verdict, opened } = latestRound(state);
   const intended = opened && (opened.cause === 'finish' ? 'commit' : 'rollback');
   const direction = verdict?.direction ?? intended ?? 'forward';
   const commit = state.rounds.find((round) => round.verdict?.direction === 'commit')?.verdict;
-  const closed = sinceClosing(reckoning);
+  const { outcome, leftovers, news } = sinceClosing(reckoning);
   const standing = {
-    ...reckoning,
-    ...closed,
+    manifest,
+    state,
+    steps,
+    pivot,
+    outcome,
+    leftovers,
+    news,
     live: steps.filter(({ fate }) => fate === 'live'),
     direction,
     output: (direction === 'commit' ? commit?.output : undefined) ?? null,
     failure,
-    may: permissionsOf(reckoning, closed.outcome),
+    may: permissionsOf(reckoning, outcome),
   };
   known.set(state, standing);
   return standing;

@@ -67,11 +67,11 @@ export async function gapIn(
   resultOf: (expression: string) => Promise<Json | undefined>,
 ): Promise<Gap | undefined> {
   const byOwnKey = ownKeyGap(manifest, step, undo);
-  if (byOwnKey) return byOwnKey;
+  if (byOwnKey || !undo.with) return byOwnKey;
   const reference = new RegExp(outputPattern(step), 'g');
   const branching = new RegExp(`(?:${outputPattern(step)}|\\$undoing\\.status)${THEN_TESTED}`);
   let [isLacking, hasName] = [false, false];
-  for (const expression of expressionsIn(undo.with?.value)) {
+  for (const expression of expressionsIn(undo.with.value)) {
     const hasValue = !isEmpty(await resultOf(expression));
     for (const part of expression.match(reference) ?? []) {
       // Out of its expression a part may not evaluate, and then nothing is known to be missing.
