@@ -145,6 +145,20 @@ export class LocalDeployment {
     await this.clock.run();
   }
 
+  /** What invokes a function with this event, as Lambda would. */
+  invoker(functionName: string, event: JsonObject): (ports?: GuardRuntime) => Promise<Json> {
+    const handler = this.functionNamed(functionName);
+    if (!handler) throw new StatesError('Lambda.ResourceNotFoundException', `Function not found: ${functionName}`);
+    return async (ports = this.ports): Promise<Json> => {
+      try {
+        return toJson(await handler(ports, event as never));
+      } catch (error) {
+        const errorType = (error as Error).name ?? 'Error';
+        throw new StatesError(errorType, JSON.stringify({ errorType, errorMessage: messageOf(error) }));
+      }
+    };
+  }
+
   private launch(definition: Flow, name: string, input: Json): Execution {
     const execution = Execution.create(`local:${name}`, name, definition, input, this.host);
     this.executions.push(execution);
@@ -177,16 +191,7 @@ export class LocalDeployment {
       FunctionName: string;
       Payload: JsonObject;
     };
-    const handler = this.functionNamed(functionName);
-    if (!handler) throw new StatesError('Lambda.ResourceNotFoundException', `Function not found: ${functionName}`);
-    const invoke = async (ports = this.ports): Promise<Json> => {
-      try {
-        return toJson(await handler(ports, event as never));
-      } catch (error) {
-        const errorType = (error as Error).name ?? 'Error';
-        throw new StatesError(errorType, JSON.stringify({ errorType, errorMessage: messageOf(error) }));
-      }
-    };
+    const invoke = this.invoker(functionName, event);
     return {
       Payload: await (this.options.intercept?.({ functionName, event, task }, invoke) ?? invoke()),
       StatusCode: 200,

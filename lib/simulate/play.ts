@@ -1,15 +1,12 @@
-import type { Json } from '../contract/data/json';
 import { Endings, Errors, messageOf } from '../contract/errors';
-import { Functions, type RoundRef } from '../contract/events';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Fact } from '../ledger/facts';
 import { MemoryStore } from '../ledger/memory-store';
 import { Partitions } from '../ledger/store';
 import type { Notice } from '../ledger/worklist';
-import { type Invocation, LocalDeployment } from '../local/deployment';
+import { LocalDeployment } from '../local/deployment';
 import { VirtualClock } from '../local/engine/clock';
 import type { Execution } from '../local/engine/execution';
-import { StatesError } from '../local/engine/states';
 import type { Occasion } from '../model/converse';
 import type { CallAction, GuardRuntime } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
@@ -20,6 +17,7 @@ import { type Caller, Targets } from './calls/targets';
 import { RECOVERY } from './coverage';
 import { FaultyStore, SIMULATED_STORE_ERROR } from './faults/faulty-store';
 import { Injector } from './faults/injector';
+import { type Afterwards, Invocations } from './faults/invocations';
 import type { FaultKind, Scenario } from './faults/scenario';
 import { randomAt } from './random';
 import type { Setup, Stage } from './stage';
@@ -34,7 +32,6 @@ export const START_MS = Date.UTC(2026, 0, 1);
 export const EXECUTION_NAME = 'simulated';
 
 const STOPS: readonly FaultKind[] = ['stop', 'redrive', 'redrive-later'];
-const TASK_FAULTS: readonly FaultKind[] = ['throttle', 'throttled', 'duplicate', 'straggler'];
 /** The endings for which no status event is sent, as in the deployed rule. */
 const ORDERLY: readonly unknown[] = [
   Endings['rolled-back'],
@@ -43,7 +40,6 @@ const ORDERLY: readonly unknown[] = [
   Errors.duplicate,
 ];
 const STATUS_EVENT_MS = 1000;
-const INVOKE_WITHIN_MS = 200;
 
 /** A deployment for one scenario, with a fault's way into each of its seams. */
 export class Play implements Stage {
@@ -55,12 +51,12 @@ export class Play implements Stage {
   readonly world: World;
   readonly deployment: LocalDeployment;
   /** What happens once the run has closed: late invocations and redrives. */
-  readonly afterwards: (() => void)[] = [];
+  readonly afterwards: Afterwards[] = [];
   /** How often time has been let pass since the run last settled. */
   sweeps = 0;
+  readonly invocations: Invocations = new Invocations(this);
   private readonly targets = new Targets(this);
   private readonly people = new People(this);
-  private throttled: readonly string[] = [];
   private ids = 0;
   private draws = 0;
   private opening: { readonly run: string; readonly deadlineAtMs: number | null } | undefined;
@@ -102,16 +98,16 @@ export class Play implements Stage {
           faultAt: (occasion, kinds) => this.askModel(occasion, kinds),
         }),
         notify: async (notice) => this.deliver(notice),
-        intercept: (invocation, invoke) => this.invoke(invocation, invoke),
+        intercept: (invocation, invoke) => this.invocations.invoke(invocation, invoke),
         onEnter: (execution, state) => this.enter(execution, state),
-        beforeCall: onRest && (() => this.clock.isAlone && this.afterwards.length === 0 && onRest(this)),
+        beforeCall: onRest && (() => this.clock.isAlone(this.targets.timers) && onRest(this)),
         onCatch: (execution, state, next) => this.setup.coverage.caught(this.nameOf(execution, state), next),
         onEnd: (execution) => this.sendStatusEvent(execution),
       },
     );
   }
 
-  /** `other` is at rest: a Task is about to call, and nothing else goes on or waits, so all its state is plain data. */
+  /** `other` is at rest: a Task is about to call, and nothing else goes on, so all its state is plain data. */
   copyFrom(other: Play): this {
     this.clock.skippedMs = other.clock.skippedMs;
     this.trace.copyFrom(other.trace);
@@ -120,8 +116,10 @@ export class Play implements Stage {
     this.world.copyFrom(other.world);
     this.deployment.copyFrom(other.deployment);
     this.targets.copyFrom(other.targets);
-    const { sweeps, throttled, ids, draws, opening, hasVerdict } = other;
-    return Object.assign(this, { sweeps, throttled, ids, draws, opening, hasVerdict });
+    this.invocations.copyFrom(other.invocations);
+    this.afterwards.push(...other.afterwards);
+    const { sweeps, ids, draws, opening, hasVerdict } = other;
+    return Object.assign(this, { sweeps, ids, draws, opening, hasVerdict });
   }
 
   durationMs(mostMs: number): number {
@@ -175,16 +173,19 @@ export class Play implements Stage {
     return randomAt(this.scenario.order, ++this.draws);
   }
 
-  private nameOf({ data }: Execution, state: string): string {
+  nameOf({ data }: Execution, state: string): string {
     return data.definition === this.setup.subject.definition ? state : RECOVERY + state;
   }
 
   /** The ports of one invocation, which can die without taking others with it. */
-  private portsFor(caller?: Caller): GuardRuntime & { readonly store: FaultyStore } {
+  portsFor(caller?: Caller): GuardRuntime & { readonly store: FaultyStore } {
     const canRace = (): boolean => caller !== undefined && this.opening !== undefined && !this.hasVerdict;
     const store = new FaultyStore(this.store, this, (fact, partition) => this.written(fact, partition), canRace);
-    const call: CallAction = (request) => this.targets.call(request, { ...caller, die: () => store.die() });
-    return { ...this.deployment.ports, store, call };
+    const call: CallAction = (request) =>
+      this.targets.call(request, { execution: caller?.execution, round: caller?.round, die: () => store.die() });
+    // Spelt out, because a spread is slow here.
+    const { scope, machines, deployed, vars, now, newId, log, metric, notify } = this.deployment.ports;
+    return { scope, store, machines, deployed, vars, call, now, newId, log, metric, notify };
   }
 
   private written(fact: Fact, partition: string): void {
@@ -216,7 +217,7 @@ export class Play implements Stage {
   }
 
   /** The runtime throws only errors of its own. Any other is a bug, which a Retry would hide. */
-  private noteError(name: string | null, message: string | null): void {
+  noteError(name: string | null, message: string | null): void {
     if (name?.startsWith('Saga.') || name === SIMULATED_STORE_ERROR) return;
     this.trace.breach('G5', `The runtime threw ${name}: ${message}`);
   }
@@ -237,38 +238,6 @@ export class Play implements Stage {
     else if (fault === 'deadline') this.clock.skipTo(deadlineAtMs);
     else if (fault) execution.stop();
     if (fault === 'redrive') this.clock.at(this.clock.now(), () => execution.redrive());
-    if (fault === 'redrive-later') this.afterwards.push(() => execution.redrive());
-  }
-
-  private async invoke(
-    { functionName, event, task }: Invocation,
-    invoke: (ports: GuardRuntime) => Promise<Json>,
-  ): Promise<Json> {
-    const { execution } = task;
-    const at = `task:${this.nameOf(execution, task.state)}`;
-    const isThrottled = this.throttled.includes(execution.data.id + at);
-    const meetsDeploys = functionName !== Functions.control && !this.injector.isSpent;
-    const kinds = meetsDeploys ? [...TASK_FAULTS, ...this.deploys] : TASK_FAULTS;
-    const fault = isThrottled ? 'throttled' : this.injector.visit(at, kinds);
-    if (fault === 'deploy' || fault === 'revert') this.deploy(fault);
-    if (fault === 'throttled' && !isThrottled) this.throttled = [...this.throttled, execution.data.id + at];
-    if (fault === 'throttle' || fault === 'throttled')
-      throw new StatesError('Lambda.TooManyRequestsException', 'Rate exceeded.');
-
-    const once = async (): Promise<Json> => {
-      const ports = this.portsFor({ execution, round: (event.of as unknown as RoundRef | undefined)?.round });
-      const deployed = (fault === 'deploy-briefly' && this.setup.nextVersion) || ports.deployed;
-      const result = await invoke({ ...ports, deployed }).catch((error: StatesError) => error);
-      if (ports.store.isDead) throw new StatesError('Runtime.ExitError', 'The function died.');
-      if (!(result instanceof StatesError)) return result;
-      this.noteError(result.error, result.cause);
-      throw result;
-    };
-    const again = (): void => this.clock.track(once().catch(() => {}));
-    const ms = this.durationMs(INVOKE_WITHIN_MS);
-    if (ms > 0) await this.clock.sleep(ms);
-    if (fault === 'straggler') this.afterwards.push(again);
-    if (fault === 'duplicate') again();
-    return once();
+    if (fault === 'redrive-later') this.afterwards.push(({ invocations }) => invocations.ownOf(execution).redrive());
   }
 }

@@ -39,7 +39,7 @@ export class Prefixes {
   keep(play: Play): void {
     const fired = play.injector.firedPrefix;
     const kept = fired === undefined ? undefined : this.checkpoints[fired];
-    if (!kept || play.trace.events.length <= (kept.at(-1)?.trace.events.length ?? 0) * LEAST_GROWTH) return;
+    if (!kept || play.injector.passed <= (kept.at(-1)?.injector.passed ?? 0) * LEAST_GROWTH) return;
     kept.push(new Play(play.setup, play.scenario, play.deployment.ports.scope, false).copyFrom(play));
   }
 }

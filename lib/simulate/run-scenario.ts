@@ -98,7 +98,7 @@ export async function runScenario(
       ending = {};
       await settle(play);
       for (let next = play.afterwards.shift(); next; next = play.afterwards.shift()) {
-        next();
+        next(play);
         await settle(play);
       }
       ending = await readBack(play);

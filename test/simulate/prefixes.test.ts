@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { tryCompile } from '../../lib/compile/compile';
 import { Explorer } from '../../lib/simulate/explore';
 import { formatScenario } from '../../lib/simulate/faults/scenario';
+import { Play } from '../../lib/simulate/play';
 import { Prefixes } from '../../lib/simulate/prefixes';
 import { seededRandom, shuffled } from '../../lib/simulate/random';
 import { runScenario } from '../../lib/simulate/run-scenario';
@@ -29,11 +30,27 @@ function recordOf({ observed, breaches, opportunities }) {
   ).replace(/[\da-f]{8}-[\da-f-]{27}/g, 'a uuid');
 }
 
+/** The plain fields and the sizes of the collections, of a play and of its parts. */
+function shapeOf(play) {
+  const sizeOf = (value) => (value instanceof Object ? (Array.isArray(value) ? value.length : value.size) : value);
+  const { world, trace, store, deployment, targets, invocations } = play;
+  return [play, world, trace, store, deployment, targets, invocations].map((part) =>
+    Object.fromEntries(Object.entries(part).map(([name, value]) => [name, sizeOf(value)])),
+  );
+}
+
 /** Plays a random tree of scenarios both ways, and returns how many went on from a checkpoint with how many faults in it. */
 async function compared(spec, directory, order, widths) {
   const setup = await openSetup(spec, { directory, input });
   const random = seededRandom(seed);
   const prefixes = new Prefixes();
+  const keep = prefixes.keep.bind(prefixes);
+  // A field that a copy forgets shows here, whether or not a later fault of this sample depends on it.
+  prefixes.keep = (play) => {
+    const copy = new Play(setup, play.scenario, play.deployment.ports.scope, false).copyFrom(play);
+    expect(shapeOf(copy), formatScenario(play.scenario)).toEqual(shapeOf(play));
+    keep(play);
+  };
   const resumed = widths.map(() => 0);
   async function visit(faults) {
     const scenario = { faults, order };

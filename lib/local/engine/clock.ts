@@ -31,9 +31,9 @@ export class VirtualClock {
     return this.base() + this.skippedMs;
   }
 
-  /** Whether the tracked work that asks is all that goes on, with no timer set. */
-  get isAlone(): boolean {
-    return this.busy === 1 && this.timers.size === 0 && !this.crash;
+  /** Whether the tracked work that asks is all that goes on, and no timer is set but those that it knows of. */
+  isAlone(knownTimers: number): boolean {
+    return this.busy === 1 && this.timers.size === knownTimers && !this.crash;
   }
 
   skipTo(atMs: number): void {

@@ -50,6 +50,11 @@ export class Targets {
     return this.travelling === 0 && !this.inFlight.hasCertain;
   }
 
+  /** How many requests have a timer for their arrival. A copy sets these again. */
+  get timers(): number {
+    return this.inFlight.all().filter(({ isCertain }) => isCertain).length;
+  }
+
   copyFrom(other: Targets): void {
     for (const request of other.inFlight.all())
       this.inFlight.add({ ...request, arrive: () => this.land(request.event) });
@@ -69,8 +74,18 @@ export class Targets {
     const isConflict = this.inFlight.isInUse(sent.key);
     const { fault, error: name = '' } = isConflict ? {} : faultOfCall(this.stage, request, phase, endpoint);
     const { round } = caller;
-    const call = { is: 'call', path, phase, request, endpoint, sent, round, fault, isConflict } as const;
-    const event = trace.add<CallEvent>({ ...call, verdict: 'unknown' });
+    const event = trace.add<CallEvent>({
+      is: 'call',
+      path,
+      phase,
+      request,
+      endpoint,
+      sent,
+      round,
+      fault,
+      isConflict,
+      verdict: 'unknown',
+    });
     if (request.action.target.kind !== 'queue') return this.serve(event, caller, name);
     // The message is sent, and its worker answers through the client, or falls silent.
     this.stage.clock.at(this.stage.clock.now(), () =>

@@ -31,6 +31,8 @@ const LASTING: ReadonlySet<FaultKind> = new Set([
 export class Injector {
   readonly unfired: Set<SimulatedFault>;
   readonly opportunities: Opportunity[] = [];
+  /** How many places the run has come to, for as long as they are counted. */
+  passed = 0;
   private visits = new Map<string, number>();
   private lasting = new Map<string, FaultKind>();
   private isOpen = true;
@@ -62,6 +64,7 @@ export class Injector {
 
   /** The faults that `other` has fired must be this scenario's first. */
   copyFrom(other: Injector): void {
+    this.passed = other.passed;
     this.visits = new Map(other.visits);
     this.lasting = new Map(other.lasting);
     for (const fault of this.faults.slice(0, other.firedPrefix)) this.unfired.delete(fault);
@@ -72,6 +75,7 @@ export class Injector {
     if (this.isSpent) return this.lasting.get(at);
     const visit = (this.visits.get(at) ?? 0) + 1;
     this.visits.set(at, visit);
+    this.passed++;
     const lasting = this.lasting.get(at);
     if (lasting || !this.isOpen) return lasting;
     if (this.unfired.size === 0) this.opportunities.push({ at, visit, kinds });

@@ -27,7 +27,8 @@ function* repeatedUndos(observed: Observed, calls: readonly Traced<'call'>[]): I
 
 function isSameRequest(one: Traced<'call'>, other: Traced<'call'>): boolean {
   return (
-    canonicalJson(one.request.input) === canonicalJson(other.request.input) &&
+    (one.request.input === other.request.input ||
+      canonicalJson(one.request.input) === canonicalJson(other.request.input)) &&
     one.sent.bare?.text === other.sent.bare?.text
   );
 }
