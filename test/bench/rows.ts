@@ -163,6 +163,8 @@ function compile(project: string): Row[] {
   ];
 }
 
+const SCENARIOS_A_SECOND = 3000;
+
 function simulation(project: string): Row[] {
   const [start, all] = JSON.parse(node(project, ['in-process.cjs', 'simulate', writeSaga(project, 5)]));
   // CPU time includes the threads that compile and collect garbage, so it is what a single core would take.
@@ -172,8 +174,8 @@ function simulation(project: string): Row[] {
       what: `${what} ${scenarios.toLocaleString('en')} scenarios`,
       ours: `${rate} a second`,
       beside: '',
-      goal: 'at least 1000',
-      isMet: rate >= 1000,
+      goal: `at least ${SCENARIOS_A_SECOND}`,
+      isMet: rate >= SCENARIOS_A_SECOND,
     };
   };
   return [row('Simulation, 5 steps, all', all), row('The same while V8 warms up, the first', start)];
