@@ -1,5 +1,5 @@
 import type { Dice } from './dice';
-import type { Generated } from './generate';
+import type { Generated, Spec } from './generate';
 
 type Files = Generated['files'];
 
@@ -9,7 +9,7 @@ export const DEPLOYS: Record<string, (files: Files, dice: Dice, saga: Generated)
   repoint: (files, dice, { declared }) => {
     const ids = [...declared.keys()].filter(() => dice.chance(0.5));
     for (const { actions } of Object.values(files))
-      for (const { http } of Object.values<any>(actions))
+      for (const { http } of Object.values<Spec>(actions))
         if (ids.includes(http.url.split('/').at(-1))) http.url = http.url.replace('/east/', '/west/');
   },
   remove: ({ 'saga.yaml': root }, dice) => {
@@ -18,7 +18,7 @@ export const DEPLOYS: Record<string, (files: Files, dice: Dice, saga: Generated)
     for (const name of Object.keys(root.actions)) if (!rest.includes(`"do":"${name}"`)) delete root.actions[name];
   },
   rename: ({ 'saga.yaml': root }, dice) => {
-    dice.pick<any>(root.steps).id += '-renamed';
+    dice.pick<Spec>(root.steps).id += '-renamed';
   },
   reorder: ({ 'saga.yaml': root }) => root.steps.reverse(),
   add: ({ 'saga.yaml': root }) => root.steps.unshift({ id: 'added', wait: '1s' }),

@@ -4,6 +4,9 @@ export const TIMEOUT_MS = 10_000;
 const SETTLE_MS = 40_000;
 const MAX_DEPTH = 2;
 
+// biome-ignore lint/suspicious/noExplicitAny: a piece of a saga as it is written, which the compiler checks
+export type Spec = Record<string, any>;
+
 /** What a saga declares of a step or a tool, which is all that the service and the judge know of it. */
 export interface Declared {
   readonly id: string;
@@ -17,6 +20,8 @@ export interface Declared {
   settleMs: number;
   isGated?: boolean;
   isPivot?: boolean;
+  /** It is always rejected, so that rollbacks of whole sagas are common. */
+  isDoomed?: boolean;
   hasCheck?: boolean;
   hasResidue?: boolean;
   hasMitigation?: boolean;
@@ -26,7 +31,7 @@ export interface Declared {
 
 export interface Generated {
   /** By file name. The root is saga.yaml. */
-  readonly files: Record<string, any>;
+  readonly files: Record<string, Spec>;
   /** Replies of the agents' model. */
   readonly script: Record<string, unknown[]>;
   readonly declared: Map<string, Declared>;
@@ -34,7 +39,7 @@ export interface Generated {
 }
 
 interface Scope extends Pick<Declared, 'within' | 'place'> {
-  readonly file: any;
+  readonly file: Spec;
   /** An expression for what precedes an id in a step's path. */
   readonly prefix: string;
   /** Steps that a later one may supersede. */
@@ -91,7 +96,7 @@ export function generate(seed: number, url: string): Generated {
     const own: Declared = { id, within, place, kind, honoursKeys: true, undoHonoursKeys: true, settleMs: 0 };
     saga.declared.set(id, own);
     note(kind);
-    const step: any = {
+    const step: Spec = {
       do: action(scope, kind === 'read-only' ? 'read' : 'make', id),
       with: { path: expression(path), ref: expression('$key'), nonce },
       rejects: has('rejects a conflict', 0.5) ? ['Http.402', 'Http.409'] : ['Http.402'],
@@ -130,10 +135,9 @@ export function generate(seed: number, url: string): Generated {
     const choice = dice.pick(choices);
     note(`onError ${choice}`);
     const inner = { ...at(scope, `${id} or else`, 0), earlier: [], depth: scope.depth + 1 };
-    const rule: any = {};
+    const rule: Spec = {};
     if (has('onError errors', 0.25)) rule.errors = dice.pick([['Http.402'], ['Http.500', 'Http.NetworkError']]);
     if (choices.includes('escalate') && has('onError retry', 0.15)) rule.retry = { attempts: 2 };
-    // biome-ignore lint/suspicious/noThenProperty: the language's own word
     rule.then = choice === 'fallback' ? { fallback: anyStep(inner) } : choice;
     return [rule];
   }
@@ -143,7 +147,8 @@ export function generate(seed: number, url: string): Generated {
     const isPivot = scope.depth === 0 && !isPastPivot && has('pivot', 0.08);
     isPastPivot ||= isPivot;
     const kinds = ['read-only', 'irreversible', 'irreversible', ...Array(9).fill('undoable')];
-    const kind = isPastPivot && dice.chance(0.5) ? 'final' : dice.pick(isPivot ? kinds.slice(1) : kinds);
+    const mayLackUndo = isPastPivot && scope.file.saga === 'saga';
+    const kind = mayLackUndo && dice.chance(0.5) ? 'final' : dice.pick(isPivot ? kinds.slice(1) : kinds);
     const { own, step } = call(scope, id, `${scope.prefix} & '${id}'`, kind);
     own.isPivot = isPivot;
     if (isPivot) step.pivot = true;
@@ -154,6 +159,8 @@ export function generate(seed: number, url: string): Generated {
       own.supersedes = step.supersedes = earlier.id;
     }
     if (kind === 'undoable') scope.earlier.push(own);
+    if (kind === 'read-only' && own.hasCheck && has('until', 0.6))
+      Object.assign(step, { check: undefined, until: step.check, maxPolls: 2 });
     if (has('when', 0.1)) step.when = expression(dice.pick(['$input.at = "never"', '$exists($input.at)']));
     if (scope.depth <= MAX_DEPTH && dice.chance(0.35))
       step.onError = onError(scope, id, ['skip', 'fallback', 'escalate', 'escalate']);
@@ -187,7 +194,10 @@ export function generate(seed: number, url: string): Generated {
         const path = `${scope.prefix} & '${id}[' & $args.n & '].${tool}'`;
         return { ...call(at(scope, id, index, false), tool, path, kind).step, maxCalls: 3 };
       });
-      const [first, ...rest] = [0, 1, 2].map((n) => ({ tool: dice.pick(tools).do, input: { n } }));
+      // A refused call takes no number, and an irreversible tool can be refused only on its second call.
+      const chosen = [0, 1, 2].map(() => dice.pick(tools));
+      const calls = chosen.map((tool, n) => (tool.irreversible && chosen.indexOf(tool) < n ? tools[0] : tool));
+      const [first, ...rest] = calls.map((tool, n) => ({ tool: tool.do, input: { n } }));
       saga.script[id] = [first, ...dice.pick([[], rest, [rest]]), 'Done.'];
       return { agent: { model: 'scripted', goal: 'Use the tools.', maxTurns: 4, tools } };
     },
@@ -220,5 +230,14 @@ export function generate(seed: number, url: string): Generated {
     },
     steps: sequence(scope, 'saga', dice.pick([2, 3, 3, 4])),
   });
+  if (has('a last step that is always rejected', 0.35)) {
+    const { own, step } = call(at(scope, 'saga', file.steps.length), 'last', "'last'", 'read-only');
+    own.isDoomed = true;
+    file.steps.push({ id: 'last', ...step });
+  }
+  if (has('planner that gives no valid plan', 0.1)) {
+    file.planner = { model: 'scripted' };
+    saga.script.plan = ['Leave everything as it is.', { steps: [] }];
+  }
   return saga;
 }

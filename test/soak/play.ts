@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { GateReport, RunReport } from 'cdk-saga/runtime';
@@ -30,8 +30,11 @@ export class Play {
   private readonly service: Service;
   private readonly dice: Dice;
   private readonly folder = mkdtempSync(join(tmpdir(), 'saga-soak-'));
+  private readonly state = join(this.folder, 'state');
+  private readonly stateAtKill = join(this.folder, 'state-at-kill');
   private readonly startMs = now();
   private cancelling: Promise<unknown> | undefined;
+  private isKilled = false;
   private isCalm = false;
   private wasUndoAsked = false;
 
@@ -43,8 +46,8 @@ export class Play {
   ) {
     this.saga = generate(seed, server.url);
     this.dice = new Dice(`operator ${seed}`);
-    const faultRate = this.dice.pick([0.1, 0.25, 0.4, 0.55]);
-    this.service = new Service(seed, faultRate, this.log, (name) => count('requests', name), lie);
+    const faultRates = { forward: this.dice.pick([0.1, 0.25, 0.4, 0.55]), back: this.dice.pick([0.1, 0.3, 0.5]) };
+    this.service = new Service(seed, faultRates, this.log, (name) => count('requests', name), lie);
     this.judge = new Judge(this.saga, this.service, this.log);
   }
 
@@ -68,9 +71,13 @@ export class Play {
   };
 
   private serve(): void {
-    let requestsBeforeCancel = this.dice.chance(0.12) ? this.dice.pick([0, 1, 2, 3]) : -1;
+    const mishap = this.dice.pick(['cancel', 'kill', 'kill', ...Array(5).fill('none')]);
+    let requestsBefore = this.dice.pick([0, 1, 2, 3, 4, 6]);
     this.server.answer = async (sent, id) => {
-      if (requestsBeforeCancel-- === 0) await this.cancelMeanwhile();
+      if (this.isKilled) return { status: 200, body: { ok: true } };
+      const isDue = requestsBefore-- === 0;
+      if (isDue && mishap === 'cancel') await this.cancelMeanwhile();
+      if (isDue && mishap === 'kill') this.kill();
       const request = { ...sent, step: this.saga.declared.get(id) };
       this.wait(0);
       this.judge.request(request);
@@ -86,6 +93,23 @@ export class Play {
     for (let looks = 0; looks < 3; looks++) await this.command('show', RUN);
   }
 
+  /**
+   * Keeps the state folder as a kill during this request would leave it. The command runs to its end, but nothing more
+   * that it sends or writes counts.
+   */
+  private kill(): void {
+    cpSync(this.state, this.stateAtKill, { recursive: true, filter: (path) => !path.endsWith('.lock') });
+    this.isKilled = true;
+    this.log('the command is killed during this request:');
+    this.count('acts', 'kill during a request');
+  }
+
+  private restoreKilled(): void {
+    rmSync(this.state, { recursive: true });
+    renameSync(this.stateAtKill, this.state);
+    this.isKilled = false;
+  }
+
   private wait(ms: number): void {
     pass(ms);
     this.service.landDue();
@@ -99,13 +123,17 @@ export class Play {
   private async command(...args: string[]) {
     let printed = '';
     const output = new Output(true, { write: (text) => (printed += text) } as never, { write: () => {} } as never);
-    await main([...args, '--json'].concat(args[0] === 'check' ? [] : ['--state', join(this.folder, 'state')]), output);
+    await main([...args, '--json'].concat(args[0] === 'check' ? [] : ['--state', this.state]), output);
     return { ...JSON.parse(printed), exit: output.exitCode };
   }
 
   private async act(name: string, ...args: string[]) {
     this.log(args[0] === 'run' ? name : `saga ${args.join(' ')}`);
     const result = await this.command(...args);
+    if (this.isKilled) {
+      this.restoreKilled();
+      return {};
+    }
     this.count(result.error ? 'acts refused' : 'acts', name);
     if (result.error) this.log(`  refused: ${result.message}`);
     if (result.error && !result.diagnostics && !REFUSALS.includes(result.error))
@@ -114,7 +142,7 @@ export class Play {
   }
 
   private start(name = 'start') {
-    const script = this.saga.features.has('agent') ? ['--script', join(this.folder, 'script.yaml')] : [];
+    const script = Object.keys(this.saga.script).length > 0 ? ['--script', join(this.folder, 'script.yaml')] : [];
     const input = JSON.stringify({ id: RUN, at: '' });
     return this.act(name, 'run', join(this.folder, 'saga.yaml'), '--input', input, ...script);
   }
@@ -143,7 +171,7 @@ export class Play {
   private calm(): void {
     this.log('faults end, and the first saga is deployed');
     this.isCalm = true;
-    this.service.faultRate = 0;
+    this.service.faultRates = { forward: 0, back: 0 };
     this.write(this.saga.files);
   }
 
@@ -178,7 +206,7 @@ export class Play {
       this.wasUndoAsked = true;
       return this.act('undo', 'undo', RUN);
     }
-    if (outcome === 'running') this.wait(LONGER_THAN_ANY_REQUEST_MS);
+    if (outcome === 'running') this.wait(dice.pick([0, LONGER_THAN_ANY_REQUEST_MS]));
     else if (dice.chance(0.15)) return this.act('finish', 'finish', RUN, '--reason', 'Done by hand');
     else if (leftovers.length > 0 && dice.chance(0.55)) return this.resolve(dice.pick(leftovers).path);
     return this.act('resume', 'resume', RUN);
@@ -213,7 +241,8 @@ export class Play {
       this.act(`resolve as ${as}`, 'resolve', RUN, path, '--as', as, '--reason', 'Looked', ...flags);
     const [effect] = service.live(path);
     if (!effect) return resolveAs(service.effects.some((each) => each.path === path) ? 'undone' : 'not-done');
-    if (service.mitigations.includes(effect.ref)) return resolveAs('mitigated');
+    const mitigatesByHand = step.hasMitigation && dice.chance(0.5);
+    if (mitigatesByHand || service.mitigations.includes(effect.ref)) return resolveAs('mitigated');
     if (step.kind === 'irreversible' || dice.chance(0.5))
       return resolveAs('done', '--output', JSON.stringify(answerFor(effect)));
     service.remove(effect, 'hand');

@@ -11,7 +11,7 @@ function wholeNumber(text: string): number {
 }
 
 function printReplay({ saga, timeline }: Play): void {
-  const files = { ...saga.files, ...(saga.features.has('agent') && { 'script.yaml': saga.script }) };
+  const files = { ...saga.files, 'script.yaml': saga.script };
   for (const [name, file] of Object.entries(files)) console.log(`# ${name}\n${stringify(file)}`);
   console.log(timeline.join('\n'));
 }

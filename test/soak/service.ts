@@ -67,7 +67,7 @@ export class Service {
 
   constructor(
     private readonly seed: number,
-    public faultRate: number,
+    public faultRates: { forward: number; back: number },
     private readonly log: (line: string) => void,
     private readonly count: (fault: string) => void,
     private readonly lie?: Lie,
@@ -102,7 +102,8 @@ export class Service {
     const name = `${verb} ${this.pathOf(request) ?? step.id}`;
     if (!this.dice.has(name)) this.dice.set(name, new Dice(`${this.seed} ${name}`));
     const dice = this.dice.get(name);
-    const fault = dice.chance(this.faultRate * (verb === 'make' ? 1 : 0.7)) ? dice.pick(FAULTS[verb]) : undefined;
+    const rate = this.faultRates[verb === 'make' || verb === 'read' ? 'forward' : 'back'];
+    const fault = step.isDoomed ? 'reject' : dice.chance(rate) ? dice.pick(FAULTS[verb]) : undefined;
     this.log(`  ${name} in ${region}, key ${(request.key ?? input.ref).slice(-4)}${fault ? `: ${fault}` : ''}`);
     this.count(fault ? `${verb} ${fault}` : `${verb} without fault`);
 
@@ -110,7 +111,7 @@ export class Service {
     const settleMs = verb === 'make' ? step.settleMs : 0;
     const lagMs = dice.pick([0, 0.5, 0.98]) * settleMs;
     const atMs = now() + (fault === 'late' ? dice.pick([0.1, 0.6, 0.98]) * (TIMEOUT_MS + settleMs - lagMs) : 0);
-    const ok = !(step.hasCheck && dice.chance(this.faultRate));
+    const ok = !(step.hasCheck && dice.chance(rate));
     const staleHits = settleMs ? dice.pick([0, 0, 1, 3]) : 0;
     const land = (): Reply => {
       if (verb === 'make') return this.make(request, { ok, staleHits, searchableAtMs: atMs + lagMs });
