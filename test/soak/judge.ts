@@ -23,6 +23,8 @@ export class Judge {
   readonly approved = new Set<string>();
   /** The steps that a person has resolved. */
   readonly resolved = new Set<string>();
+  /** The leftovers of a run that a person then finished, and so answers for. */
+  readonly finished = new Set<string>();
   private readonly inputs = new Map<string, string>();
 
   constructor(
@@ -80,7 +82,8 @@ export class Judge {
       if (outcome === 'mitigated' && step.kind === 'undoable') this.breach('only irreversible effects stay', path);
       if (listed.has(path)) continue;
       if (outcome === 'mitigated' || outcome === 'needs-attention') this.breach('what is left is listed', path);
-      if (outcome === 'committed' && (own?.status !== 'done' || this.isInSkippedBlock(step, path, report)))
+      const isMeant = this.finished.has(path) || (own?.status === 'done' && !this.isInSkippedBlock(step, path, report));
+      if (outcome === 'committed' && !isMeant)
         this.breach('a commit lists what stays of a skipped step', path);
     }
     if (outcome === 'committed') this.commit(report);

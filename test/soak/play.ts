@@ -34,6 +34,8 @@ export class Play {
   private readonly stateAtKill = join(this.folder, 'state-at-kill');
   private readonly startMs = now();
   private cancelling: Promise<unknown> | undefined;
+  /** Resolved since the faults ended, so the operator turns to the next leftover. */
+  private readonly dealtWith = new Set<string>();
   private isKilled = false;
   private isCalm = false;
   private wasUndoAsked = false;
@@ -201,15 +203,23 @@ export class Play {
 
   private next({ outcome, waiting, leftovers }: RunReport) {
     const { dice } = this;
+    const left = leftovers.map(({ path }) => path);
+    const open = left.filter((path) => !this.dealtWith.has(path));
     if (outcome === 'waiting') return this.answer(dice.pick(waiting));
     if (outcome === 'committed') {
       this.wasUndoAsked = true;
       return this.act('undo', 'undo', RUN);
     }
     if (outcome === 'running') this.wait(dice.pick([0, LONGER_THAN_ANY_REQUEST_MS]));
-    else if (dice.chance(0.15)) return this.act('finish', 'finish', RUN, '--reason', 'Done by hand');
-    else if (leftovers.length > 0 && dice.chance(0.55)) return this.resolve(dice.pick(leftovers).path);
+    else if (dice.chance(0.15)) return this.finish(left);
+    else if (open.length > 0 && dice.chance(0.55)) return this.resolve(dice.pick(open));
     return this.act('resume', 'resume', RUN);
+  }
+
+  private async finish(left: string[]) {
+    const result = await this.act('finish', 'finish', RUN, '--reason', 'Done by hand');
+    if (result.outcome === 'committed') for (const path of left) this.judge.finished.add(path);
+    return result;
   }
 
   private answer({ kind, path, choices, signalName }: GateReport) {
@@ -235,15 +245,17 @@ export class Play {
     const { dice, service } = this;
     const step = this.saga.declared.get(path.split('.').at(-1));
     if (!step) return this.act('retry at escalation', 'retry', RUN, path);
-    if (dice.chance(0.6)) this.wait(LONGER_THAN_ANY_REQUEST_MS);
+    if (this.isCalm || dice.chance(0.6)) this.wait(LONGER_THAN_ANY_REQUEST_MS);
+    if (this.isCalm) this.dealtWith.add(path);
     this.judge.resolved.add(path);
     const resolveAs = (as: string, ...flags: string[]) =>
       this.act(`resolve as ${as}`, 'resolve', RUN, path, '--as', as, '--reason', 'Looked', ...flags);
     const [effect] = service.live(path);
     if (!effect) return resolveAs(service.effects.some((each) => each.path === path) ? 'undone' : 'not-done');
-    const mitigatesByHand = step.hasMitigation && dice.chance(0.5);
+    const isByHand = this.isCalm || dice.chance(0.5);
+    const mitigatesByHand = step.hasMitigation && isByHand;
     if (mitigatesByHand || service.mitigations.includes(effect.ref)) return resolveAs('mitigated');
-    if (step.kind === 'irreversible' || dice.chance(0.5))
+    if (step.kind === 'irreversible' || !isByHand)
       return resolveAs('done', '--output', JSON.stringify(answerFor(effect)));
     service.remove(effect, 'hand');
     return resolveAs('undone');
