@@ -83,8 +83,7 @@ export class Judge {
       if (listed.has(path)) continue;
       if (outcome === 'mitigated' || outcome === 'needs-attention') this.breach('what is left is listed', path);
       const isMeant = this.finished.has(path) || (own?.status === 'done' && !this.isInSkippedBlock(step, path, report));
-      if (outcome === 'committed' && !isMeant)
-        this.breach('a commit lists what stays of a skipped step', path);
+      if (outcome === 'committed' && !isMeant) this.breach('a commit lists what stays of a skipped step', path);
     }
     if (outcome === 'committed') this.commit(report);
     if (outcome === 'rolled-back' || outcome === 'mitigated') this.rollback(report, listed);
