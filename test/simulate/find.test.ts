@@ -1,5 +1,7 @@
 import { testSaga } from 'cdk-saga/testing';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { rehearse } from '../../lib/eval/rehearse';
+import { parseFault } from '../../lib/runtime/core/faults';
 import { linesOf, SUPPORT, simulated, specOf } from './sagas';
 
 const { planted, withBugs } = await vi.hoisted(() => import('./planting.js'));
@@ -45,6 +47,18 @@ test('without settle no miss is stale', async () => {
   const replay = 'error-after@pay + stale-miss@pay:find';
   const simulation = await simulated(CHECKOUT.replace('settle: 1m', ''), { replay });
   expect(linesOf(simulation)).toEqual([expect.stringMatching(/^fired .*stale-miss/)]);
+});
+
+test.each([
+  ['pay@after', ['pay']],
+  ['pay', []],
+])("a plan's preview asks the find, and after %s undoes %j", async (fault, paths) => {
+  const saga = specOf(
+    `risk: low\nplanner: { model: m }${CHECKOUT.replace('steps:', 'steps:\n  - { id: hold, do: make, undo: unmake }')}`,
+  );
+  const faults = [fault, 'ship=Declined'].map(parseFault);
+  const { authored } = await rehearse(saga, { directory: SUPPORT, input: { id: 'r1' }, faults });
+  expect(authored.entries.map(({ path }) => path)).toEqual([...paths, 'hold']);
 });
 
 describe('a planted bug', () => {
