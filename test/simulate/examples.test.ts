@@ -23,7 +23,7 @@ describe.each(examples)('the example %s', { timeout: 120_000 + budget * 200 }, (
     expect({ exit, ...reviews[0].simulation }).toMatchObject({ exit: 0, scenarios: budget, violations: [] });
   });
 
-  // It takes half a minute for each example, so only the longer search has it.
+  // It takes up to half a minute for each example, so only the longer search has it.
   test.runIf(process.env.SAGA_BUDGET)('has every single fault tried by default, and a share of the pairs', async () => {
     const { exit, stdout } = await saga('simulate', file, '--input', `@${join(SAGAS, name, 'input.json')}`);
     expect(stdout).toMatch(/single faults +all [\d,]+\n +pairs +(all [\d,]+|[1-9][\d,]* of [\d,]+ \(<?\d+%\))\n/);
