@@ -145,6 +145,8 @@ export class Play {
 
   private start(name = 'start') {
     const script = Object.keys(this.saga.script).length > 0 ? ['--script', join(this.folder, 'script.yaml')] : [];
+    // A script is refused if it names an agent that a deploy has taken away.
+    if (script.length > 0) this.write(this.saga.files);
     const input = JSON.stringify({ id: RUN, at: '' });
     return this.act(name, 'run', join(this.folder, 'saga.yaml'), '--input', input, ...script);
   }
