@@ -26,6 +26,8 @@ export interface RealEvidence {
   readonly observed: number;
   readonly assumed: number;
   readonly assumedSteps: readonly string[];
+  /** The observed steps that are said to honour keys, where a second effect under one key would not have shown. */
+  readonly assumedKeys: readonly string[];
 }
 
 export const RECOVERY = 'recovery/';
@@ -41,6 +43,8 @@ export class Coverage {
   readonly calledPaths = new Set<string>();
   /** Ids of the steps that were judged by what is really there. */
   readonly seen = new Set<string>();
+  /** Ids of the steps whose second effect under one key would be seen. */
+  readonly copiesShow = new Set<string>();
   /** Why a plan that the stand-in model meant to be valid was refused, if one was. */
   refusedPlan?: string;
   private readonly catches = new Set<string>();
@@ -62,7 +66,10 @@ export class Coverage {
     const assumedSteps = manifest.steps
       .filter((step) => step.kind === 'action' && step.effect.kind !== 'read-only' && !this.seen.has(step.id))
       .map(({ id }) => id);
-    return { observed: this.seen.size, assumed: assumedSteps.length, assumedSteps };
+    const assumedKeys = manifest.steps
+      .filter((step) => step.kind === 'action' && step.idempotent && this.seen.has(step.id))
+      .flatMap(({ id }) => (this.copiesShow.has(id) ? [] : id));
+    return { observed: this.seen.size, assumed: assumedSteps.length, assumedSteps, assumedKeys };
   }
 
   caught(state: string, next: string): void {

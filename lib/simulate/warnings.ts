@@ -15,7 +15,7 @@ function listed(names: readonly string[]): string {
 
 function unseen(subject: Setup['subject'], coverage: Setup['coverage'], real: Setup['real']): string[] {
   const { manifest } = subject;
-  const { assumedSteps } = coverage.realEvidence(subject);
+  const { assumedSteps, assumedKeys } = coverage.realEvidence(subject);
   const stubbed = assumedSteps.filter(
     (id) => !actsForReal(manifest, stepOf<ActionStep>(manifest, id), (action) => real.has(action)),
   );
@@ -25,6 +25,8 @@ function unseen(subject: Setup['subject'], coverage: Setup['coverage'], real: Se
       `What ${listed(hidden)} really left is only assumed: nothing showed the effect come and go. Give each a find that can be called, or give simulate() an "effects" function that lists it.`,
     stubbed.length > 0 &&
       `What ${listed(stubbed)} really left is only assumed: a stub stood in for the step or its undo. Only handlers and HTTP targets on loopback are called.`,
+    assumedKeys.length > 0 &&
+      `It is only assumed that a repeat of ${listed(assumedKeys)} under the same key makes no second effect: a find cannot count copies. Have the step and its find answer with the effect's own id, in a field named like "id" or "bookingId", or give simulate() an "effects" function that lists it.`,
   ].filter((text) => text !== false);
 }
 

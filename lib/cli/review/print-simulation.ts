@@ -86,7 +86,10 @@ function summaryText({ sampling, coverage, outcomes, undos, real }: Printed): st
 function verdictText({ violations, real, undos }: Printed, colors: Colors): string {
   if (violations.length > 0) return colors.red(counted(violations.length, 'violation'));
   const { observed, assumed } = real ?? undos;
-  if (assumed === 0) return colors.green('no violation');
+  const keys = real?.assumedKeys.length ?? 0;
+  if (assumed === 0 && keys === 0) return colors.green('no violation');
+  if (assumed === 0)
+    return colors.yellow(`no violation seen, with ${counted(keys, 'step')} only assumed to honour keys`);
   return colors.yellow(`no violation seen, with ${counted(observed, 'step')} observed and ${assumed} only assumed`);
 }
 

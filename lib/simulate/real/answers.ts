@@ -1,12 +1,12 @@
 import { Errors } from '../../contract/errors';
 import type { Undoing } from '../../contract/handler';
 import type { CallAction } from '../../runtime/core/ports';
-import { callOf, describe, verdictOn } from '../calls/endpoints';
+import { describe, verdictOn } from '../calls/endpoints';
 import type { Stage } from '../stage';
 import { missing } from '../stand-ins/stubs';
 import type { CallEvent } from '../trace';
 import type { Endpoint } from '../world/request';
-import { sightIn } from './probe';
+import { sightAfter, sightIn } from './probe';
 import { type Reply, Witness } from './witness';
 
 const witnesses = new WeakMap<Stage, Witness>();
@@ -29,12 +29,12 @@ function circumstanceOf({ status, output }: Undoing): string {
 
 async function realFind(stage: Stage, event: CallEvent, call: CallAction): Promise<unknown> {
   try {
-    const reply = await call(event.request);
+    const reply = await witnessOf(stage).read(event, () => call(event.request));
     const sight = await sightIn(stage, event.request, reply);
     if (sight !== undefined) event.saw = sight === null ? 'miss' : 'hit';
     return reply;
   } catch (error) {
-    if (verdictOn(callOf(stage.manifest, event.request), error) === 'done') event.saw = 'miss';
+    if (sightAfter(stage, event.request, error) === null) event.saw = 'miss';
     throw error;
   }
 }
@@ -68,6 +68,6 @@ export async function realAnswer(stage: Stage, event: CallEvent, call: CallActio
   if (endpoint?.isUndo) return realUndo(stage, event, endpoint, call);
   const output = endpoint
     ? outputIn(await witnessOf(stage).call(event, endpoint, () => call(request)))
-    : await call(request);
+    : await (phase === 'do' ? witnessOf(stage).read(event, () => call(request)) : call(request));
   return fault === 'miss' || fault === 'never' ? missing(output) : output;
 }

@@ -5,7 +5,7 @@ import { parsePath } from '../../contract/manifest/paths';
 import { resultOfReply } from '../../runtime/attempts/find-answers';
 import type { CallRequest } from '../../runtime/core/ports';
 import { Variables } from '../../runtime/values/variables';
-import { verdictOn } from '../calls/endpoints';
+import { callOf, describe, verdictOn } from '../calls/endpoints';
 import type { Stage } from '../stage';
 
 /** The step's output on a hit, null on a miss, and nothing if the `find` failed. */
@@ -14,10 +14,22 @@ export type Sight = Json | undefined;
 /** Asks a step's real `find`, beside the run and with no fault. */
 export type Probe = () => Promise<Sight>;
 
-export async function sightIn(stage: Stage, { context }: CallRequest, reply: unknown): Promise<Sight> {
+function blame({ trace }: Stage, { action, context }: CallRequest, cause: string): undefined {
+  trace.breach('real', `${action.name} failed as the find of ${context.step}, with no fault in it: ${cause}`);
+}
+
+export function sightAfter(stage: Stage, request: CallRequest, error: unknown): Sight {
+  return verdictOn(callOf(stage.manifest, request), error) === 'done' ? null : blame(stage, request, describe(error));
+}
+
+export async function sightIn(stage: Stage, request: CallRequest, reply: unknown): Promise<Sight> {
+  const { context } = request;
   const run = await stage.run();
   const result = run && (await resultOfReply(run, { path: context.step, phase: 'find', key: context.key }, reply));
-  return result?.outcome === 'done' ? (result.output ?? null) : undefined;
+  if (!result) return undefined;
+  return result.outcome === 'done'
+    ? (result.output ?? null)
+    : blame(stage, request, `${result.error}: ${result.message}`);
 }
 
 /** The question about what the step's call `made` did. Its input is fixed now, while the run still has the data. */
@@ -43,6 +55,6 @@ export async function probeFor(stage: Stage, step: ActionStep, made: CallRequest
   return () =>
     call(request).then(
       (reply) => sightIn(stage, request, reply),
-      (error) => (verdictOn(find, error) === 'done' ? null : undefined),
+      (error) => sightAfter(stage, request, error),
     );
 }
