@@ -1,4 +1,5 @@
 import { notifyingPorts } from '../lib/approvals/aws/notifying-ports';
+import { reportUnreachable } from '../lib/approvals/aws/subscriptions';
 import { sweep, worksFor } from '../lib/runtime/entry/sweeper';
 
 const ports = notifyingPorts(__dirname);
@@ -8,4 +9,5 @@ export async function handler(event: { detail?: { executionArn?: string } }): Pr
   const execution = event.detail?.executionArn;
   const { errors } = await sweep(ports, execution === undefined ? undefined : worksFor(execution));
   if (errors.length > 0) throw new Error(`${errors.length} items could not be swept. The first: ${errors[0]}`);
+  if (execution === undefined) await reportUnreachable(ports);
 }

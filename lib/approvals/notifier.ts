@@ -10,6 +10,7 @@ import type { GateBrief } from '../view/gate-brief';
 import { MaskedRun } from '../view/masked-run';
 import { deployedManifest } from '../view/masking';
 import { issueLink } from './links';
+import { awaitTurn } from './pace';
 
 /** One notice, as one recipient gets it. */
 export interface Message {
@@ -27,6 +28,8 @@ export interface Delivery {
   readonly name: string;
   /** Whom a link would stand for: one approver, or whoever reads the channel. Absent: this recipient may not decide. */
   readonly decidesAs?: { readonly approver?: string };
+  /** It may be sent only so often; see `awaitTurn`. */
+  readonly isPaced?: boolean;
   send(message: Message): Promise<void>;
 }
 
@@ -99,6 +102,7 @@ export async function notify(settings: NotifierSettings, ports: Ports, notice: N
   await Promise.all(
     due.map(async (delivery) => {
       try {
+        if (delivery.isPaced) await awaitTurn(ports);
         const link = await linkFor(delivery);
         await delivery.send({ notice, scope: ports.scope, brief, link, dashboardUrl: settings.dashboardUrl });
         await receipts.put({ name: delivery.name, expiresAt: Math.ceil((ports.now() + RECEIPT_KEPT_MS) / 1000) });

@@ -1,4 +1,5 @@
 import { SFNClient } from '@aws-sdk/client-sfn';
+import { BOUNDED_REQUESTS } from '../contract/aws-requests';
 import { toJson } from '../contract/data/json';
 import { Env, type SagaAddress } from '../contract/deployment';
 import { misuse, SagaError } from '../contract/errors';
@@ -47,7 +48,11 @@ export class SagaClient {
   private readonly address: SagaAddress;
   private readonly sfn: SFNClient;
 
-  constructor({ address = process.env[Env.address], dynamodb, sfn = new SFNClient({}) }: SagaClientOptions = {}) {
+  constructor({
+    address = process.env[Env.address],
+    dynamodb,
+    sfn = new SFNClient(BOUNDED_REQUESTS),
+  }: SagaClientOptions = {}) {
     if (!address) throw misuse(`SagaClient needs an address. Pass the construct's "address", or set ${Env.address}.`);
     this.address = typeof address === 'string' ? JSON.parse(address) : address;
     this.sfn = sfn;

@@ -1,6 +1,7 @@
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { paginateGetExecutionHistory, SFNClient } from '@aws-sdk/client-sfn';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { BOUNDED_REQUESTS } from '../contract/aws-requests';
 import { ADDRESS_OUTPUT, type SagaAddress } from '../contract/deployment';
 import { SagaError } from '../contract/errors';
 import type { StartEnvelope } from '../contract/events';
@@ -13,7 +14,7 @@ import { awaitRest, startRun } from './start';
 
 /** The sagas of a deployed stack, under the caller's own credentials. */
 export class StackBackend implements Backend {
-  private readonly sfn = new SFNClient({});
+  private readonly sfn = new SFNClient(BOUNDED_REQUESTS);
   private found: Promise<Map<Ports, SagaAddress>> | undefined;
 
   /** `waitMs` is how long a command follows a run before it reports it as running. */

@@ -5,7 +5,8 @@ import { Errors, SagaError } from '../contract/errors';
 import type { StartEnvelope } from '../contract/events';
 import { FactKeys } from '../ledger/fact-keys';
 import { latestRound, openGates } from '../ledger/fold';
-import { type Claim, claims } from '../ledger/worklist';
+import { type Claim, claims, startRefusals } from '../ledger/worklist';
+import { executionArn } from '../runtime/aws/machines';
 import { causeMessage } from '../runtime/core/failures';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
@@ -13,6 +14,8 @@ import type { Started } from '../runtime/operate/backend';
 
 export const WAIT_TIMEOUT = 'Saga.WaitTimeout';
 const OPEN_TIMEOUT_MS = 120_000;
+/** An account may call DescribeExecution some ten times a second, so only a start that is this late asks it. */
+const DESCRIBE_EVERY_MS = 10_000;
 /** A gate that is waived, or whose signal came early, is open between two writes, and nobody waits at it. */
 const PASSING_GATE_MS = 300;
 
@@ -26,6 +29,16 @@ async function poll<T>(ask: () => Promise<T | undefined>, timeoutMs: number): Pr
   }
 }
 
+/** Throws what an execution ended with. A call that fails says nothing about the execution. */
+async function throwIfEnded(sfn: SFNClient, arn: string, hasOpened: () => Promise<unknown>): Promise<void> {
+  const described = await sfn.send(new DescribeExecutionCommand({ executionArn: arn })).catch(() => undefined);
+  if (!described || described.status === 'RUNNING' || (await hasOpened())) return;
+  throw new SagaError(
+    described.error ?? Errors.executionEnded,
+    causeMessage(described.cause ?? 'The execution ended before it opened a run.'),
+  );
+}
+
 /** Starts an execution, and returns once it has opened a run or found that its key has one. */
 export async function startRun(
   ports: Ports,
@@ -35,23 +48,25 @@ export async function startRun(
 ): Promise<Started> {
   const name = randomUUID();
   const input = JSON.stringify({ ...envelope, $saga: { ...envelope.$saga, claim: true } });
-  const { executionArn } = await sfn.send(new StartExecutionCommand({ stateMachineArn, name, input }));
-  const list = claims(ports.store, ports.scope);
+  const arn = executionArn(stateMachineArn, name);
+  await sfn.send(new StartExecutionCommand({ stateMachineArn, name, input })).catch((error: Error) => {
+    // The name is new, so this is the SDK's retry meeting its own first request.
+    if (error.name !== 'ExecutionAlreadyExists') throw error;
+  });
+  const claimed = (): Promise<Claim | undefined> => claims(ports.store, ports.scope).get(name);
+  let describedAtMs = Date.now();
   const claim = await poll<Claim>(async () => {
-    const described = await sfn.send(new DescribeExecutionCommand({ executionArn })).catch((error: Error) => {
-      if (error.name !== 'ExecutionDoesNotExist') throw error;
-    });
-    const found = await list.get(name);
-    if (found || !described || described.status === 'RUNNING') return found;
-    throw new SagaError(
-      described.error ?? Errors.executionEnded,
-      causeMessage(described.cause ?? 'The execution ended before it opened a run.'),
-    );
+    const [found, refusal] = await Promise.all([claimed(), startRefusals(ports.store, ports.scope).get(name)]);
+    if (refusal) throw new SagaError(refusal.error, refusal.message);
+    if (found || Date.now() - describedAtMs < DESCRIBE_EVERY_MS) return found;
+    describedAtMs = Date.now();
+    await throwIfEnded(sfn, arn, claimed);
+    return undefined;
   }, OPEN_TIMEOUT_MS);
   if (!claim)
     throw new SagaError(
       WAIT_TIMEOUT,
-      `${executionArn} has not opened its run yet. It may still do so; starting the same key again is safe.`,
+      `${arn} has not opened its run yet. It may still do so; starting the same key again is safe.`,
     );
   return { run: await findRun(ports, claim.run), isDuplicate: claim.isDuplicate };
 }

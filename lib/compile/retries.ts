@@ -32,6 +32,24 @@ const LAMBDA_SERVICE: Retrier = {
   JitterStrategy: 'FULL',
 };
 
+/**
+ * Lambda did not start the function. One in a VPC that has been idle for two weeks takes minutes to return, and those of a
+ * rollback are the idle ones. This waits about an hour, since an undo that never began has not failed.
+ */
+export const NOT_STARTED: Retrier = {
+  ErrorEquals: [
+    'Lambda.TooManyRequestsException',
+    'Lambda.ResourceNotReadyException',
+    'Lambda.ResourceConflictException',
+    'Lambda.ENINotReadyException',
+    'Lambda.EC2ThrottledException',
+  ],
+  MaxAttempts: 35,
+  IntervalSeconds: 1,
+  BackoffRate: 2,
+  MaxDelaySeconds: 120,
+};
+
 const LONGEST_DELAY_SECONDS = 86_400;
 
 /** `series` is how many times the policy's count can start again within one state. */

@@ -7,7 +7,7 @@ import { actionOf } from '../contract/manifest/lookup';
 import type { Action, ActionStep, Call, Manifest } from '../contract/manifest/manifest';
 import { JOB_ANSWERED, MAX_RETRY_AFTER_MS, SEND_JOB_MS } from '../contract/targets';
 import { expression, PAYLOAD, type Retrier, type State } from './asl';
-import { policyRetrier, retriers, waitRetrier } from './retries';
+import { NOT_STARTED, policyRetrier, retriers, waitRetrier } from './retries';
 
 const INVOKE = 'arn:aws:states:::lambda:invoke';
 const CONTROL_CRASHES = 5;
@@ -47,7 +47,7 @@ export function controlTask(payload: JsonObject, own: readonly Retrier[] = []): 
 
 /** A control Task that may have to wait for attempts in flight. */
 export function settlingTask(manifest: Manifest, payload: JsonObject): State {
-  return controlTask(payload, [leaseWait(manifest)]);
+  return controlTask(payload, [leaseWait(manifest), NOT_STARTED]);
 }
 
 export function plannerTask(manifest: Manifest, payload: JsonObject): State {
@@ -55,7 +55,7 @@ export function plannerTask(manifest: Manifest, payload: JsonObject): State {
     Functions.planner,
     payload,
     taskTimeoutMs(PLANNER_TIMEOUT_MS),
-    retriers([leaseWait(manifest)], CONTROL_CRASHES),
+    retriers([leaseWait(manifest), NOT_STARTED], CONTROL_CRASHES),
   );
 }
 
@@ -137,7 +137,7 @@ export function findTask(manifest: Manifest, call: Call, quietMs: number, payloa
     manifest,
     call,
     payload,
-    policyRetrier(Steering.retry, call.retry, 2),
+    [...policyRetrier(Steering.retry, call.retry, 2), NOT_STARTED],
     2 * call.retry.attempts,
     quietMs,
   );
@@ -145,7 +145,7 @@ export function findTask(manifest: Manifest, call: Call, quietMs: number, payloa
 
 export function undoTask(manifest: Manifest, call: Call, settleMs: number, payload: JsonObject): State {
   const passes = settleMs > 0 ? 2 : 1;
-  const own = policyRetrier(Steering.retry, call.retry, passes);
+  const own = [...policyRetrier(Steering.retry, call.retry, passes), NOT_STARTED];
   return guardedTask(
     manifest,
     call,

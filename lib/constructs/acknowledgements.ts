@@ -39,6 +39,11 @@ const WILDCARDS: readonly Wildcard[] = [
     reason: 'An inference profile routes to its one model in any region.',
   },
   {
+    action: /^bedrock:ApplyGuardrail$/,
+    resource: /:bedrock:\*:[^*]+:guardrail-profile\/\*$/,
+    reason: 'A cross-region guardrail is applied through a profile of its own choosing, in any region.',
+  },
+  {
     action: /^ses:SendEmail$/,
     resource: /:(identity|configuration-set)\/\*$/,
     reason: "The verified identity may be the sender or a domain above it. A condition fixes the sender's address.",

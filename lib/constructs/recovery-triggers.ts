@@ -27,6 +27,8 @@ export function addRecoveryTriggers(
   const resourceArns = [main.executionsArn, recovery.executionsArn];
   Grant.addToPrincipal({ grantee: sweeper, actions: ['states:DescribeExecution'], resourceArns });
   Grant.addToPrincipal({ grantee: sweeper, actions: ['states:ListExecutions'], resourceArns: [main.arn] });
+  // Lambda would run a failed sweep twice more, on top of the next minute's.
+  sweeper.configureAsyncInvoke({ retryAttempts: 0 });
   new Rule(scope, 'Ended', {
     description: 'An execution ended without closing its run',
     eventPattern: {

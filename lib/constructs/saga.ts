@@ -144,7 +144,8 @@ export class Saga extends SagaMetrics {
     });
     const sweeper = this.ownFunction('Sweeper', this.bundler.entry('sweeper'), SWEEPER_TIMEOUT_MS);
     addRecoveryTriggers(this, this.main, this.recovery, sweeper);
-    this.monitoring = new Monitoring(this, 'Monitoring', parts, sweeper, props);
+    this.approvals.letWatch(sweeper);
+    this.monitoring = new Monitoring(this, 'Monitoring', parts, { sweeper, approvals: this.approvals }, props);
     new CfnOutput(this, 'Address', { value: this.address, description: ADDRESS_OUTPUT });
     acknowledgeFindings(this, FactWatch.of(parts));
   }

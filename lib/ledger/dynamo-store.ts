@@ -1,6 +1,8 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { AttributeValue, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { RequestSettings } from '../contract/aws-requests';
+import { BOUNDED_REQUESTS } from '../contract/aws-requests';
 import { type Item, Partitions, type Query, type Store } from './store';
 
 // An `import` of a CommonJS package makes Node scan it for names first, which a cold start would pay for.
@@ -13,10 +15,14 @@ const COMPRESS_ABOVE_BYTES = 300_000;
 const BATCH_KEYS = 100;
 const BATCH_TRIES = 6;
 
+export function ledgerClient(settings: RequestSettings = BOUNDED_REQUESTS): DynamoDBClient {
+  return new sdk.DynamoDBClient({ ...settings });
+}
+
 export class DynamoStore implements Store {
   constructor(
     private readonly table: string,
-    private readonly client: DynamoDBClient = new sdk.DynamoDBClient({}),
+    private readonly client: DynamoDBClient = ledgerClient(),
   ) {}
 
   async putIfAbsent(partition: string, key: string, value: object): Promise<boolean> {

@@ -116,6 +116,18 @@ export interface Claim {
   readonly expiresAt: number;
 }
 
+/** Why an execution opened no run, for the client that started it. */
+export interface StartRefusal extends Pick<Claim, 'execution' | 'expiresAt'> {
+  readonly error: string;
+  /** Already masked. */
+  readonly message: string;
+}
+
+/** Apart from the claims, where a client of the first release would take one for a run. */
+export function startRefusals(store: Store, scope: string): SideList<StartRefusal> {
+  return new SideList<StartRefusal>(store, scope, 'refusals', (refusal) => refusal.execution);
+}
+
 export function claims(store: Store, scope: string): SideList<Claim> {
   return new SideList<Claim>(store, scope, 'claims', (claim) => claim.execution);
 }

@@ -34,11 +34,11 @@ export function snsTopic(topicArn: string, carriesLink: boolean): Channel {
     await client.send(publish, bounded());
   }
   return ({ gate }) => [
-    { name: 'the topic', decidesAs: carriesLink && gate?.group !== undefined ? {} : undefined, send },
+    { name: 'the topic', decidesAs: carriesLink && gate?.group !== undefined ? {} : undefined, isPaced: true, send },
   ];
 }
 
-export function sesMail(sender: string): Channel {
+export function sesMail(sender: string, configurationSet?: string): Channel {
   let client: SESv2Client | undefined;
   return personalMail(async (to, { subject, text, html }) => {
     const sdk = await import('@aws-sdk/client-sesv2');
@@ -46,6 +46,7 @@ export function sesMail(sender: string): Channel {
     const part = (Data: string): { Data: string; Charset: string } => ({ Data, Charset: 'UTF-8' });
     const email = new sdk.SendEmailCommand({
       FromEmailAddress: sender,
+      ConfigurationSetName: configurationSet,
       Destination: { ToAddresses: [to] },
       Content: { Simple: { Subject: part(subject), Body: { Text: part(text), Html: part(html) } } },
     });

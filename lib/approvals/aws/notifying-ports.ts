@@ -13,7 +13,7 @@ export function deployedSettings({ escalation }: Manifest): NotifierSettings {
   return {
     channels: [
       snsTopic(requiredEnv(Env.topic), sender === undefined),
-      ...(sender === undefined ? [] : [sesMail(sender)]),
+      ...(sender === undefined ? [] : [sesMail(sender, process.env[NoticeEnv.mailEvents])]),
       ...(escalation.webhook === undefined ? [] : [webhook(escalation.webhook, secretReader())]),
     ],
     linkBase: process.env[NoticeEnv.linkBase],

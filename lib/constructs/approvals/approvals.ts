@@ -11,6 +11,7 @@ import { NoticeEnv } from '../../contract/notice-settings';
 import { SagaDashboard } from '../monitoring/dashboard';
 import { decidingFunction, type SagaParts } from '../saga-parts';
 import { ApprovalEndpoint } from './approval-endpoint';
+import { MailEvents } from './mail-events';
 import { noticesTopic } from './notices-topic';
 import { quorumProblems } from './quorums';
 
@@ -52,6 +53,10 @@ export class Approvals extends Construct {
   readonly topic: ITopic;
   /** Absent where the saga sends no links. */
   readonly endpoint?: ApprovalEndpoint;
+  /** Whether the topic's own subscriptions carry the mail. */
+  readonly hasSubscribers: boolean;
+  /** Present where SES carries it. */
+  readonly mailEvents?: MailEvents;
   private readonly linkBase?: string;
 
   constructor(
@@ -71,6 +76,8 @@ export class Approvals extends Construct {
     for (const { message } of problems) Annotations.of(this).addWarningV2('cdk-saga:quorum', message);
 
     this.topic = noticesTopic(this, sender === undefined ? saga.manifest.approvers : {});
+    this.hasSubscribers = sender === undefined && Object.values(saga.manifest.approvers).flat().length > 0;
+    if (sender !== undefined) this.mailEvents = new MailEvents(this, 'MailEvents');
     if (!approvalLinks || !sendsLinks(saga.manifest)) return;
     this.endpoint = props.approvalEndpoint ?? ApprovalEndpoint.of(this, saga.logs);
     this.linkBase = this.endpoint.addSaga(this, saga.ledgerScope, decidingFunction(this, 'Links', 'links', saga));
@@ -83,6 +90,7 @@ export class Approvals extends Construct {
     const environment = {
       [Env.topic]: this.topic.topicArn,
       [NoticeEnv.sender]: sender,
+      [NoticeEnv.mailEvents]: this.mailEvents?.configurationSetName,
       [NoticeEnv.linkBase]: this.linkBase,
       [NoticeEnv.dashboardUrl]: SagaDashboard.of(this).url,
     };
@@ -95,6 +103,12 @@ export class Approvals extends Construct {
       ? [webhook, `${webhook}-??????`]
       : [`${Secret.fromSecretNameV2(notifier, 'Webhook', webhook).secretArn}-??????`];
     Grant.addToPrincipal({ grantee: notifier, actions: ['secretsmanager:GetSecretValue'], resourceArns });
+  }
+
+  /** Lets the sweeper see whose subscription delivers nothing. */
+  letWatch(grantee: lambda.Function): void {
+    if (!this.hasSubscribers) return;
+    Grant.addToPrincipal({ grantee, actions: ['sns:ListSubscriptionsByTopic'], resourceArns: [this.topic.topicArn] });
   }
 
   /** The verified identity may be the address or any domain above it, and the sandbox checks recipients' too. */

@@ -39,7 +39,9 @@ export function grantModel(grantee: IGrantable, model: string, guardrail?: Guard
     });
   }
   if (guardrail) {
-    const resourceArns = [guardrail.id.startsWith('arn:') ? guardrail.id : own(`guardrail/${guardrail.id}`)];
+    // A cross-region guardrail is applied through its profile, in whichever region serves the call.
+    const profiles = arn('*', Aws.ACCOUNT_ID, 'guardrail-profile/*');
+    const resourceArns = [guardrail.id.startsWith('arn:') ? guardrail.id : own(`guardrail/${guardrail.id}`), profiles];
     Grant.addToPrincipal({ grantee, actions: ['bedrock:ApplyGuardrail'], resourceArns });
   }
   return Grant.addToPrincipal({ grantee, actions, resourceArns: [resource, own('project/default')] });

@@ -4,6 +4,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { formatDuration } from '../../contract/data/durations';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { LoopStep, Manifest, Step } from '../../contract/manifest/manifest';
+import type { Approvals } from '../approvals/approvals';
 import type { SagaMetrics } from './metrics';
 
 export type AlarmName =
@@ -12,6 +13,8 @@ export type AlarmName =
   | 'RollbackOverdue'
   | 'RoundOpenTooLong'
   | 'NotificationFailed'
+  | 'ApproverUnreachable'
+  | 'MailBounced'
   | 'SweeperFailing'
   | 'SweeperSilent'
   | 'FactChanged'
@@ -21,6 +24,7 @@ export interface Watched {
   readonly manifest: Manifest;
   readonly metrics: SagaMetrics;
   readonly sweeper: IFunction;
+  readonly approvals: Pick<Approvals, 'hasSubscribers' | 'mailEvents'>;
   readonly factWatch?: IFunction;
   readonly maxOpenRound?: Duration;
 }
@@ -68,7 +72,7 @@ export function longestRoundMs(manifest: Manifest): number {
 
 /** Each description says what to do, because it is the body of the alarm's mail. */
 export function alarmRules(watched: Watched): Partial<Record<AlarmName, AlarmProps>> {
-  const { manifest, metrics, sweeper, factWatch } = watched;
+  const { manifest, metrics, sweeper, approvals, factWatch } = watched;
   const { rtoMs } = manifest;
   const openMs = watched.maxOpenRound?.toMilliseconds() ?? longestRoundMs(manifest);
   const above = (threshold: number, metric: AlarmProps['metric'], advice: string): AlarmProps => ({
@@ -108,6 +112,24 @@ export function alarmRules(watched: Watched): Partial<Record<AlarmName, AlarmPro
       ),
       ...lasting,
     },
+    ...(approvals.hasSubscribers && {
+      ApproverUnreachable: {
+        ...above(
+          0,
+          metrics.metricUnreachableApprovers(),
+          'an approver gets no mail: their subscription is missing, unconfirmed or suspended. Search the saga\'s log for "approvers-unreachable", and have them subscribed and confirmed again.',
+        ),
+        // A new subscriber gets a quarter of an hour to confirm.
+        evaluationPeriods: 3,
+      },
+    }),
+    ...(approvals.mailEvents && {
+      MailBounced: above(
+        0,
+        approvals.mailEvents.bounces,
+        "a mail to an approver bounced. SES has told the sender's address which; mend it under approvers.",
+      ),
+    }),
     SweeperFailing: {
       ...above(
         0,

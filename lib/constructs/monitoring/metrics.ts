@@ -60,6 +60,11 @@ export abstract class SagaMetrics extends Construct {
     return this.metric('NotificationFailed', options);
   }
 
+  /** Approvers whose SNS subscription is missing, unconfirmed or suspended. */
+  metricUnreachableApprovers(options?: MetricOptions): Metric {
+    return this.metric('UnreachableApprovers', { statistic: Stats.MINIMUM, ...options });
+  }
+
   /** Facts that were overwritten or removed, which cdk-saga never does. */
   metricFactChanged(options?: MetricOptions): Metric {
     return this.metric('FactChanged', options);

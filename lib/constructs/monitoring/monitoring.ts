@@ -6,7 +6,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { decidingFunction, type SagaParts } from '../saga-parts';
-import { type AlarmName, alarmRules } from './alarm-rules';
+import { type AlarmName, alarmRules, type Watched } from './alarm-rules';
 import { SagaDashboard } from './dashboard';
 import { FactWatch } from './fact-watch';
 import type { SagaMetrics } from './metrics';
@@ -25,7 +25,13 @@ export class Monitoring extends Construct {
   readonly dashboard: SagaDashboard;
   private readonly widget: IFunction;
 
-  constructor(metrics: SagaMetrics, id: string, saga: SagaParts, sweeper: IFunction, props: MonitoringProps) {
+  constructor(
+    metrics: SagaMetrics,
+    id: string,
+    saga: SagaParts,
+    watched: Pick<Watched, 'sweeper' | 'approvals'>,
+    props: MonitoringProps,
+  ) {
     super(metrics, id);
     const { manifest } = saga;
     const factWatch = FactWatch.of(saga)?.reader;
@@ -35,7 +41,7 @@ export class Monitoring extends Construct {
         `The table of the saga ${manifest.saga} has no stream, so a changed fact raises no alarm. Use a LedgerTable, or import the table with its "tableStreamArn".`,
       );
     }
-    const rules = alarmRules({ manifest, metrics, sweeper, factWatch, maxOpenRound: props.maxOpenRound });
+    const rules = alarmRules({ ...watched, manifest, metrics, factWatch, maxOpenRound: props.maxOpenRound });
     for (const [name, rule] of Object.entries(rules)) {
       const alarm = new Alarm(this, name, { ...rule, alarmName: `${saga.ledgerScope} ${name}` });
       alarm.addAlarmAction(new SnsAction(saga.alarmTopic));

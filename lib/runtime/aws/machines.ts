@@ -1,4 +1,5 @@
 import type { SFNClient } from '@aws-sdk/client-sfn';
+import { BOUNDED_REQUESTS } from '../../contract/aws-requests';
 import type { SagaAddress } from '../../contract/deployment';
 import type { RecoveryRequest } from '../../contract/events';
 import type { Machines, TokenAnswer } from '../core/ports';
@@ -76,7 +77,7 @@ export class StepFunctions implements Machines {
   /** Most invocations never speak to Step Functions, so they do not load its client. */
   private async connect(): Promise<[Sdk, SFNClient]> {
     const sdk = (await import('@aws-sdk/client-sfn')) as unknown as Sdk;
-    this.client ??= new sdk.SFNClient({});
+    this.client ??= new sdk.SFNClient(BOUNDED_REQUESTS);
     return [sdk, this.client];
   }
 }

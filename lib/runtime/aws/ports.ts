@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SFNClient } from '@aws-sdk/client-sfn';
+import { FUNCTION_LEDGER_REQUESTS } from '../../contract/aws-requests';
 import { Env, MANIFEST_FILE, METRICS_NAMESPACE, type SagaAddress } from '../../contract/deployment';
-import { DynamoStore } from '../../ledger/dynamo-store';
+import { DynamoStore, ledgerClient } from '../../ledger/dynamo-store';
 import type { LogEntry, MetricName, Ports, Runtime } from '../core/ports';
 import { StepFunctions } from './machines';
 
@@ -41,7 +42,7 @@ function writeLine(entry: object): void {
 export function lambdaPorts(directory: string): Runtime {
   const address: SagaAddress = JSON.parse(requiredEnv(Env.address));
   return {
-    ...clientPorts(address),
+    ...clientPorts(address, { dynamodb: ledgerClient(FUNCTION_LEDGER_REQUESTS) }),
     deployed: JSON.parse(readFileSync(join(directory, MANIFEST_FILE), 'utf8')),
     vars: JSON.parse(process.env[Env.vars] ?? '{}'),
     allowsFaults: address.allowsFaults === true,

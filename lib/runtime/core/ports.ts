@@ -39,6 +39,7 @@ export type MetricName =
   | 'OldestOpenRoundSeconds'
   | 'OldestRollbackSeconds'
   | 'NotificationFailed'
+  | 'UnreachableApprovers'
   | 'FactChanged';
 
 /** What everyone who acts on a saga's runs needs, an operator's laptop included. */

@@ -27,6 +27,8 @@ const SWEEP_CONCURRENCY = 16;
 /** DescribeExecution is throttled at a few hundred calls. */
 const DESCRIBED_ONE_BY_ONE = 50;
 
+const SENDS: readonly Work['kind'][] = ['gate', 'notice'];
+
 export interface SweepReport {
   readonly swept: number;
   readonly errors: readonly string[];
@@ -39,6 +41,8 @@ export async function sweep(ports: Ports, only?: (work: Work) => boolean): Promi
   // A sweep that runs out of time must not starve the same items every time, so each starts somewhere else.
   const start = (Math.floor(ports.now() / 60_000) * 7919) % Math.max(1, all.length);
   const queue = only ? all.filter(only) : [...all.slice(start), ...all.slice(0, start)];
+  // Notices wait for their turns, and must not keep a dead run waiting behind them.
+  queue.sort((a, b) => Number(SENDS.includes(a.kind)) - Number(SENDS.includes(b.kind)));
   const watching = !only && all.length > DESCRIBED_ONE_BY_ONE ? await withRunningList(ports) : ports;
   const swept = queue.length;
   const errors: string[] = [];

@@ -1,5 +1,6 @@
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../contract/data/json';
 import { digest } from '../../contract/data/keys';
+import { mask, secretsIn } from '../../contract/data/mask';
 import { Errors, messageOf, SagaError } from '../../contract/errors';
 import type { Cursor, OpenEvent, StartEnvelope } from '../../contract/events';
 import { MAX_KEY_CHARS } from '../../contract/limits';
@@ -9,7 +10,7 @@ import { FactKeys } from '../../ledger/fact-keys';
 import type { Fact, Opening } from '../../ledger/facts';
 import { latestRound } from '../../ledger/fold';
 import { loadManifest, saveManifest } from '../../ledger/manifests';
-import { claims, runIndex } from '../../ledger/worklist';
+import { claims, runIndex, startRefusals } from '../../ledger/worklist';
 import { carry, Known } from '../core/cursor';
 import { evaluate } from '../core/expressions';
 import { clip } from '../core/failures';
@@ -48,8 +49,30 @@ export async function runIdFor(
   throw new SagaError(Errors.invalidInput, message);
 }
 
+function claimExpiry(ports: Runtime): number {
+  return Math.ceil(ports.now() / 1000) + CLAIM_SECONDS;
+}
+
 /** Validates the input, claims the business key and records the execution that owns the run. */
 export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
+  try {
+    return await openOrRefuse(ports, event);
+  } catch (error) {
+    const { $saga: request, input } = unwrapStart(event.input);
+    const { name } = error as Error;
+    if (!request.claim || (name !== Errors.invalidInput && name !== Errors.keyConflict)) throw error;
+    const { sensitive } = ports.deployed;
+    await startRefusals(ports.store, ports.scope).put({
+      execution: event.execution.name,
+      error: name,
+      message: mask(messageOf(error), sensitive, secretsIn(input, sensitive)),
+      expiresAt: claimExpiry(ports),
+    });
+    throw error;
+  }
+}
+
+async function openOrRefuse(ports: Runtime, event: OpenEvent): Promise<Cursor> {
   const { store, scope, deployed } = ports;
   const { execution } = event;
   await saveManifest(store, scope, deployed);
@@ -83,10 +106,8 @@ export async function open(ports: Runtime, event: OpenEvent): Promise<Cursor> {
   if (isDuplicate && opening.inputHash !== inputHash) {
     throw new SagaError(Errors.keyConflict, `Run ${JSON.stringify(id)} exists with another input. Use another key.`);
   }
-  if (request.claim) {
-    const expiresAt = Math.ceil(ports.now() / 1000) + CLAIM_SECONDS;
-    await claims(store, scope).put({ execution: execution.name, run: id, isDuplicate, expiresAt });
-  }
+  if (request.claim)
+    await claims(store, scope).put({ execution: execution.name, run: id, isDuplicate, expiresAt: claimExpiry(ports) });
   if (isDuplicate) {
     const outcome = latestRound(await ledger.read(FactKeys.rounds)).closing?.outcome ?? 'still open';
     throw new SagaError(

@@ -1,0 +1,22 @@
+/** Settings of an AWS SDK client, which by default waits for ever on a connection that has stalled. */
+export interface RequestSettings {
+  readonly maxAttempts: number;
+  readonly requestHandler: {
+    readonly requestTimeout: number;
+    readonly socketTimeout: number;
+    readonly throwOnRequestTimeout: true;
+  };
+}
+
+function bounded(timeoutMs: number, maxAttempts: number): RequestSettings {
+  // The first limit ends with an answer's headers; the second covers its body.
+  return {
+    maxAttempts,
+    requestHandler: { requestTimeout: timeoutMs, socketTimeout: timeoutMs, throwOnRequestTimeout: true },
+  };
+}
+
+export const BOUNDED_REQUESTS = bounded(5000, 3);
+
+/** A guard has seconds in which to record what its action did, so a stalled write is sent again early. */
+export const FUNCTION_LEDGER_REQUESTS = bounded(1500, 6);
