@@ -17,6 +17,7 @@ const LAYERS = [
   'runtime/entry',
   'runtime/operate',
   'runtime/aws',
+  'deploy',
   'view',
   'client',
   'targets',

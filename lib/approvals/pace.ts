@@ -1,4 +1,4 @@
-import { setTimeout as pause } from 'node:timers/promises';
+import { setTimeout } from 'node:timers/promises';
 import { SideList } from '../ledger/side-list';
 import type { Store } from '../ledger/store';
 import type { Ports } from '../runtime/core/ports';
@@ -17,7 +17,10 @@ interface Turn {
 const lastTried = new WeakMap<Store, number>();
 
 /** Waits for a moment at which none of the saga's functions sends. Throws if too many others are waiting for one. */
-export async function awaitTurn({ store, scope }: Pick<Ports, 'store' | 'scope'>): Promise<void> {
+export async function awaitTurn(
+  { store, scope }: Pick<Ports, 'store' | 'scope'>,
+  pause: (ms: number) => Promise<void> = setTimeout,
+): Promise<void> {
   const turns = new SideList<Turn>(store, scope, 'turns', ({ number }) => String(number));
   for (let tries = 0; tries < TRIES; tries++) {
     const number = Math.max(Math.floor(Date.now() / TURN_MS), (lastTried.get(store) ?? 0) + 1);

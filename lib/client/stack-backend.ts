@@ -1,10 +1,10 @@
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { paginateGetExecutionHistory, SFNClient } from '@aws-sdk/client-sfn';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { BOUNDED_REQUESTS } from '../contract/aws-requests';
-import { ADDRESS_OUTPUT, type SagaAddress } from '../contract/deployment';
+import type { SagaAddress } from '../contract/deployment';
 import { SagaError } from '../contract/errors';
 import type { StartEnvelope } from '../contract/events';
+import { describeStack } from '../deploy/stacks';
 import { Partitions } from '../ledger/store';
 import { clientPorts } from '../runtime/aws/ports';
 import type { Ports } from '../runtime/core/ports';
@@ -73,21 +73,17 @@ export class StackBackend implements Backend {
   }
 
   private async describe(): Promise<Map<Ports, SagaAddress>> {
-    const { Stacks } = await new CloudFormationClient({})
-      .send(new DescribeStacksCommand({ StackName: this.stack }))
-      .catch((error: Error) => {
-        throw new SagaError(
-          'Saga.UnknownStack',
-          `Cannot read the stack ${this.stack}: ${error.message || error.name}. Check its name, your region and your credentials.`,
-        );
-      });
-    const outputs = Stacks?.[0]?.Outputs?.filter((output) => output.Description === ADDRESS_OUTPUT) ?? [];
-    if (outputs.length === 0)
+    const { sagas } = await describeStack(this.stack).catch((error: Error) => {
+      throw new SagaError(
+        'Saga.UnknownStack',
+        `Cannot read the stack ${this.stack}: ${error.message || error.name}. Check its name, your region and your credentials.`,
+      );
+    });
+    if (sagas.length === 0)
       throw new SagaError(
         'Saga.UnknownStack',
         `The stack ${this.stack} has no saga in it. Name the stack that holds the Saga construct.`,
       );
-    const addresses: SagaAddress[] = outputs.map((output) => JSON.parse(output.OutputValue ?? ''));
-    return new Map(addresses.map((address) => [clientPorts(address, { sfn: this.sfn }), address]));
+    return new Map(sagas.map((address) => [clientPorts(address, { sfn: this.sfn }), address]));
   }
 }

@@ -8,6 +8,7 @@ import type { SagaFile } from '../spec/tree';
 import type { Definition } from './asl';
 import { budgetOf } from './budget';
 import { lower } from './lower';
+import type { Sharing } from './lower-calls';
 import type { Overrides } from './lower-names';
 import { recoveryMachine, sagaMachine } from './machines';
 import { expandedSteps, resourcesOf, type Size, sizeProblems, tooManySteps } from './size';
@@ -15,6 +16,8 @@ import { expandedSteps, resourcesOf, type Size, sizeProblems, tooManySteps } fro
 export interface CompileOptions extends Overrides {
   /** What the paths of a spec given as an object are relative to. @default the working directory */
   readonly directory?: string;
+  /** @default each action has a function of its own */
+  readonly sharedFunction?: Sharing;
 }
 
 export interface CompiledSaga {

@@ -29,14 +29,33 @@ export function retryPolicy(
 
 export type ToTemplate = (value: CallSpec['with']) => Template | undefined;
 
+/** One function for each handlers module. */
+export interface Sharing {
+  /** The actions that keep a function of their own. */
+  readonly except: readonly string[];
+}
+
 /** Collects the actions of a saga and of those that it includes, as their calls are lowered. */
 export class ActionTable {
   private readonly byName = new Map<string, Action>();
 
   constructor(private readonly root: SagaFile) {}
 
-  get actions(): Action[] {
-    return [...this.byName.values()];
+  /** With `sharing`, the handlers of a module get the longest of their timeouts, since a lease must outlast its function. */
+  actions(sharing?: Sharing): Action[] {
+    const all = [...this.byName.values()];
+    const moduleOf = ({ name, target }: Action): string | undefined =>
+      sharing && target.kind === 'handler' && !sharing.except.includes(name) ? target.module : undefined;
+    return all.map((action) => {
+      if (moduleOf(action) === undefined) return action;
+      const together = all.filter((other) => moduleOf(other) === moduleOf(action));
+      return { ...action, timeoutMs: Math.max(...together.map(({ timeoutMs }) => timeoutMs)), sharesFunction: true };
+    });
+  }
+
+  retire(file: SagaFile, name: string): void {
+    const retired = this.call(file, name, {}, () => undefined);
+    this.byName.set(retired.action, { ...(this.byName.get(retired.action) as Action), retired });
   }
 
   call(file: SagaFile, name: string, spec: CallSpec & { rejects?: string[] }, template: ToTemplate): Call {
@@ -75,8 +94,8 @@ export class ActionTable {
 
   /** An included saga's action keeps its name, unless another action has it. */
   private register(file: SagaFile, name: string, timeoutMs: number): string {
-    const { description, input, blastRadius } = actionSpec(file, name);
-    const own = { description, input, blastRadius, target: this.target(file, name) };
+    const { description, input, blastRadius, iamActions } = actionSpec(file, name);
+    const own = { description, input, blastRadius, iamActions, target: this.target(file, name) };
     const isFree = (candidate: string): boolean => {
       const taken = this.byName.get(candidate);
       return !taken || canonicalJson([taken.target, taken.input]) === canonicalJson([own.target, own.input]);

@@ -1,8 +1,9 @@
 import type { Manifest } from '../contract/manifest/manifest';
-import { longForm, verifications } from '../spec/calls';
+import { longForm, retiredActions, verifications } from '../spec/calls';
 import { durationMs } from '../spec/duration';
 import { filesOf, type SagaFile } from '../spec/tree';
 import { guardrailOf } from './lower-agent';
+import type { Sharing } from './lower-calls';
 import { ActionTable } from './lower-calls';
 import { Names, type Overrides } from './lower-names';
 import { StepLowering } from './lower-steps';
@@ -13,7 +14,7 @@ const DEFAULT_ESCALATION_MS = 7 * 86_400_000;
 export type Draft = Omit<Manifest, 'hash' | 'undoLimit'>;
 
 /** From a checked saga to plain data, with every default applied. */
-export function lower(file: SagaFile, overrides: Overrides = {}): Draft {
+export function lower(file: SagaFile, overrides: Overrides & { readonly sharedFunction?: Sharing } = {}): Draft {
   const { spec } = file;
   const table = new ActionTable(file);
   const names = new Names(file, overrides);
@@ -24,6 +25,7 @@ export function lower(file: SagaFile, overrides: Overrides = {}): Draft {
   const verify = verifications(spec).map(({ call }) =>
     table.call(file, longForm(call).do as string, longForm(call), template),
   );
+  for (const each of filesOf(file)) for (const name of retiredActions(each)) table.retire(each, name);
   const output = template(spec.output);
   const specs = filesOf(file)
     .map((each) => each.spec)
@@ -60,7 +62,7 @@ export function lower(file: SagaFile, overrides: Overrides = {}): Draft {
       alwaysAsk: spec.rollback?.approval === 'always',
       verify,
     },
-    actions: table.actions,
+    actions: table.actions(overrides.sharedFunction),
     steps: lowering.steps,
     root,
     read: [...lowering.read],

@@ -167,7 +167,12 @@ export function sagaMachine(manifest: Manifest): Definition {
 
 /** Runs any round's plan as a loop. It goes by action, because the run may be older than the steps that are deployed. */
 export function recoveryMachine(manifest: Manifest): Definition {
-  const { undos, looks } = casesOf(manifest, manifest.steps, '');
+  const ofSteps = casesOf(manifest, manifest.steps, '');
+  const retired = manifest.actions.flatMap(({ retired: call }) => (call ? [{ call, settleMs: call.timeoutMs }] : []));
+  const [undos, looks] = [
+    [...ofSteps.undos, ...retired],
+    [...ofSteps.looks, ...retired],
+  ];
   const cases = { undos: byAction(undos, 'Undo with'), looks: byAction(looks) };
   const undo: Link = {
     route: 'undo',

@@ -19,13 +19,16 @@ const ARN_BYTES = 110;
 const MAX_RESOURCES = 500;
 /** A function, its role and its policy. */
 const RESOURCES_PER_ACTION = 3;
-const RESOURCES_PER_SAGA = 70;
+const RESOURCES_PER_SAGA = 76;
 
 export function resourcesOf(manifest: Manifest): number {
   const subscriptions = Object.values(manifest.approvers).reduce((sum, people) => sum + 1 + people.length, 0);
   const { to } = manifest.escalation;
   const alarmed = new Set(to === undefined ? Object.values(manifest.approvers).flat() : manifest.approvers[to]).size;
-  const functions = manifest.actions.length + Math.min(1, agentsOf(manifest).length);
+  const homes = manifest.actions.map(({ name, target, sharesFunction }) =>
+    sharesFunction && target.kind === 'handler' ? `module ${target.module}` : name,
+  );
+  const functions = new Set(homes).size + Math.min(1, agentsOf(manifest).length);
   return RESOURCES_PER_SAGA + RESOURCES_PER_ACTION * functions + subscriptions + alarmed;
 }
 

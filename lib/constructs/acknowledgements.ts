@@ -27,6 +27,12 @@ const WILDCARDS: readonly Wildcard[] = [
     resource: ANY,
     reason: "The delivery of a state machine's logs takes no resource.",
   },
+  { action: /^ec2:DescribeSubnets$/, resource: ANY, reason: 'Describing subnets takes no resource.' },
+  {
+    action: /^kms:(GenerateDataKey|ReEncrypt)\*$/,
+    resource: /^[^*]+$/,
+    reason: "These are the forms of one operation, on the saga's own key.",
+  },
   { action: /^dynamodb:ListStreams$/, resource: ANY, reason: 'Listing streams takes no resource.' },
   {
     action: /^states:(DescribeExecution|GetExecutionHistory)$/,

@@ -3,14 +3,13 @@ import { Alarm, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
-import { type Code, FilterCriteria, FilterRule, StartingPosition } from 'aws-cdk-lib/aws-lambda';
+import { FilterCriteria, FilterRule, StartingPosition } from 'aws-cdk-lib/aws-lambda';
 import { DynamoEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
-import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket, ObjectLockRetention } from 'aws-cdk-lib/aws-s3';
-import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { Env } from '../contract/deployment';
 import { sagaFunction } from './functions/saga-function';
+import type { SagaParts } from './saga-parts';
 
 export interface ArchiveOptions {
   /** How long, and how firmly, a copy is locked. @default governance mode, for seven years */
@@ -19,12 +18,8 @@ export interface ArchiveOptions {
   readonly bucket?: IBucket;
 }
 
-interface LedgerArchiveProps extends ArchiveOptions {
-  readonly table: ITable;
-  readonly code: Code;
-  readonly logGroup: ILogGroup;
-  readonly alarmTopic: ITopic;
-}
+/** A saga's address names its archive, so comes after it. */
+type ArchivedSaga = Omit<SagaParts, 'address'>;
 
 const archives = new WeakMap<ITable, LedgerArchive>();
 
@@ -33,31 +28,29 @@ export class LedgerArchive extends Construct {
   readonly bucket: IBucket;
 
   /** A stream bears only two readers, so sagas that share a table share its archive. */
-  static of(scope: Construct, props: LedgerArchiveProps): LedgerArchive {
-    const archive = archives.get(props.table) ?? new LedgerArchive(scope, 'Archive', props);
-    archives.set(props.table, archive);
+  static of(scope: Construct, saga: ArchivedSaga, options: ArchiveOptions): LedgerArchive {
+    const archive = archives.get(saga.table) ?? new LedgerArchive(scope, 'Archive', saga, options);
+    archives.set(saga.table, archive);
     return archive;
   }
 
-  private constructor(
-    scope: Construct,
-    id: string,
-    { table, code, logGroup, alarmTopic, bucket, retention }: LedgerArchiveProps,
-  ) {
+  private constructor(scope: Construct, id: string, saga: ArchivedSaga, { bucket, retention }: ArchiveOptions) {
     super(scope, id);
+    const { table, bundler, logGroup, alarmTopic, functionProps, encryptionKey } = saga;
     this.bucket =
       bucket ??
       new Bucket(this, 'Bucket', {
         versioned: true,
         objectLockDefaultRetention: retention ?? ObjectLockRetention.governance(Duration.days(7 * 365)),
-        encryption: BucketEncryption.S3_MANAGED,
+        ...(encryptionKey ? { encryptionKey, bucketKeyEnabled: true } : { encryption: BucketEncryption.S3_MANAGED }),
         blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
         enforceSSL: true,
         removalPolicy: RemovalPolicy.RETAIN,
       });
-    const environment = { [Env.archive]: this.bucket.bucketName };
+    const environment = { ...functionProps.environment, [Env.archive]: this.bucket.bucketName };
     const archiver = sagaFunction(this, 'Archiver', {
-      code,
+      ...functionProps,
+      code: bundler.entry('archiver'),
       logGroup,
       environment,
       timeoutMs: 60_000,
@@ -68,7 +61,7 @@ export class LedgerArchive extends Construct {
       actions: ['s3:PutObject'],
       resourceArns: [this.bucket.arnForObjects('facts/*')],
     });
-    this.bucket.encryptionKey?.grantEncrypt(archiver);
+    this.bucket.encryptionKey?.grantEncryptDecrypt(archiver);
     const newFacts = {
       eventName: FilterRule.isEqual('INSERT'),
       dynamodb: { Keys: { pk: { S: FilterRule.beginsWith('facts#') } } },

@@ -1,10 +1,12 @@
 import { ArnFormat, Names, Stack } from 'aws-cdk-lib';
 import { Grant } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
-import { DefinitionBody, LogLevel, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { CustomerManagedEncryptionConfiguration, LogLevel, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import type { Definition } from '../compile/asl';
+import { definitionProps } from './deploys/definition-body';
 
 /** A machine's name and ARNs, known before it exists: the functions that it calls must name it too. */
 export interface MachineIdentity {
@@ -27,6 +29,9 @@ export interface MachineProps {
   /** By the placeholder that the definition has for each. */
   readonly functions: ReadonlyMap<string, IFunction>;
   readonly logGroup: ILogGroup;
+  readonly encryptionKey?: IKey;
+  /** Functions that the definition does not call, and executions that began under an earlier one may. */
+  readonly retired?: readonly IFunction[];
 }
 
 /** CDK spreads a large role over several policies, but never splits a statement, which must then fit 6,144 characters. */
@@ -35,17 +40,15 @@ const FUNCTIONS_PER_STATEMENT = 16;
 export function sagaStateMachine(
   scope: Construct,
   id: string,
-  { identity, definition, functions, logGroup }: MachineProps,
+  { identity, definition, functions, logGroup, encryptionKey, retired = [] }: MachineProps,
 ): StateMachine {
-  const called = new Set<IFunction>();
-  const body = JSON.stringify(definition, (key, value) => {
-    const bound = key === 'FunctionName' ? functions.get(value) : undefined;
-    if (bound) called.add(bound);
-    return bound?.functionArn ?? value;
-  });
+  const text = JSON.stringify(definition);
+  const named = [...functions].filter(([name]) => text.includes(`"FunctionName":${JSON.stringify(name)}`));
+  const called = new Set([...named.map(([, bound]) => bound), ...retired]);
   const machine = new StateMachine(scope, id, {
     stateMachineName: identity.name,
-    definitionBody: DefinitionBody.fromString(body),
+    ...definitionProps(scope, definition, functions),
+    encryptionConfiguration: encryptionKey && new CustomerManagedEncryptionConfiguration(encryptionKey),
     tracingEnabled: true,
     // Execution data would put users' inputs, unmasked, in the logs.
     logs: { destination: logGroup, level: LogLevel.ALL, includeExecutionData: false },

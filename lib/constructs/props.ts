@@ -1,5 +1,6 @@
 import type { RemovalPolicy } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
@@ -7,6 +8,7 @@ import type { Json } from '../contract/data/json';
 import type { ApprovalProps } from './approvals/approvals';
 import type { ArchiveOptions } from './archive';
 import type { BundleOptions } from './functions/bundle';
+import type { FunctionProps } from './functions/handler-props';
 import type { HandlerProps } from './functions/saga-function';
 import type { MonitoringProps } from './monitoring/monitoring';
 
@@ -17,6 +19,14 @@ export interface SagaProps extends ApprovalProps, MonitoringProps {
   readonly vars?: Readonly<Record<string, Json>>;
   /** Settings for all the actions' functions, and under an action's name for that one. @default 512 MB on arm64 */
   readonly handlerProps?: HandlerProps | Readonly<Record<string, HandlerProps | HandlerProps[keyof HandlerProps]>>;
+  /** Settings for every function of the saga, its own included. `handlerProps` goes over them. @default none */
+  readonly functionProps?: FunctionProps;
+  /** One function and one role for each handlers module. An action with its own `handlerProps` keeps its own. @default false */
+  readonly sharedFunction?: boolean;
+  /** Encrypts the table, the topics, the logs, the machines, the archive and each function's environment. @default AWS's keys */
+  readonly encryptionKey?: IKey;
+  /** What happens to a deploy that endangers open runs, and to a deletion under them. @default 'fail' */
+  readonly deployGuard?: 'fail' | 'warn' | false;
   /** The functions that `lambda` targets name. @default none */
   readonly functions?: Readonly<Record<string, IFunction>>;
   /** The queues that `queue` targets name. @default none */

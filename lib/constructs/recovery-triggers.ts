@@ -23,7 +23,10 @@ export function addRecoveryTriggers(
   main: MachineIdentity,
   recovery: MachineIdentity,
   sweeper: IFunction,
+  isEncrypted: boolean,
 ): void {
+  // Under a key of the user's, a status event does not tell the error.
+  const failed = isEncrypted ? { status: ['FAILED'] } : { status: ['FAILED'], error: Match.anythingBut(...ORDERLY) };
   const resourceArns = [main.executionsArn, recovery.executionsArn];
   Grant.addToPrincipal({ grantee: sweeper, actions: ['states:DescribeExecution'], resourceArns });
   Grant.addToPrincipal({ grantee: sweeper, actions: ['states:ListExecutions'], resourceArns: [main.arn] });
@@ -36,7 +39,7 @@ export function addRecoveryTriggers(
       detailType: ['Step Functions Execution Status Change'],
       detail: {
         stateMachineArn: [main.arn],
-        $or: [{ status: ['ABORTED', 'TIMED_OUT'] }, { status: ['FAILED'], error: Match.anythingBut(...ORDERLY) }],
+        $or: [{ status: ['ABORTED', 'TIMED_OUT'] }, failed],
       },
     },
     targets: [new LambdaFunction(sweeper)],

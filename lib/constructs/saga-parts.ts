@@ -1,15 +1,17 @@
-import type { RemovalPolicy } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import { Grant } from 'aws-cdk-lib/aws-iam';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
-import type { ILogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { Env } from '../contract/deployment';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Bundler } from './functions/bundle';
+import type { FunctionProps } from './functions/handler-props';
 import { sagaFunction } from './functions/saga-function';
 import { grantLedger } from './ledger-table';
+import type { LogSettings } from './logs';
 
 /** What a saga hands to the constructs that it is made of. */
 export interface SagaParts {
@@ -19,7 +21,10 @@ export interface SagaParts {
   readonly table: ITable;
   readonly logGroup: ILogGroup;
   /** For any log group of their own. */
-  readonly logs: { readonly retention: RetentionDays; readonly removalPolicy: RemovalPolicy };
+  readonly logs: LogSettings;
+  /** For any function of their own. */
+  readonly functionProps: FunctionProps;
+  readonly encryptionKey?: IKey;
   readonly alarmTopic: ITopic;
   readonly bundler: Bundler;
   readonly machineArns: readonly string[];
@@ -28,20 +33,38 @@ export interface SagaParts {
 /** An HTTP API gives up after 30 seconds. */
 const DECIDING_TIMEOUT_MS = 25_000;
 
-/** A function that may record a decision and wake the machine that waits for it. It can start nothing. */
-export function decidingFunction(scope: Construct, id: string, entry: string, saga: SagaParts): lambda.Function {
-  const created = sagaFunction(scope, id, {
-    code: saga.bundler.entry(entry),
-    timeoutMs: DECIDING_TIMEOUT_MS,
-    environment: { [Env.address]: saga.address },
+/** A function that runs this package's own code on the saga's runs. */
+export function ownFunction(
+  scope: Construct,
+  id: string,
+  code: lambda.Code,
+  timeoutMs: number,
+  saga: SagaParts,
+): lambda.Function {
+  return sagaFunction(scope, id, {
+    ...saga.functionProps,
+    code,
+    timeoutMs,
+    environment: { ...saga.functionProps.environment, [Env.address]: saga.address },
     logGroup: saga.logGroup,
     description: `${id} of the saga ${saga.manifest.saga}`,
   });
-  grantLedger(saga.table, saga.ledgerScope, created, 'operate');
+}
+
+/** Allows recording a decision, and waking the machine that waits for it. */
+export function grantDeciding(saga: SagaParts, grantee: IGrantable): Grant {
+  saga.encryptionKey?.grantDecrypt(grantee);
   Grant.addToPrincipal({
-    grantee: created,
+    grantee,
     actions: ['states:SendTaskSuccess', 'states:SendTaskFailure'],
     resourceArns: [...saga.machineArns],
   });
+  return grantLedger(saga.table, saga.ledgerScope, grantee, 'operate');
+}
+
+/** A function that may decide gates. It can start nothing. */
+export function decidingFunction(scope: Construct, id: string, entry: string, saga: SagaParts): lambda.Function {
+  const created = ownFunction(scope, id, saga.bundler.entry(entry), DECIDING_TIMEOUT_MS, saga);
+  grantDeciding(saga, created);
   return created;
 }

@@ -1,37 +1,40 @@
-import { Annotations, CfnOutput, RemovalPolicy, Stack, Token } from 'aws-cdk-lib';
+import { CfnOutput, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
-import { Construct } from 'constructs';
-import { type CompiledSaga, compileSaga } from '../compile/compile';
+import type { Construct } from 'constructs';
 import { AGENT_FUNCTION, agentFunctionTimeoutMs } from '../contract/agent';
 import { ADDRESS_OUTPUT, Env, type SagaAddress } from '../contract/deployment';
 import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, PLANNER_TIMEOUT_MS } from '../contract/limits';
 import { agentsOf } from '../contract/manifest/lookup';
-import type { Action, Manifest } from '../contract/manifest/manifest';
-import { overridableVars } from '../contract/manifest/vars';
-import { formatDiagnostic, suggest } from '../spec/diagnostic';
+import type { Manifest } from '../contract/manifest/manifest';
+import { suggest } from '../spec/diagnostic';
 import { acknowledgeFindings } from './acknowledgements';
 import { Approvals } from './approvals/approvals';
 import { alarmsTopic } from './approvals/notices-topic';
 import { LedgerArchive } from './archive';
+import { compileProps } from './compile-props';
+import { DeployGuard } from './deploys/deploy-guard';
+import { letCloudWatchUse } from './encryption';
+import { actionFunctions, giveAddress } from './functions/action-functions';
 import { grantModel } from './functions/bedrock-grant';
 import { Bundler } from './functions/bundle';
-import { handlerPropsResolver } from './functions/handler-props';
-import { type HandlerProps, sagaFunction } from './functions/saga-function';
-import { actionFunctionTimeoutMs, Targets } from './functions/targets';
-import { grantLedger, LedgerTable } from './ledger-table';
+import { checkFunctionProps } from './functions/handler-props';
+import { shareSecurityGroups } from './functions/network';
+import { Targets } from './functions/targets';
+import { grantAttempts, grantLedger, LedgerTable } from './ledger-table';
+import { vendedLogName } from './logs';
 import { type MachineIdentity, machineIdentity, sagaStateMachine } from './machine';
 import { FactWatch } from './monitoring/fact-watch';
 import { SagaMetrics } from './monitoring/metrics';
 import { Monitoring } from './monitoring/monitoring';
 import type { SagaProps } from './props';
 import { addRecoveryTriggers } from './recovery-triggers';
-import type { SagaParts } from './saga-parts';
+import { grantDeciding, ownFunction, type SagaParts } from './saga-parts';
 
 const SWEEPER_TIMEOUT_MS = 5 * 60_000;
 
@@ -48,7 +51,9 @@ export class Saga extends SagaMetrics {
   readonly approvals: Approvals;
   /** The alarms and the dashboard. */
   readonly monitoring: Monitoring;
+  /** Of the functions. */
   readonly logGroup: ILogGroup;
+  readonly machineLogGroup: ILogGroup;
   /** What a `SagaClient` needs to find this saga. */
   readonly address: string;
   /** The stack and the saga, by which its partitions and its metrics are named. */
@@ -56,82 +61,64 @@ export class Saga extends SagaMetrics {
   readonly archive?: LedgerArchive;
   private readonly main: MachineIdentity;
   private readonly recovery: MachineIdentity;
-  private readonly bundler: Bundler;
+  private readonly parts: SagaParts;
   private readonly targets: Targets;
   private readonly functions = new Map<string, lambda.Function>();
 
   constructor(scope: Construct, id: string, props: SagaProps) {
     super(scope, id);
-    const stack = Stack.of(this);
-    const compiled = this.compile(props);
+    const compiled = compileProps(this, props);
     const { manifest } = compiled;
     const { removalPolicy = RemovalPolicy.RETAIN, logRetention: retention = RetentionDays.THREE_MONTHS } = props;
+    const { encryptionKey, functionProps = {} } = props;
+    const logs = { retention, removalPolicy, encryptionKey };
+    this.refuseTwin(manifest);
+    checkFunctionProps(functionProps);
+    shareSecurityGroups(this);
+    if (encryptionKey) letCloudWatchUse(encryptionKey, this);
     this.manifest = manifest;
-    this.ledgerScope = `${stack.stackName}/${manifest.saga}`;
-    this.table = props.table ?? new LedgerTable(this, 'Ledger', { removalPolicy });
-    this.alarmTopic = props.alarmTopic ?? alarmsTopic(this, manifest);
-    this.logGroup = new LogGroup(this, 'Logs', { retention, removalPolicy });
+    this.ledgerScope = `${Stack.of(this).stackName}/${manifest.saga}`;
+    this.table = props.table ?? new LedgerTable(this, 'Ledger', { removalPolicy, encryptionKey });
+    this.alarmTopic = props.alarmTopic ?? alarmsTopic(this, manifest, encryptionKey);
+    this.logGroup = new LogGroup(this, 'Logs', logs);
+    const logGroupName = vendedLogName('states', this.logGroup.logGroupName);
+    this.machineLogGroup = new LogGroup(this, 'MachineLogs', { ...logs, logGroupName });
     this.main = machineIdentity(this);
     this.recovery = machineIdentity(this, '-recovery');
-    this.bundler = new Bundler(manifest, compiled.directory, props.bundling);
-    this.targets = new Targets(this, manifest, props, [this.main.arn, this.recovery.arn]);
-    if (props.archive) {
-      const shared = {
-        table: this.table,
-        code: this.bundler.entry('archiver'),
-        logGroup: this.logGroup,
-        alarmTopic: this.alarmTopic,
-      };
-      this.archive = LedgerArchive.of(this, { ...shared, ...(props.archive === true ? {} : props.archive) });
-    }
+    const machineArns = [this.main.arn, this.recovery.arn];
+    this.targets = new Targets(this, manifest, props, machineArns);
+    const unaddressed: Omit<SagaParts, 'address'> = {
+      manifest,
+      ledgerScope: this.ledgerScope,
+      table: this.table,
+      logGroup: this.logGroup,
+      logs,
+      functionProps: { environmentEncryption: encryptionKey, ...functionProps },
+      encryptionKey,
+      alarmTopic: this.alarmTopic,
+      bundler: new Bundler(manifest, compiled.directory, props.bundling),
+      machineArns,
+    };
+    if (props.archive) this.archive = LedgerArchive.of(this, unaddressed, props.archive === true ? {} : props.archive);
     const address: SagaAddress = {
-      archive: this.archive?.bucket.bucketName,
       scope: this.ledgerScope,
       table: this.table.tableName,
       stateMachine: this.main.arn,
       recoveryMachine: this.recovery.arn,
+    };
+    this.address = JSON.stringify({
+      archive: this.archive?.bucket.bucketName,
+      ...address,
       ...(props.allowFaults === true && { allowsFaults: true }),
-    };
-    this.address = JSON.stringify(address);
-    const parts: SagaParts = {
-      manifest,
-      ledgerScope: this.ledgerScope,
-      address: this.address,
-      table: this.table,
-      logGroup: this.logGroup,
-      logs: { retention, removalPolicy },
-      alarmTopic: this.alarmTopic,
-      bundler: this.bundler,
-      machineArns: [this.main.arn, this.recovery.arn],
-    };
+    } satisfies SagaAddress);
+    const parts = { ...unaddressed, address: this.address };
+    this.parts = parts;
     this.approvals = new Approvals(this, 'Approvals', parts, props);
     this.topic = this.approvals.topic;
+    this.addFunctions(props);
 
-    const control = this.ownFunction('Control', this.bundler.entry('control'), CONTROL_TIMEOUT_MS);
-    const vars = this.targets.runVars();
-    if (Object.keys(vars).length > 0) control.addEnvironment(Env.vars, stack.toJsonString(vars));
-    const planner = this.ownFunction('Planner', this.bundler.entry('planner', { prompts: true }), PLANNER_TIMEOUT_MS);
-    if (manifest.planner) grantModel(planner, manifest.planner.model, manifest.planner.guardrail);
-    if (agentsOf(manifest).length > 0) {
-      const agent = this.ownFunction(
-        'Agent',
-        this.bundler.entry('agent', { prompts: true }),
-        agentFunctionTimeoutMs(manifest),
-      );
-      for (const { model, guardrail } of agentsOf(manifest)) grantModel(agent, model, guardrail);
-      this.functions.set(AGENT_FUNCTION, agent);
-    }
-    this.functions.set(Functions.control, control).set(Functions.planner, planner);
-    const actions = new Construct(this, 'Actions');
-    const propsFor = handlerPropsResolver(manifest, props.handlerProps);
-    for (const action of manifest.actions) {
-      this.functions.set(
-        Functions.actionPrefix + action.name,
-        this.actionFunction(actions, action, propsFor(action.name)),
-      );
-    }
-
-    const shared = { functions: this.functions, logGroup: this.logGroup };
+    const retired = manifest.actions.flatMap(({ name, retired }) => (retired ? this.handler(name) : []));
+    const shared = { functions: this.functions, logGroup: this.machineLogGroup, encryptionKey, retired };
     this.stateMachine = sagaStateMachine(this, 'Machine', {
       ...shared,
       identity: this.main,
@@ -142,10 +129,13 @@ export class Saga extends SagaMetrics {
       identity: this.recovery,
       definition: compiled.recovery,
     });
-    const sweeper = this.ownFunction('Sweeper', this.bundler.entry('sweeper'), SWEEPER_TIMEOUT_MS);
-    addRecoveryTriggers(this, this.main, this.recovery, sweeper);
+    const sweeper = this.protocolFunction('Sweeper', parts.bundler.entry('sweeper'), SWEEPER_TIMEOUT_MS);
+    addRecoveryTriggers(this, this.main, this.recovery, sweeper, encryptionKey !== undefined);
     this.approvals.letWatch(sweeper);
     this.monitoring = new Monitoring(this, 'Monitoring', parts, { sweeper, approvals: this.approvals }, props);
+    // By then the guard's first data point has arrived.
+    this.monitoring.alarms.SweeperSilent?.node.addDependency(this.stateMachine);
+    this.guardDeploys(address, props);
     new CfnOutput(this, 'Address', { value: this.address, description: ADDRESS_OUTPUT });
     acknowledgeFindings(this, FactWatch.of(parts));
   }
@@ -172,6 +162,7 @@ export class Saga extends SagaMetrics {
   grantRead(grantee: IGrantable): Grant {
     this.giveAddress(grantee);
     this.archive?.grantRead(grantee);
+    this.parts.encryptionKey?.grantDecrypt(grantee);
     const resourceArns = [this.main.executionsArn, this.recovery.executionsArn];
     Grant.addToPrincipal({
       grantee,
@@ -197,81 +188,65 @@ export class Saga extends SagaMetrics {
   grantWork(grantee: IGrantable): Grant {
     this.giveAddress(grantee);
     this.targets.grantWake(grantee);
-    return grantLedger(this.table, this.ledgerScope, grantee, 'append');
+    this.parts.encryptionKey?.grantDecrypt(grantee);
+    return grantAttempts(this.table, this.ledgerScope, grantee, true);
   }
 
   private grantProtocol(grantee: IGrantable): Grant {
-    const machines = [this.main.arn, this.recovery.arn];
-    Grant.addToPrincipal({
-      grantee,
-      actions: ['states:SendTaskSuccess', 'states:SendTaskFailure'],
-      resourceArns: machines,
-    });
     Grant.addToPrincipal({ grantee, actions: ['states:StartExecution'], resourceArns: [this.recovery.arn] });
-    return grantLedger(this.table, this.ledgerScope, grantee, 'operate');
+    return grantDeciding(this.parts, grantee);
   }
 
   private giveAddress(grantee: IGrantable): void {
-    if (!(grantee instanceof lambda.Function) || grantee.node.tryFindChild(Env.address)) return;
-    // The child only marks the function, so that a second saga's grant does not repoint it.
-    new Construct(grantee, Env.address);
-    grantee.addEnvironment(Env.address, this.address);
+    if (grantee instanceof lambda.Function) giveAddress(grantee, this.address);
   }
 
-  private compile({ spec, approvers, vars = {} }: SagaProps): CompiledSaga {
-    const compiled = compileSaga(spec, { approvers, varNames: Object.keys(vars) });
-    const { manifest } = compiled;
-    for (const warning of compiled.warnings)
-      Annotations.of(this).addWarningV2(`cdk-saga:${warning.rule}`, formatDiagnostic(warning));
-    if (Token.isUnresolved(JSON.stringify(manifest))) {
-      throw new Error(
-        `The saga ${manifest.saga} has a CDK token in its spec or its approvers, which are fixed at synth. Pass the value in "vars".`,
-      );
-    }
-    const known = Object.keys(overridableVars(manifest));
-    const unknown = Object.keys(vars).find((name) => !known.includes(name));
-    if (unknown)
-      throw new Error(
-        `The saga ${manifest.saga} has no var "${unknown}". ${suggest(unknown, known, 'Declare it under "vars".')}`,
-      );
+  private refuseTwin({ saga }: Manifest): void {
     const twin = Stack.of(this)
       .node.findAll()
-      .find((other) => other instanceof Saga && other.manifest?.saga === manifest.saga);
+      .find((other) => other instanceof Saga && other.manifest?.saga === saga);
     if (twin)
       throw new Error(
-        `${twin.node.path} already deploys a saga named ${manifest.saga} in this stack. Rename one, or use another stack.`,
+        `${twin.node.path} already deploys a saga named ${saga} in this stack. Rename one, or use another stack.`,
       );
-    return compiled;
   }
 
-  /** A function that runs the protocol itself. */
-  private ownFunction(id: string, code: lambda.Code, timeoutMs: number): lambda.Function {
-    const environment = { [Env.address]: this.address };
-    const created = sagaFunction(this, id, {
-      code,
-      timeoutMs,
-      environment,
-      logGroup: this.logGroup,
-      description: `${id} of the saga ${this.manifest.saga}`,
-    });
+  /** Those that the machines call. */
+  private addFunctions({ handlerProps }: SagaProps): void {
+    const { manifest, bundler } = this.parts;
+    const control = this.protocolFunction('Control', bundler.entry('control'), CONTROL_TIMEOUT_MS);
+    const vars = this.targets.runVars();
+    if (Object.keys(vars).length > 0) control.addEnvironment(Env.vars, Stack.of(this).toJsonString(vars));
+    const planner = this.protocolFunction('Planner', bundler.entry('planner', { prompts: true }), PLANNER_TIMEOUT_MS);
+    if (manifest.planner) grantModel(planner, manifest.planner.model, manifest.planner.guardrail);
+    if (agentsOf(manifest).length > 0) {
+      const code = bundler.entry('agent', { prompts: true });
+      const agent = this.protocolFunction('Agent', code, agentFunctionTimeoutMs(manifest));
+      for (const { model, guardrail } of agentsOf(manifest)) grantModel(agent, model, guardrail);
+      this.functions.set(AGENT_FUNCTION, agent);
+    }
+    this.functions.set(Functions.control, control).set(Functions.planner, planner);
+    for (const [name, created] of actionFunctions(this, this.parts, this.targets, handlerProps))
+      this.functions.set(Functions.actionPrefix + name, created);
+  }
+
+  private protocolFunction(id: string, code: lambda.Code, timeoutMs: number): lambda.Function {
+    const created = ownFunction(this, id, code, timeoutMs, this.parts);
     this.grantProtocol(created);
     this.approvals.letNotify(created);
-
     return created;
   }
 
-  private actionFunction(scope: Construct, action: Action, props: HandlerProps): lambda.Function {
-    const { name, target } = action;
-    const created = sagaFunction(scope, name, {
-      description: `The action ${name} of the saga ${this.manifest.saga}`,
-      ...props,
-      logGroup: props.logGroup ?? this.logGroup,
-      code: target.kind === 'handler' ? this.bundler.handlers(target.module) : this.bundler.entry('target'),
-      timeoutMs: actionFunctionTimeoutMs(action),
-    });
-    this.targets.grant(action, created);
-    this.giveAddress(created);
-    grantLedger(this.table, this.ledgerScope, created, 'append');
-    return created;
+  private guardDeploys(address: SagaAddress, { deployGuard = 'fail' }: SagaProps): void {
+    if (deployGuard === false) return;
+    if (deployGuard !== 'fail' && deployGuard !== 'warn')
+      throw new Error(`deployGuard is ${JSON.stringify(deployGuard)}. Use 'fail', 'warn' or false.`);
+    const guard = new DeployGuard(this, 'DeployGuard', this.parts, JSON.stringify(address), deployGuard);
+    // The table's stream has readers that serve other sagas too, and the guard itself needs the table.
+    const parts = this.node.children.filter((child) => ![guard, this.table, this.archive].includes(child as never));
+    guard.guard(
+      parts,
+      [this.archive, this.approvals.endpoint].flatMap((each) => each ?? []),
+    );
   }
 }

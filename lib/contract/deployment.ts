@@ -11,6 +11,16 @@ export interface SagaAddress {
   readonly allowsFaults?: true;
 }
 
+/** What the template tells the deploy guard. */
+export interface DeployGuardProperties {
+  readonly guards: 'updates' | 'deletion';
+  readonly mode: 'fail' | 'warn';
+  /** A `SagaAddress`, as JSON. */
+  readonly address: string;
+  /** Its hash. */
+  readonly manifest: string;
+}
+
 /** The description by which `--stack` knows a saga's output among a stack's. */
 export const ADDRESS_OUTPUT = 'cdk-saga address';
 

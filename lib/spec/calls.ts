@@ -74,6 +74,10 @@ export function actionUses(file: SagaFile): ActionUse[] {
   return [...byOwners, ...verifications(file.spec).flatMap(({ call, path }) => usesIn(call, path, 'verify'))];
 }
 
+export function retiredActions({ spec }: SagaFile): string[] {
+  return Object.entries(spec.actions ?? {}).flatMap(([name, action]) => (action?.retired ? name : []));
+}
+
 export function actionSpec(file: SagaFile, name: string): ActionSpec {
   return own(file.spec.actions, name) ?? {};
 }

@@ -69,6 +69,11 @@ const action = z.strictObject({
     .array(text)
     .optional()
     .describe('The ARNs that an `aws` action is allowed to act on. They may read $vars.'),
+  iamActions: z
+    .array(z.string().regex(/^[a-z0-9-]+:[A-Za-z0-9]+$/, 'Write a service prefix and an action, such as s3:PutObject.'))
+    .min(1)
+    .optional()
+    .describe("The IAM actions that an `aws` action is allowed on its `resources`. Default: its operation's."),
   http: z
     .strictObject({
       method: z
@@ -89,6 +94,10 @@ const action = z.strictObject({
   input: record.optional().describe("JSON Schema of the action's input. Needed where a model fills the payload."),
   output: record.optional().describe("JSON Schema of the action's output, for generated types and simulated outputs."),
   blastRadius: text.optional().describe('What one wrong call could leave behind.'),
+  retired: z
+    .boolean()
+    .optional()
+    .describe('No step uses it any more, and it stays deployed for the runs that still may.'),
   rejects: rejects.optional(),
   timeout: timeout.optional(),
   retry: retry.optional(),

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { byteSize, isObject, type Json } from '../contract/data/json';
+import { isTokenName } from '../contract/data/keys';
 import { MAX_VALUE_BYTES } from '../contract/limits';
 import type { Target } from '../contract/manifest/manifest';
 import { InvalidRequest, sdkService } from '../contract/targets';
@@ -9,7 +10,7 @@ import { sdkNumber } from '../runtime/core/outside-json';
 import type { CallRequest } from '../runtime/core/ports';
 import { bytesAsJson, readBounded } from './bytes';
 import { throwIfFunctionFailed } from './lambda';
-import type { Sdk, SdkCommand } from './sdk';
+import type { Sdk, SdkCall, SdkCommand } from './sdk';
 
 /** JSON has no bytes and no dates, so `{ $base64 }` and `{ $date }` stand for them. */
 function toParameter(value: Json): unknown {
@@ -46,16 +47,17 @@ async function toOutput(value: unknown): Promise<unknown> {
 }
 
 const IDEMPOTENCY_TOKEN_TRAIT = 4;
+const UNREADABLE = Symbol('unreadable schema');
 
 /**
  * The parameter that the SDK would fill with a random token, which would make each retry a new request.
  * An operation's schema is [kind, namespace, name, traits, input], and its input's ends in [names, members].
  */
-function tokenParameter({ schema }: SdkCommand): string | undefined {
+function tokenParameter({ schema }: SdkCommand): string | undefined | typeof UNREADABLE {
   const lazy: unknown = Array.isArray(schema) ? schema[4] : undefined;
   const input: unknown = typeof lazy === 'function' ? lazy() : lazy;
   const [names, members] = Array.isArray(input) ? input.slice(4) : [];
-  if (!Array.isArray(names) || !Array.isArray(members)) return undefined;
+  if (!Array.isArray(names) || !Array.isArray(members)) return input === 'unit' ? undefined : UNREADABLE;
   return names.find((_, index) => {
     const traits = Array.isArray(members[index]) ? members[index][1] : undefined;
     return typeof traits === 'number' ? traits & IDEMPOTENCY_TOKEN_TRAIT : traits?.idempotencyToken;
@@ -68,6 +70,15 @@ function tokenFor(key: string): string {
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 }
 
+/** A first request may carry any token. A second one with another would act again. */
+function doWithoutToken({ service, operation }: SdkCall, parameters: object, { context }: CallRequest): void {
+  if (Object.keys(parameters).some(isTokenName)) return;
+  const problem = `This version of the AWS SDK does not show whether ${service}:${operation} takes an idempotency token, so a retry could act twice.`;
+  const fix = 'Pass the token in "with", from $key, or give the function a layer with a current SDK.';
+  if (context.attempt > 1) throw new InvalidRequest(`${problem} It was not sent again. ${fix}`);
+  process.emitWarning(`${problem} ${fix}`);
+}
+
 /** The call's input is the operation's parameters, and an error has the name that AWS gives it. */
 export function callAws(sdk: Sdk, target: Extract<Target, { kind: 'aws' }>, request: CallRequest): Promise<unknown> {
   return withTimeout(request, async (signal) => {
@@ -75,8 +86,9 @@ export function callAws(sdk: Sdk, target: Extract<Target, { kind: 'aws' }>, requ
     if (!isObject(input)) throw new InvalidRequest('An AWS call takes an object of parameters. Give it in "with".');
     const parameters = toParameter(input) as Record<string, unknown>;
     const call = { service: target.service, operation: target.operation, parameters };
-    const token = tokenParameter(sdk.command(call));
-    if (token && request.ref.phase !== 'find') parameters[token] ??= tokenFor(request.context.key);
+    const token = request.ref.phase === 'find' ? undefined : tokenParameter(sdk.command(call));
+    if (token === UNREADABLE) doWithoutToken(call, parameters, request);
+    else if (token) parameters[token] ??= tokenFor(request.context.key);
     const { $metadata: _, ...output } = await sdk.send(call, signal);
     if (sdkService(target.service) === 'lambda') throwIfFunctionFailed(output);
     return toOutput(output);

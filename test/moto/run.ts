@@ -8,6 +8,7 @@ import { playScenario, type Scenario } from './scenario';
 import { auditScenarios } from './scenarios/audit';
 import { blockScenarios } from './scenarios/blocks';
 import { clientScenarios } from './scenarios/client';
+import { deployScenarios } from './scenarios/deploys';
 import { exampleScenarios } from './scenarios/examples';
 import { findScenarios } from './scenarios/find';
 import { gateScenarios, verifySender } from './scenarios/gates';
@@ -42,7 +43,11 @@ const APPS: Record<string, { app: string; groups: Group[] }> = {
           clientScenarios,
         ].flat(),
       },
-      { caller: 'Person', atOnce: 1, scenarios: [...recoveryScenarios, ...targetScenarios, ...auditScenarios] },
+      {
+        caller: 'Person',
+        atOnce: 1,
+        scenarios: [recoveryScenarios, deployScenarios, targetScenarios, auditScenarios].flat(),
+      },
     ],
   },
   examples: { app: 'bin/app.ts', groups: [{ caller: ADMIN, atOnce: 3, scenarios: exampleScenarios }] },

@@ -73,6 +73,23 @@ describe('SagaClient', () => {
     expect([(await client.wait(id)).outcome, trial.effects]).toEqual(['committed', ['a', 'b', 'c']]);
   });
 
+  it('does not describe an execution to learn of its run or its refusal', async () => {
+    const { client, api } = deployed(THREE);
+    await client.start({ id: 'r1' });
+    await expect(client.start({ id: 'r1', other: 1 })).rejects.toThrow('exists with another input');
+    expect(api.commandCalls(sfn.DescribeExecutionCommand)).toEqual([]);
+  });
+
+  it("returns the run that started although the SDK's retry met its own execution", async () => {
+    const { client, trial, api } = deployed(THREE);
+    api.on(sfn.StartExecutionCommand).callsFake(async ({ name, input }) => {
+      trial.deployment.start(JSON.parse(input), name);
+      await trial.clock.run();
+      throw Object.assign(new Error('It exists.'), { name: 'ExecutionAlreadyExists' });
+    });
+    expect(await client.start({ id: 'r1' })).toEqual({ run: 'r1', duplicate: false });
+  });
+
   it('cancels through the task token, and records who and why', async () => {
     const { client, trial, api } = deployed(GATED);
     await client.start({ id: 'r1' });

@@ -22,6 +22,7 @@ export const invalidTarget: Rule = {
         };
       for (const [key, target] of [
         ['resources', 'aws'],
+        ['iamActions', 'aws'],
         ['heartbeat', 'queue'],
       ] as const) {
         const isStray = action[key] !== undefined && action[target] === undefined && !file.isDamaged(['actions', name]);

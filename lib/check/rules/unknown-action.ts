@@ -1,5 +1,5 @@
 import { own } from '../../contract/data/json';
-import { actionSpec, actionUses, handlerOf, TARGET_KEYS } from '../../spec/calls';
+import { actionSpec, actionUses, handlerOf, retiredActions, TARGET_KEYS } from '../../spec/calls';
 import { suggest } from '../../spec/diagnostic';
 import { inspectModule } from '../../spec/modules';
 import type { Rule } from '../rule';
@@ -9,7 +9,10 @@ export const unknownAction: Rule = {
   severity: 'error',
   *find(file) {
     const { handlers, actions } = file.spec;
-    for (const { name, path } of actionUses(file)) {
+    for (const { name, path } of [
+      ...actionUses(file),
+      ...retiredActions(file).map((name) => ({ name, path: ['actions', name] })),
+    ]) {
       const action = actionSpec(file, name);
       if (TARGET_KEYS.some((key) => action[key] !== undefined) || file.isDamaged(['actions', name])) continue;
       const exports = handlers === undefined ? [] : inspectModule(file, handlers).exports;

@@ -10,9 +10,11 @@ import {
   LogGroupLogDestination,
 } from 'aws-cdk-lib/aws-apigatewayv2';
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
+import { vendedLogName } from '../logs';
 
 export interface ApprovalEndpointProps {
   /** Requests a second, for all sagas together. @default 10 */
@@ -25,6 +27,8 @@ export interface ApprovalEndpointProps {
   readonly retention?: RetentionDays;
   /** Of the access log. @default RemovalPolicy.RETAIN */
   readonly removalPolicy?: RemovalPolicy;
+  /** Of the access log. Its policy must let CloudWatch Logs use it. @default AWS's key */
+  readonly encryptionKey?: IKey;
 }
 
 const STACK_ENDPOINT = 'SagaApprovalEndpoint';
@@ -59,13 +63,19 @@ export class ApprovalEndpoint extends Construct {
     const { rateLimit = 10, burstLimit = 20, domainMapping } = props;
     const { retention = RetentionDays.THREE_MONTHS, removalPolicy = RemovalPolicy.RETAIN } = props;
     this.api = new HttpApi(this, 'Api', { description: 'Approval links of sagas', createDefaultStage: false });
+    const accessLog = new LogGroup(this, 'AccessLog', {
+      logGroupName: vendedLogName('apigateway', this.api.apiId),
+      retention,
+      removalPolicy,
+      encryptionKey: props.encryptionKey,
+    });
     this.stage = this.api.addStage('Stage', {
       stageName: '$default',
       autoDeploy: true,
       throttle: { rateLimit, burstLimit },
       domainMapping,
       accessLogSettings: {
-        destination: new LogGroupLogDestination(new LogGroup(this, 'AccessLog', { retention, removalPolicy })),
+        destination: new LogGroupLogDestination(accessLog),
         format: AccessLogFormat.custom(ACCESS_LOG),
       },
     });

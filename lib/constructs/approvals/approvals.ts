@@ -75,7 +75,7 @@ export class Approvals extends Construct {
     if (fatal.length > 0) throw new Error(fatal.map(({ message }) => message).join('\n'));
     for (const { message } of problems) Annotations.of(this).addWarningV2('cdk-saga:quorum', message);
 
-    this.topic = noticesTopic(this, sender === undefined ? saga.manifest.approvers : {});
+    this.topic = noticesTopic(this, sender === undefined ? saga.manifest.approvers : {}, saga.encryptionKey);
     this.hasSubscribers = sender === undefined && Object.values(saga.manifest.approvers).flat().length > 0;
     if (sender !== undefined) this.mailEvents = new MailEvents(this, 'MailEvents');
     if (!approvalLinks || !sendsLinks(saga.manifest)) return;

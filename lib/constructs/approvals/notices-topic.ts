@@ -1,5 +1,6 @@
 import { ArnFormat, Stack } from 'aws-cdk-lib';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { SubscriptionFilter, Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Construct } from 'constructs';
@@ -7,8 +8,8 @@ import { EVERYONE } from '../../contract/deployment';
 import type { Manifest } from '../../contract/manifest/manifest';
 
 /** One topic for a saga's notices. Each person is subscribed once, to those of their groups. */
-export function noticesTopic(scope: Construct, approvers: Manifest['approvers']): Topic {
-  const topic = new Topic(scope, 'Notices', { enforceSSL: true });
+export function noticesTopic(scope: Construct, approvers: Manifest['approvers'], masterKey?: IKey): Topic {
+  const topic = new Topic(scope, 'Notices', { enforceSSL: true, masterKey });
   for (const address of new Set(Object.values(approvers).flat())) {
     const groups = Object.keys(approvers).filter((group) => approvers[group]?.includes(address));
     const filterPolicy = { group: SubscriptionFilter.stringFilter({ allowlist: [...groups, EVERYONE] }) };
@@ -18,8 +19,8 @@ export function noticesTopic(scope: Construct, approvers: Manifest['approvers'])
 }
 
 /** Apart from the notices: an alarm has no attribute for their filters, and must arrive when they cannot. */
-export function alarmsTopic(scope: Construct, { approvers, escalation }: Manifest): Topic {
-  const topic = new Topic(scope, 'Alarms', { enforceSSL: true });
+export function alarmsTopic(scope: Construct, { approvers, escalation }: Manifest, masterKey?: IKey): Topic {
+  const topic = new Topic(scope, 'Alarms', { enforceSSL: true, masterKey });
   const people = escalation.to === undefined ? Object.values(approvers).flat() : approvers[escalation.to];
   for (const address of new Set(people)) topic.addSubscription(new EmailSubscription(address));
   const ownAlarms = Stack.of(scope).formatArn({

@@ -26,7 +26,7 @@ const COMMONJS_SHIM = [
 let scratch: string | undefined;
 
 /** CDK copies an asset when a function first uses it, so the folder lasts until the process ends. */
-function scratchFolder(): string {
+export function scratchFolder(): string {
   if (!scratch) {
     const root = mkdtempSync(join(tmpdir(), 'cdk-saga-'));
     process.once('exit', () => rmSync(root, { recursive: true, force: true }));

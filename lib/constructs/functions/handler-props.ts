@@ -37,9 +37,23 @@ const SETTINGS = new Set<string>([
   'vpcSubnets',
 ] satisfies (keyof HandlerProps)[]);
 
+/** These cannot be one value for all functions. */
+const OF_ONE_FUNCTION = ['description', 'functionName', 'logGroup', 'role'] as const;
+
+export type FunctionProps = Omit<HandlerProps, (typeof OF_ONE_FUNCTION)[number]>;
+
+export function checkFunctionProps(given: FunctionProps): void {
+  const allowed = [...SETTINGS].filter((key) => !(OF_ONE_FUNCTION as readonly string[]).includes(key));
+  const wrong = Object.keys(given).find((key) => !allowed.includes(key));
+  if (wrong === undefined) return;
+  const fix = SETTINGS.has(wrong) ? 'Set it under "handlerProps".' : suggest(wrong, allowed);
+  throw new Error(`functionProps has "${wrong}", which is not a setting for every function of a saga. ${fix}`);
+}
+
 /** Splits `handlerProps` into what is for all and what is for one action, and refuses a key that is neither. */
 export function handlerPropsResolver(
   manifest: Manifest,
+  base: FunctionProps,
   given: SagaProps['handlerProps'] = {},
 ): (action: string) => HandlerProps {
   const actions = manifest.actions.map(({ name }) => name);
@@ -58,6 +72,7 @@ export function handlerPropsResolver(
   const shared: HandlerProps = Object.fromEntries(entries);
   return (action) => {
     const specific = own(given as Record<string, HandlerProps>, action) ?? {};
-    return { ...shared, ...specific, environment: { ...shared.environment, ...specific.environment } };
+    const environment = { ...base.environment, ...shared.environment, ...specific.environment };
+    return { ...base, ...shared, ...specific, environment };
   };
 }

@@ -1,8 +1,10 @@
 import { Duration } from 'aws-cdk-lib';
-import { ManagedPolicy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Grant, ManagedPolicy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
+import { limitEnvironment } from './environment-size';
+import { withSecurityGroup } from './network';
 
 /** What a user may set on an action's function. Its timeout comes from the spec, because leases depend on it. */
 export type HandlerProps = Omit<lambda.FunctionOptions, 'timeout' | 'logGroup'> & {
@@ -24,17 +26,22 @@ export function sagaFunction(
 ): lambda.Function {
   const scope = new Construct(parent, id);
   const role = props.role ?? new Role(scope, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
-  if (props.vpc && !props.role)
+  if (props.vpc && !props.role) {
     role.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName('service-role/AWSLambdaENIManagementAccess'));
+    // Lambda asks for this too, and that policy lacks it.
+    Grant.addToPrincipal({ grantee: role, actions: ['ec2:DescribeSubnets'], resourceArns: ['*'] });
+  }
   props.logGroup.grantWrite(role);
-  return new lambda.Function(scope, 'Function', {
+  const created = new lambda.Function(scope, 'Function', {
     runtime: lambda.Runtime.NODEJS_24_X,
     architecture: lambda.Architecture.ARM_64,
     memorySize: 512,
     tracing: lambda.Tracing.ACTIVE,
-    ...props,
+    ...withSecurityGroup(scope, props),
     role,
     handler: 'index.handler',
     timeout: Duration.millis(timeoutMs),
   });
+  limitEnvironment(created);
+  return created;
 }

@@ -78,12 +78,13 @@ export class Targets {
     return allow(grantee, ['states:SendTaskFailure', 'states:SendTaskHeartbeat'], this.machineArns);
   }
 
-  private grantWith(vars: JsonObject, { name, target, timeoutMs }: Action, grantee: IGrantable): void {
+  private grantWith(vars: JsonObject, action: Action, grantee: IGrantable): void {
+    const { name, target, timeoutMs } = action;
     switch (target.kind) {
       case 'handler':
         break;
       case 'aws':
-        this.grantAws(name, target, vars, grantee);
+        this.grantAws(action, target, vars, grantee);
         break;
       case 'lambda':
         this.grantLambda(name, target, timeoutMs, vars, grantee);
@@ -100,7 +101,7 @@ export class Targets {
   }
 
   private grantAws(
-    action: string,
+    { name: action, iamActions }: Action,
     { service, operation, resources }: Of<'aws'>,
     vars: JsonObject,
     grantee: IGrantable,
@@ -108,7 +109,7 @@ export class Targets {
     const arns = resources.flatMap((resource) => namesAtSynth(resource, vars));
     const wrong = arns.find((arn) => arn !== '*' && !isArn(arn));
     if (wrong) throw new Error(`"resources" takes ARNs or "*", and has ${JSON.stringify(wrong)}.`);
-    if (arns.length > 0) allow(grantee, iamActionsFor(service, operation), arns);
+    if (arns.length > 0) allow(grantee, [...(iamActions ?? iamActionsFor(service, operation))], arns);
     else this.warn('no-resources', `"${action}" lists no "resources", so it is not allowed ${service}:${operation}.`);
   }
 

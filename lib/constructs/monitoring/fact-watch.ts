@@ -18,12 +18,13 @@ export class FactWatch extends Construct {
 
   readonly reader: IFunction;
 
-  private constructor({ table, bundler, logs }: SagaParts) {
+  private constructor({ table, bundler, logs, functionProps }: SagaParts) {
     super(table, ID);
     this.reader = sagaFunction(this, 'Reader', {
+      memorySize: 128,
+      ...functionProps,
       code: bundler.entry('fact-watch'),
       timeoutMs: TIMEOUT_MS,
-      memorySize: 128,
       // The table may be in another stack than the saga and its logs.
       logGroup: new LogGroup(this, 'Logs', logs),
       description: 'Reports facts that are changed or removed in a ledger of sagas',

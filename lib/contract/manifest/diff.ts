@@ -76,7 +76,7 @@ function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
   const { action } = step.call;
   const changes = undoCalls(step).flatMap((undo) => {
     const obstacle = undoObstacle(before, after, action, undo.action);
-    const message = `Where it has begun, a rollback ends needs-attention: ${obstacle}. Add the new action under a new name, and keep the old one until those runs are past undoing.`;
+    const message = `Where it has begun, a rollback ends needs-attention: ${obstacle}. Add the new action under a new name, and keep the old one, with "retired: true", until those runs are past undoing.`;
     return obstacle ? [endangers(subject, message)] : [];
   });
   const blind = step.find && undoObstacle(before, after, action, step.find.action);
@@ -88,7 +88,7 @@ function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
     changes.push(
       endangers(
         subject,
-        `A run that has yet to call "${action}" fails there and rolls back. Keep the action, under that name, until open runs have closed.`,
+        `A run that has yet to call "${action}" fails there and rolls back. Keep the action under that name, with "retired: true", until open runs have closed.`,
       ),
     );
   } else if (changes.length === 0 && changeOf(before, after, action)) {
@@ -102,6 +102,17 @@ function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
     if (allowedMs < call.timeoutMs) changes.push(endangers(subject, message));
   }
   return changes;
+}
+
+/** A running execution calls each function by the ARN that it started with. */
+function movedFunctions(before: Manifest, after: Manifest): Change[] {
+  const moved = before.actions.filter(({ name, sharesFunction }) => {
+    const now = findAction(after, name);
+    return now && now.sharesFunction !== sharesFunction;
+  });
+  const names = moved.map(({ name }) => `"${name}"`).join(', ');
+  const message = `The function of ${names} is replaced by another, so a running execution cannot call it. Change "sharedFunction" when no run is open.`;
+  return moved.length > 0 ? [endangers('functions', message)] : [];
 }
 
 function stepChanges(before: Manifest, after: Manifest): Change[] {
@@ -124,6 +135,6 @@ function stepChanges(before: Manifest, after: Manifest): Change[] {
 
 /** What deploying `after` means for runs that opened under `before`, by the very rules that the runtime applies. */
 export function diffManifests(before: Manifest, after: Manifest): Change[] {
-  const changes = [...sagaChanges(before, after), ...lostGroups(before, after), ...stepChanges(before, after)];
+  const changes = [sagaChanges, lostGroups, movedFunctions, stepChanges].flatMap((compare) => compare(before, after));
   return changes.toSorted((a, b) => Number(b.risk === 'endangers') - Number(a.risk === 'endangers'));
 }

@@ -43,8 +43,14 @@ export interface Action {
   readonly input?: JsonObject;
   readonly blastRadius?: string;
   readonly target: Target;
-  /** The longest timeout of any call of this action, which sizes its function. */
+  /** The longest timeout of any call that its function serves, which sizes that function. */
   readonly timeoutMs: number;
+  /** Replaces the IAM actions that an `aws` target's operation maps to. It is no part of where the action points. */
+  readonly iamActions?: readonly string[];
+  /** It runs in the one function of its handlers module. */
+  readonly sharesFunction?: true;
+  /** It stays deployed for open runs. The recovery machine calls it so, since no step says how. */
+  readonly retired?: Call;
 }
 
 /** One use of an action: as a step, an undo, a mitigation or a verification. */

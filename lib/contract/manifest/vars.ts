@@ -52,7 +52,7 @@ export function varsOfAction(manifest: Manifest, action: string, overrides?: Jso
     (step) => step.kind === 'action' && [step.call, ...followUps(step)].some((call) => call.action === action),
   );
   const children = new Set(callers.map(({ child }) => child));
-  if (manifest.rollback.verify.some((call) => call.action === action)) children.add(undefined);
+  if (children.size === 0 || manifest.rollback.verify.some((call) => call.action === action)) children.add(undefined);
   const vars = openingVars(manifest, overrides);
   return [...children].map((child) => varsAt(manifest, { child }, vars));
 }

@@ -34,7 +34,7 @@ export function requiredEnv(name: string): string {
 }
 
 /** Straight to standard output: `console` would put a prefix before the JSON. */
-function writeLine(entry: object): void {
+export function writeLine(entry: object): void {
   process.stdout.write(`${JSON.stringify(entry)}\n`);
 }
 

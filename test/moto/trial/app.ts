@@ -35,7 +35,7 @@ const partner = new LambdaFunction(stack, 'Partner', {
 
 // The region is a token until the stack is deployed.
 const { table } = saga('steps', { vars: { shop: stack.region }, allowFaults: true });
-saga('blocks', { table });
+saga('blocks', { table, sharedFunction: true });
 saga('found', { table });
 saga('gates', { sender: 'sagas@example.com' });
 saga('planned', { table });

@@ -1,0 +1,74 @@
+import { CfnResource, CustomResource, Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { Grant } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { Construct, type IConstruct } from 'constructs';
+import { type DeployGuardProperties, Env } from '../../contract/deployment';
+import { sagaFunction } from '../functions/saga-function';
+import { grantPartitions } from '../ledger-table';
+import type { SagaParts } from '../saga-parts';
+
+const TIMEOUT_MS = 180_000;
+/** How long CloudFormation waits for a function that cannot reach it. */
+const PATIENCE = Duration.minutes(6);
+
+/** What an open run depends on, and what has a name that a moved construct would ask for a second time. */
+const GUARDED_TYPES = [
+  'AWS::Lambda::Function',
+  'AWS::IAM::Policy',
+  'AWS::StepFunctions::StateMachine',
+  'AWS::CloudWatch::Alarm',
+  'AWS::ApiGatewayV2::Route',
+];
+
+/** Checks a deploy against the open runs before anything of the saga changes, and a deletion before anything goes. */
+export class DeployGuard extends Construct {
+  readonly judge: IFunction;
+
+  /** `address` names no resource but the table, since the others wait for the guard. */
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly saga: SagaParts,
+    private readonly address: string,
+    private readonly mode: DeployGuardProperties['mode'],
+  ) {
+    super(scope, id);
+    const { stackName, stackId } = Stack.of(this);
+    this.judge = sagaFunction(this, 'Judge', {
+      ...saga.functionProps,
+      code: saga.bundler.entry('deploy-guard'),
+      timeoutMs: TIMEOUT_MS,
+      environment: { ...saga.functionProps.environment, [Env.address]: address },
+      logGroup: saga.logGroup,
+      description: `Checks deploys of the saga ${saga.manifest.saga}`,
+    });
+    // A deploy may rename the saga, and its open runs are under the old name.
+    grantPartitions(
+      saga.table,
+      this.judge,
+      ['BatchGetItem', 'Query'],
+      [`facts#${stackName}/*`, `side#${stackName}/*#work`],
+    );
+    Grant.addToPrincipal({ grantee: this.judge, actions: ['cloudformation:DescribeStacks'], resourceArns: [stackId] });
+  }
+
+  /** CloudFormation updates a resource after those that it depends on, and deletes it before them. */
+  guard(parts: readonly IConstruct[], alsoKept: readonly IConstruct[]): void {
+    const updates = this.resource('updates');
+    for (const part of parts.flatMap(({ node }) => node.findAll()))
+      if (CfnResource.isCfnResource(part) && GUARDED_TYPES.includes(part.cfnResourceType))
+        part.node.addDependency(updates);
+    if (this.mode === 'fail' && this.saga.logs.removalPolicy !== RemovalPolicy.DESTROY)
+      this.resource('deletion').node.addDependency(...parts, ...alsoKept);
+  }
+
+  private resource(guards: DeployGuardProperties['guards']): CustomResource {
+    const { address, mode, saga } = this;
+    return new CustomResource(this, guards === 'updates' ? 'Updates' : 'Deletion', {
+      serviceToken: this.judge.functionArn,
+      serviceTimeout: PATIENCE,
+      resourceType: 'Custom::SagaDeployGuard',
+      properties: { guards, mode, address, manifest: saga.manifest.hash } satisfies DeployGuardProperties,
+    });
+  }
+}

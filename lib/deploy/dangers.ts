@@ -1,0 +1,57 @@
+import type { SagaAddress } from '../contract/deployment';
+import { diffManifests } from '../contract/manifest/diff';
+import type { Manifest } from '../contract/manifest/manifest';
+import { worklist } from '../ledger/worklist';
+import type { Ports } from '../runtime/core/ports';
+import { findRun, UNKNOWN_RUN } from '../runtime/core/run';
+
+const READS_AT_ONCE = 25;
+const NAMED_RUNS = 10;
+
+/** By the manifest that they opened with, the runs that are open or need attention. */
+export type OpenRuns = ReadonlyMap<Manifest, readonly string[]>;
+
+export async function openRuns(ports: Ports): Promise<OpenRuns> {
+  const work = await worklist(ports.store, ports.scope).list();
+  const ids = [...new Set(work.flatMap(({ kind, run }) => (kind === 'round' || kind === 'attention' ? run : [])))];
+  const byHash = new Map<string, [Manifest, string[]]>();
+  async function drain(): Promise<void> {
+    for (let id = ids.pop(); id !== undefined; id = ids.pop()) {
+      // An item is written before its run, which may never have opened.
+      const run = await findRun(ports, id).catch((error: Error) =>
+        error.name === UNKNOWN_RUN ? undefined : Promise.reject(error),
+      );
+      if (!run) continue;
+      const group = byHash.get(run.manifest.hash) ?? [run.manifest, []];
+      group[1].push(id);
+      byHash.set(run.manifest.hash, group);
+    }
+  }
+  await Promise.all(Array.from({ length: READS_AT_ONCE }, drain));
+  return new Map(byHash.values());
+}
+
+export function namingRuns(ids: readonly string[]): string {
+  const named = ids.toSorted().slice(0, NAMED_RUNS);
+  const more = ids.length > named.length ? ` and ${ids.length - named.length} more` : '';
+  return `${named.map((id) => JSON.stringify(id)).join(', ')}${more}`;
+}
+
+function dangersOf(opened: Manifest, deployed: Manifest): string[] {
+  const changes = diffManifests(opened, deployed).filter(({ risk }) => risk === 'endangers');
+  return changes.map(({ subject, message }) => `${subject}: ${message}`);
+}
+
+/** What deploying `next` does to open runs. What `present` has done already is no reason to hold up every later deploy. */
+export function newDangers(runs: OpenRuns, next: Manifest, present?: Manifest): string[] {
+  return [...runs].flatMap(([opened, ids]) => {
+    const known = present ? dangersOf(opened, present) : [];
+    const dangers = dangersOf(opened, next).filter((danger) => !known.includes(danger));
+    return dangers.length > 0 ? `It endangers ${namingRuns(ids)}. ${dangers.join(' ')}` : [];
+  });
+}
+
+/** A construct's path decides its resources' names, and its ledger's among them. */
+export function movedFrom(deployed: readonly SagaAddress[], next: SagaAddress): SagaAddress | undefined {
+  return deployed.find(({ scope, stateMachine }) => scope === next.scope && stateMachine !== next.stateMachine);
+}
