@@ -8,8 +8,8 @@ import type { Definition } from '../../compile/asl';
 import { byteSize } from '../../contract/data/json';
 import { scratchFolder } from '../functions/bundle';
 
-/** A template may have 1 MB, and 500 resources take some two thirds of that. */
-const INLINE_BYTES_PER_STACK = 200_000;
+/** A template may have 1 MB, most of which 500 resources take, and a definition grows by half within it. */
+const INLINE_BYTES_PER_STACK = 120_000;
 
 const inlineBytes = new WeakMap<Stack, number>();
 

@@ -4,6 +4,7 @@ import copy
 from collections import defaultdict
 
 from moto.cloudformation import parsing, responses
+from moto.s3.models import s3_backends
 
 created = defaultdict(dict)
 
@@ -32,6 +33,15 @@ def placeholder(kind, name, properties, gateway_url, region, account):
     return Placeholder(name, attributes)
 
 
+def with_definition(template, properties, account):
+    """moto reads a state machine's definition only from the template."""
+    place = properties["DefinitionS3Location"]
+    text = s3_backends[account]["aws"].get_object(place["Bucket"], place["Key"]).value.decode()
+    for name, value in properties["DefinitionSubstitutions"].items():
+        text = text.replace("${" + name + "}", value)
+    return {**template, "Properties": {**template["Properties"], "DefinitionString": text}}
+
+
 def patch(gateway_url):
     create = parsing.parse_and_create_resource
 
@@ -41,6 +51,8 @@ def patch(gateway_url):
             return None
         kind, stack = template["Type"], resources["AWS::StackName"]
         properties = copy.deepcopy(parsing.clean_json(template.get("Properties", {}), resources))
+        if "DefinitionS3Location" in properties:
+            template = with_definition(template, properties, account_id)
         is_placeholder = kind not in parsing.get_model_map() or kind in LEFT_TO_THE_TEST
         if is_placeholder:
             resource = placeholder(kind, f"{stack}-{logical_id}", properties, gateway_url, region_name, account_id)
