@@ -1,10 +1,15 @@
 import { compileSaga, tryCompile } from '../compile/compile';
 import { counted } from '../contract/data/counted';
-import { formatDiagnostic, hasErrors } from '../spec/diagnostic';
+import { type Diagnostic, formatDiagnostic, hasErrors } from '../spec/diagnostic';
 import { Exit, type Output } from './output';
 
-export function checkFiles(files: readonly string[], output: Output): void {
-  const diagnostics = files.flatMap((file) => tryCompile(file).diagnostics);
+export async function checkFiles(files: readonly string[], { aws }: { aws?: boolean }, output: Output): Promise<void> {
+  const diagnostics: Diagnostic[] = [];
+  for (const file of files) {
+    const compilation = tryCompile(file);
+    diagnostics.push(...compilation.diagnostics);
+    if (aws) diagnostics.push(...(await (await import('./ask-step-functions.js')).askStepFunctions(compilation)));
+  }
   const paint = { error: output.colors.red, warning: output.colors.yellow, info: output.colors.cyan };
   const countOf = (severity: string): string =>
     counted(diagnostics.filter((found) => found.severity === severity).length, severity);

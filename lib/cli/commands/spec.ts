@@ -5,7 +5,8 @@ export const specCommands: Register = (program, output) => {
   examples(program.command('check'), 'saga check sagas/*/saga.yaml')
     .description('report all that is wrong with sagas, with its place and its fix')
     .argument('<file...>')
-    .action(async (files) => (await import('../check-files.js')).checkFiles(files, output));
+    .option('--aws', 'also have Step Functions validate the definitions, under your own credentials')
+    .action(async (files, options) => (await import('../check-files.js')).checkFiles(files, options, output));
 
   examples(program.command('diff'), 'git worktree add ../deployed main', 'saga diff ../deployed/saga.yaml saga.yaml')
     .description('say which changes to a saga endanger its open runs')

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { startChild } from './children';
 import { PATIENCE_MS } from './loopback';
+import { LAMBDA_NODE } from './moto';
 
 export interface HostedFunction {
   readonly name: string;
@@ -99,7 +100,7 @@ export class LambdaHost {
 
   private startEnvironment({ file, exported, env }: HostedFunction): ChildProcess {
     const runtime = join(__dirname, 'lambda-runtime.mjs');
-    return startChild(process.execPath, [runtime, file, exported], {
+    return startChild(LAMBDA_NODE, [runtime, file, exported], {
       env,
       stdio: ['ignore', this.log, this.log, 'ipc'],
     });

@@ -8,6 +8,7 @@ export const MOTO_VERSION = '5.1.22';
 export const ROOT = join(__dirname, '../../..');
 
 const PACKAGES = [
+  'nodejs=24',
   'python=3.12',
   `moto=${MOTO_VERSION}`,
   'flask',
@@ -16,6 +17,8 @@ const PACKAGES = [
   'jsonpath-ng',
 ];
 const PREFIX = join(ROOT, '.cache', `moto-${MOTO_VERSION}`);
+/** The version that the functions are deployed for. */
+export const LAMBDA_NODE = join(PREFIX, 'bin', 'node');
 export const PYTHON = join(PREFIX, 'bin', 'python');
 
 export async function installMoto(): Promise<void> {
