@@ -97,10 +97,9 @@ export function waitRetrier(longestMs: number, times: number, rareMs = 0): Retri
 
 /** A Task's retriers: its own first, then those of every Task. `crashes` covers a function that dies or a ledger that fails. */
 export function retriers(own: readonly Retrier[], crashes: number): Retrier[] {
-  return [
-    ...own,
-    FINAL,
-    LAMBDA_SERVICE,
-    { ErrorEquals: ['States.ALL'], MaxAttempts: crashes, IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: 30 },
-  ];
+  const rest = { ErrorEquals: ['States.ALL'], IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: 30 };
+  // A definition's size limits a saga's steps, so no Task names Lambda's errors twice.
+  return own.includes(NOT_STARTED)
+    ? [...own, FINAL, { ...rest, MaxAttempts: crashes + LAMBDA_SERVICE.MaxAttempts }]
+    : [...own, FINAL, LAMBDA_SERVICE, { ...rest, MaxAttempts: crashes }];
 }
