@@ -24,6 +24,11 @@ interface Link {
   readonly goesOn?: boolean;
 }
 
+/** Nothing says any more whether a retired action was an undo or a `find`, so it is ready as both. */
+function retiredCases({ actions }: Manifest): Omit<UndoCase, 'name'>[] {
+  return actions.flatMap(({ retired: call }) => (call ? [{ call, settleMs: call.timeoutMs }] : []));
+}
+
 /** From the planner state to the end. Both machines share it, and differ in their links. */
 function rollbackStates(
   manifest: Manifest,
@@ -31,14 +36,17 @@ function rollbackStates(
   links: readonly Link[],
   ending: State,
 ): Record<string, State> {
-  const looks = request === 'caught' ? looksOf(manifest, manifest.steps) : byAction(looksOf(manifest, manifest.steps));
+  const ofSteps = looksOf(manifest, manifest.steps);
+  const looks = request === 'caught' ? ofSteps : byAction([...ofSteps, ...retiredCases(manifest)]);
+  // A run that is being recovered may have a `find` that is no longer deployed.
+  const mayLook = request === 'request' || looks.length > 0;
   const looked = expression(`$merge([$states.input.request.${request}, {'hasLooked': true}])`);
   const toClose = catchAll(CLOSE, INPUT);
   const unfinished = catchAll(UNFINISHED, expression('$states.errorOutput'));
   const routes: Pick<Link, 'route' | 'name'>[] = [
     ...links,
     ...(links.length > 0 ? [{ route: 'quiet', name: QUIET } as const] : []),
-    ...(looks.length > 0 ? [{ route: 'find', name: FIND } as const] : []),
+    ...(mayLook ? [{ route: 'find', name: FIND } as const] : []),
     { route: 'ask', name: 'Approve plan' },
     { route: 'committed', name: 'Already committed' },
     { route: 'recover', name: UNFINISHED },
@@ -55,6 +63,7 @@ function rollbackStates(
       Default: CLOSE,
     },
     ...(links.length > 0 && { [QUIET]: quietState('Start where') }),
+    ...(mayLook && { [FIND]: { Type: 'Pass', Output: looked, Next: PLAN } }),
     ...(looks.length > 0 && {
       [FIND]: {
         ...undoMap(manifest, FIND, 'todo.find', { undos: [], looks }, field('concurrency')),
@@ -168,12 +177,12 @@ export function sagaMachine(manifest: Manifest): Definition {
 /** Runs any round's plan as a loop. It goes by action, because the run may be older than the steps that are deployed. */
 export function recoveryMachine(manifest: Manifest): Definition {
   const ofSteps = casesOf(manifest, manifest.steps, '');
-  const retired = manifest.actions.flatMap(({ retired: call }) => (call ? [{ call, settleMs: call.timeoutMs }] : []));
+  const retired = retiredCases(manifest);
   const [undos, looks] = [
     [...ofSteps.undos, ...retired],
     [...ofSteps.looks, ...retired],
   ];
-  const cases = { undos: byAction(undos, 'Undo with'), looks: byAction(looks) };
+  const cases = { undos: byAction(undos, 'Undo with'), looks: byAction(looks), hasOlderRuns: true };
   const undo: Link = {
     route: 'undo',
     name: 'Undo steps',

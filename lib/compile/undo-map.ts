@@ -17,6 +17,8 @@ export interface UndoCase {
 export interface Cases {
   readonly undos: readonly UndoCase[];
   readonly looks: readonly UndoCase[];
+  /** A task may then be for a `find` that is no longer deployed, and is passed over. */
+  readonly hasOlderRuns?: boolean;
 }
 
 /** Their names are put after their Map's, since one step's `find` is asked from several. */
@@ -52,7 +54,7 @@ export function undoMap(
   manifest: Manifest,
   name: string,
   items: string,
-  { undos, looks }: Cases,
+  { undos, looks, hasOlderRuns }: Cases,
   concurrency: number | string,
 ): State {
   const [which, then, failed, halt, goOn] = ['which', 'then', 'failed', 'halt', 'go on'].map((word) =>
@@ -61,10 +63,17 @@ export function undoMap(
   const States: Record<string, State> = {};
   const payload = { of: field('of'), task: field('task') };
   const isPlain = undos.length === 1 && undos[0]?.step !== undefined && looks.length === 0;
-  const onlyLook = { Condition: expression('$states.input.task.action = $states.input.task.find'), Next: then };
+  const onlyLook = {
+    Condition: expression('$states.input.task.action = $states.input.task.find'),
+    Next: looks.length > 0 ? then : goOn,
+  };
   const Choices = undos.map((each) => ({ Condition: conditionFor(each, 'action'), Next: each.name }));
   if (!isPlain && undos.length > 0)
-    States[which] = { Type: 'Choice', Choices: looks.length > 0 ? [onlyLook, ...Choices] : Choices, Default: failed };
+    States[which] = {
+      Type: 'Choice',
+      Choices: looks.length > 0 || hasOlderRuns ? [onlyLook, ...Choices] : Choices,
+      Default: failed,
+    };
   const afterUndo = looks.length > 0 ? { Output: INPUT, Next: then } : { Output: {}, End: true as const };
   for (const { name: own, call, settleMs } of undos) {
     const task = undoTask(manifest, call, settleMs, { op: 'undo', ...payload });

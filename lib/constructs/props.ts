@@ -8,8 +8,7 @@ import type { Json } from '../contract/data/json';
 import type { ApprovalProps } from './approvals/approvals';
 import type { ArchiveOptions } from './archive';
 import type { BundleOptions } from './functions/bundle';
-import type { FunctionProps } from './functions/handler-props';
-import type { HandlerProps } from './functions/saga-function';
+import type { FunctionProps, HandlerPropsByAction } from './functions/handler-props';
 import type { MonitoringProps } from './monitoring/monitoring';
 
 export interface SagaProps extends ApprovalProps, MonitoringProps {
@@ -18,7 +17,7 @@ export interface SagaProps extends ApprovalProps, MonitoringProps {
   /** Overrides the spec's `vars`; `saga.name` only that included saga's. CDK tokens are allowed. @default the spec's */
   readonly vars?: Readonly<Record<string, Json>>;
   /** Settings for all the actions' functions, and under an action's name for that one. @default 512 MB on arm64 */
-  readonly handlerProps?: HandlerProps | Readonly<Record<string, HandlerProps | HandlerProps[keyof HandlerProps]>>;
+  readonly handlerProps?: HandlerPropsByAction;
   /** Settings for every function of the saga, its own included. `handlerProps` goes over them. @default none */
   readonly functionProps?: FunctionProps;
   /** One function and one role for each handlers module. An action with its own `handlerProps` keeps its own. @default false */

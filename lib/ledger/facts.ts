@@ -91,6 +91,8 @@ export interface Begin extends AttemptRef {
 }
 
 export interface AttemptResult {
+  /** Under a sensitive field's name, the values of such fields that a `find`'s mapping took from its answer. */
+  readonly copied?: Readonly<Record<string, readonly string[]>>;
   /** `fenced`: the action was not called. `rejected`: it was, and proved that nothing happened. */
   readonly outcome: 'done' | 'rejected' | 'fenced' | 'unknown';
   readonly output?: Json;

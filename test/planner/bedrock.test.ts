@@ -81,6 +81,7 @@ describe('the grant of a model', () => {
   it('reaches a plain model in its own region, and its guardrail', () => {
     expect(granted('acme.big', { id: 'gr1', version: '1' })).toEqual([
       'ApplyGuardrail Region:AccountId:guardrail/gr1',
+      'ApplyGuardrail *:AccountId:guardrail-profile/*',
       'InvokeModel Region::foundation-model/acme.big',
     ]);
   });

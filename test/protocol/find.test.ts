@@ -119,7 +119,7 @@ describe('a find that proves nothing', () => {
     ['answers false', 'find: seek', [() => false]],
     ['answers an empty list', 'find: seek', [() => []]],
     ['cannot build its input', 'find: { do: seek, with: "{% $number($run) %}" }', ['ok']],
-    ['cannot map its answer', 'find: { do: seek, output: "{% $number($run) %}" }', ['ok']],
+    ['cannot map its answer', 'find: { do: seek, output: "{% $number($run) %}" }', [() => ({ data: [] })]],
   ])('because it %s leaves the step unknown, to be undone but not confirmed', async (_, find, script) => {
     const trial = new Trial(`steps: [{ id: pay, do: make, undo: refund, idempotent: false, ${find} }]`);
     trial.faults = { 'make pay': ['after:Lost'], 'seek pay': script };

@@ -52,7 +52,11 @@ steps:
 
 test("a model's answer and the SDK's BigInts keep their digits", async () => {
   const sdk = { command: () => ({}), send: async () => ({ Ids: [BigInt(ID), 7n] }) };
-  const output = await callAws(sdk, { service: 'x', operation: 'y' }, { input: {}, timeoutMs: 1000 });
+  const output = await callAws(
+    sdk,
+    { service: 'x', operation: 'y' },
+    { input: {}, timeoutMs: 1000, ref: { phase: 'find' } },
+  );
   expect({ output, answer: jsonValuesIn(`It is {"id": ${ID}}`)[0] }).toEqual({
     output: { Ids: [ID, 7] },
     answer: { id: ID },

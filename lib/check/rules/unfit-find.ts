@@ -1,3 +1,4 @@
+import { isObject } from '../../contract/data/json';
 import { analysesIn } from '../../spec/analyse';
 import { type ActionUse, actionSpec, actionUses, type Effectful, findSpecOf } from '../../spec/calls';
 import type { ActionSpec, FindSpec } from '../../spec/schema';
@@ -21,10 +22,11 @@ function writing(use: ActionUse, action: ActionSpec, uses: readonly ActionUse[])
 }
 
 function neverMissing({ output, tolerates }: FindSpec, action: ActionSpec): Problem | undefined {
-  if (!seesOnlyRequest(action) || output !== undefined || tolerates?.length) return undefined;
+  // A map of fields is there whatever its fields come to.
+  if (!seesOnlyRequest(action) || (output !== undefined && !isObject(output)) || tolerates?.length) return undefined;
   return {
     message: `Any answer of this target counts as a hit, an empty list of results inside an object too. ${ALWAYS_THERE}`,
-    fix: 'List its "not found" under "tolerates", or pick the effect out of the answer with "output".',
+    fix: 'List its "not found" under "tolerates", or pick the effect out of the answer with one expression in "output".',
   };
 }
 

@@ -1,7 +1,6 @@
 import { own } from '../../contract/data/json';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { suggest } from '../../spec/diagnostic';
-import type { SagaProps } from '../props';
 import type { HandlerProps } from './saga-function';
 
 const SETTINGS = new Set<string>([
@@ -37,6 +36,10 @@ const SETTINGS = new Set<string>([
   'vpcSubnets',
 ] satisfies (keyof HandlerProps)[]);
 
+/** Settings for all actions, and under an action's name for that one. */
+export type HandlerPropsByAction =
+  HandlerProps | Readonly<Record<string, HandlerProps | HandlerProps[keyof HandlerProps]>>;
+
 /** These cannot be one value for all functions. */
 const OF_ONE_FUNCTION = ['description', 'functionName', 'logGroup', 'role'] as const;
 
@@ -54,7 +57,7 @@ export function checkFunctionProps(given: FunctionProps): void {
 export function handlerPropsResolver(
   manifest: Manifest,
   base: FunctionProps,
-  given: SagaProps['handlerProps'] = {},
+  given: HandlerPropsByAction = {},
 ): (action: string) => HandlerProps {
   const actions = manifest.actions.map(({ name }) => name);
   const entries = Object.entries(given).filter(([key]) => !actions.includes(key));

@@ -1,7 +1,9 @@
 import { type ISecurityGroup, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
+import type { FunctionOptions } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { digest } from '../../contract/data/keys';
-import type { HandlerProps } from './saga-function';
+
+type Placed = Pick<FunctionOptions, 'vpc' | 'securityGroups' | 'allowAllOutbound' | 'allowAllIpv6Outbound'>;
 
 const owners = new WeakSet<Construct>();
 
@@ -11,7 +13,7 @@ export function shareSecurityGroups(scope: Construct): void {
 }
 
 /** The settings, with the group that the saga's functions in that VPC share, unless they name their own. */
-export function withSecurityGroup<Props extends HandlerProps>(scope: Construct, props: Props): Props {
+export function withSecurityGroup<Props extends Placed>(scope: Construct, props: Props): Props {
   const { vpc, securityGroups, allowAllOutbound, allowAllIpv6Outbound } = props;
   const owner = scope.node.scopes.findLast((each) => owners.has(each)) as Construct | undefined;
   if (!vpc || securityGroups || !owner) return props;

@@ -81,8 +81,7 @@ async function look(
   const { path } = state;
   const call = step.find as Find;
   const { key, input: stepInput } = (lastCalled(state) as Attempt).begin;
-  const items = parsePath(path).indices.map((index) => ({ index }));
-  const variables = new Variables(run, step, items);
+  const variables = Variables.ofFind(run, step, parsePath(path).indices);
   const isQuiet = run.ports.now() >= move.quietAtMs;
   const begin = {
     path,

@@ -18,6 +18,7 @@ import { forwardFence, isPastPivot } from '../protocol/fences';
 import { lookTasks } from '../protocol/tasks';
 import { contendVerdict } from '../protocol/transitions/rounds';
 import { dropStep, retake, sealTake } from '../protocol/transitions/steps';
+import { mayBeUndone } from '../protocol/undos';
 import { readWithin } from '../values/outputs';
 import { causeOf } from './causes';
 import { expiryOf } from './step-gates';
@@ -89,7 +90,7 @@ export async function handleFailure(ports: Runtime, event: { readonly caught: Ca
   await notifyOf(failed, step.onError[index]);
   const choice = await choiceAt(failed, own);
   // A late report can overtake a decision to retry. What cannot be cleared keeps its key, and the guard judges it.
-  if (choice === 'retry' && retryOf(run.manifest, states, path) !== 'new-key') {
+  if (choice === 'retry' && retryOf(run.manifest, states, path) !== 'new-key' && !mayBeUndone(own)) {
     await retake(run, own, false);
     return go('retry');
   }

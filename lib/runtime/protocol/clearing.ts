@@ -9,6 +9,7 @@ import { effectOf, presentSightings, quietAtMs, resolutionOf, takeOf, wasSettled
 import { declaredLeftover } from './leftovers';
 import { type StepStanding, stepStandings } from './step-standing';
 import { lookTask, undoTask } from './tasks';
+import { mayBeUndone } from './undos';
 
 /** What it takes for a run to go on without a step or a block, or to try a step again under a new key. */
 export interface Clearing {
@@ -82,6 +83,7 @@ export function sequelOf(
 
 /** A retry can reuse the key only while the target would still act on it once. */
 function needsNewKey(step: Step, state: StepState): boolean {
+  if (mayBeUndone(state)) return true;
   const found = resolutionOf(state)?.as;
   // What was found only after the take had failed is what the retry goes on with.
   const isFoundSince =

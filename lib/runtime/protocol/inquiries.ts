@@ -2,7 +2,16 @@ import { CLEARING } from '../../contract/events';
 import type { Find } from '../../contract/manifest/manifest';
 import type { Look } from '../../ledger/facts';
 import type { Attempt, StepState } from '../../ledger/fold';
-import { presentAttempts, presentUndos, quietAtMs, resolutionOf, resultOf, succeeded, wasCalled } from './effects';
+import {
+  lastCalled,
+  presentAttempts,
+  presentUndos,
+  quietAtMs,
+  resolutionOf,
+  resultOf,
+  succeeded,
+  wasCalled,
+} from './effects';
 import { isHit, sightingIn } from './sightings';
 import type { StepStanding } from './step-standing';
 import { asksTooLong } from './undos';
@@ -51,7 +60,7 @@ function hasGivenUp({ retry }: Find, unsettled: readonly Attempt[]): boolean {
 export function nextLook(subject: Subject | undefined, round: number): LookMove {
   const [find, purpose] = [subject?.step.find, subject && purposeOf(subject)];
   if (!subject || !find || !purpose) return { to: 'finish' };
-  const { state } = subject;
+  const { step, state } = subject;
   const afterUndos = presentUndos(state).at(-1)?.begin.attempt ?? 0;
   const inquiry = `${purpose}/${inquiryOf(state, afterUndos, round)}`;
   const looks = state.looks.filter((look) => look.begin.look?.inquiry === inquiry && wasCalled(look));
@@ -65,16 +74,30 @@ export function nextLook(subject: Subject | undefined, round: number): LookMove 
   const quietMs = missCountsAtMs(subject);
   // A hit settles a step at once, so it is worth one early question.
   const waits = purpose === 'confirm' || missed >= 0;
+  // An index may show an effect for `settle` after its undo, so the last question waits that long.
+  const isLast = purpose === 'confirm' && unsettled.length + 1 >= find.retry.attempts;
+  const undoneAtMs = presentUndos(state).at(-1)?.end?.atMs ?? looks[0]?.begin.atMs;
+  const freshAtMs = isLast && undoneAtMs !== undefined && step.settleMs > 0 ? undoneAtMs + step.settleMs : 0;
   return {
     to: 'look',
     look: { purpose, inquiry, afterAttempt: state.attempts.length, afterUndos },
     quietAtMs: quietMs,
-    notBeforeMs: Math.max(waits ? quietMs : 0, (retries && resultOf(retries)?.notBeforeMs) ?? 0),
+    notBeforeMs: Math.max(waits ? quietMs : 0, freshAtMs, (retries && resultOf(retries)?.notBeforeMs) ?? 0),
     retries,
   };
 }
 
+/** Its clearing was cut short, or a person dealt with the step that covers it. */
+function wasNeverCheckedOn({ state }: Subject): boolean {
+  const key = lastCalled(state)?.begin.key;
+  return !state.looks.some(
+    (look) => wasCalled(look) && look.begin.key === key && look.begin.look?.purpose === 'confirm',
+  );
+}
+
 /** The steps whose `find` is to be asked before anything is decided about them. */
 export function unsettled(steps: readonly StepStanding[], round: number): StepStanding[] {
-  return steps.filter((each) => each.fate === 'live' && nextLook(each, round).to === 'look');
+  return steps.filter(
+    (each) => nextLook(each, round).to === 'look' && (each.fate === 'live' || wasNeverCheckedOn(each)),
+  );
 }

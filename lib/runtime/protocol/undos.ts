@@ -100,7 +100,10 @@ function doubtIn(pass: Pass | undefined): Attempt | undefined {
 
 /** The attempt after which an undo that ignores keys may not be sent again, until a person has looked. */
 export function unrepeatableUndo(manifest: Manifest, call: Call, state: StepState): Attempt | undefined {
-  const doubt = doubtIn(passesOf(state).at(-1));
+  const last = passesOf(state).at(-1);
+  // A hit after its success may be stale.
+  const isDisputed = last && !isOutdated(state, last) && isHit(sightingAfter(state, last[0]));
+  const doubt = doubtIn(last) ?? (isDisputed ? last.findLast(succeeded) : undefined);
   return doubt && !undoHonoursKeys(manifest, call) && !wasFoundThereAfter(state, doubt) ? doubt : undefined;
 }
 

@@ -1,7 +1,7 @@
 import type { Json } from '../../contract/data/json';
-import { stepOf, stepsWithin } from '../../contract/manifest/lookup';
+import { findStep, stepOf, stepsWithin } from '../../contract/manifest/lookup';
 import type { Manifest, Step } from '../../contract/manifest/manifest';
-import { pathOf } from '../../contract/manifest/paths';
+import { parsePath, pathOf } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { StepStates } from '../../ledger/fold';
 import type { Run } from '../core/run';
@@ -37,6 +37,13 @@ export async function readWithin(run: Run, step: Step, indices: readonly number[
     });
   const parts = await Promise.all(prefixes.map((prefix) => run.ledger.read(prefix)));
   return new Map(parts.flatMap((part) => [...part.steps]));
+}
+
+/** The states as a step saw them, before the blocks that it is in were cleared. */
+export function beforeClearing(manifest: Manifest, states: StepStates, blocks: readonly string[]): StepStates {
+  const goesWithIt = (path: string): boolean =>
+    findStep(manifest, parsePath(path).id)?.sealedBy.every((id) => blocks.includes(id)) === true;
+  return new Map([...states].map(([path, state]) => [path, goesWithIt(path) ? { ...state, undos: [] } : state]));
 }
 
 /** What `$steps.<id>` is. A step that did not run, was skipped or was cleared has the output null. */

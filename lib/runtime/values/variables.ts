@@ -12,7 +12,7 @@ import { Known } from '../core/cursor';
 import { type Bindings, evaluate } from '../core/expressions';
 import { openingOf, type Run } from '../core/run';
 import { argsAt, earlierCalls, withFixedFields } from './agent-calls';
-import { outputOf, readWithin } from './outputs';
+import { beforeClearing, outputOf, readWithin } from './outputs';
 
 type Place = Pick<Step, 'loops' | 'child'> & Partial<Pick<ActionStep, 'tool' | 'call'>>;
 export const TOP_LEVEL: Place = { loops: [] };
@@ -23,6 +23,8 @@ export class Variables {
   readonly indices: readonly number[];
   /** The enclosing loops, without a tool's agent. */
   private readonly loops: readonly string[];
+  /** The blocks whose clearing is not seen. */
+  private uncleared?: readonly string[];
 
   constructor(
     private readonly run: Run,
@@ -33,6 +35,17 @@ export class Variables {
     this.cache = new Map(Object.entries(known));
     this.indices = items.map((item) => item.index);
     this.loops = place.tool ? place.loops.slice(0, -1) : place.loops;
+  }
+
+  /** A `find` is asked after undos too, and must then be asked the same question. */
+  static ofFind(run: Run, step: ActionStep, indices: readonly number[]): Variables {
+    const variables = new Variables(
+      run,
+      step,
+      indices.map((index) => ({ index })),
+    );
+    variables.uncleared = step.sealedBy;
+    return variables;
   }
 
   /** `local` holds what only the caller knows: `$key`, `$output`, `$undoing`, `$failure`. */
@@ -109,9 +122,16 @@ export class Variables {
 
   private output(id: string): Promise<Json> {
     const step = stepOf(this.run.manifest, id);
-    return this.cached(Known.output(this.pathOf(id)), async () =>
-      outputOf(this.run.manifest, await readWithin(this.run, step, this.indices), step, this.indices),
-    );
+    const { manifest } = this.run;
+    return this.cached(Known.output(this.pathOf(id)), async () => {
+      const states = await readWithin(this.run, step, this.indices);
+      return outputOf(
+        manifest,
+        this.uncleared ? beforeClearing(manifest, states, this.uncleared) : states,
+        step,
+        this.indices,
+      );
+    });
   }
 
   private async entered(path: string): Promise<Json> {
