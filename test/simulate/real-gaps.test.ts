@@ -36,6 +36,18 @@ const writing = (name) => (world) => ({ [name]: (...call) => world.extras.push('
 const FOUND = 'undo: unmake, find: seek';
 const CHECKED = `${FOUND}, check: "{% $output.ok %}"`;
 
+test('a step that debits a balance at each call is found to ignore its key', async () => {
+  let balance = 0;
+  const { violations } = await simulated('steps: [{ id: a, do: make, irreversible: Paid, idempotent: true }]', {
+    actions: { make: () => --balance },
+    effects: () => [{ balance }],
+    budget: 40,
+  });
+  expect(violations).toContainEqual(
+    expect.objectContaining({ message: expect.stringContaining('make ignores its key') }),
+  );
+});
+
 describe.each([
   [
     'an undo that adds its residue at each call',

@@ -14,7 +14,8 @@ export function realTime(): number {
 export class VirtualClock {
   private readonly timers = new Set<Timer>();
   private busy = 0;
-  private wake: (() => void) | undefined;
+  /** Several callers may run the clock at once. */
+  private readonly waiting: (() => void)[] = [];
   private crash: { error: unknown } | undefined;
 
   /**
@@ -79,7 +80,7 @@ export class VirtualClock {
   /** Runs until only idle timers are left, none of them due. */
   async run(): Promise<void> {
     for (;;) {
-      while (this.busy > 0 && !this.crash) await new Promise<void>((resolve) => (this.wake = resolve));
+      while (this.busy > 0 && !this.crash) await new Promise<void>((resolve) => this.waiting.push(resolve));
       if (this.crash) throw this.crash.error;
       let next: Timer | undefined;
       let isWanted = false;
@@ -99,6 +100,6 @@ export class VirtualClock {
   }
 
   private release(): void {
-    if (--this.busy === 0 || this.crash) this.wake?.();
+    if (--this.busy === 0 || this.crash) for (const wake of this.waiting.splice(0)) wake();
   }
 }

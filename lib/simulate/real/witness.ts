@@ -72,7 +72,7 @@ export class Witness {
     const output = 'output' in reply ? reply.output : undefined;
     if (
       isRepeat &&
-      (change.added.length > change.removed.length || namesAnother(watched.answer, output, watched.sight))
+      (change.added.length + change.removed.length > 0 || namesAnother(watched.answer, output, watched.sight))
     )
       trace.breach('G4', `${call.action} ignores its key: a second call with the key of ${path} made a second effect.`);
     watched.answer = output ?? watched.answer;
@@ -110,7 +110,7 @@ export class Witness {
       trace.breach('undo', `${call.action} removed the wrong thing: called for ${path}, it removed ${what}.`);
     }
     const served = this.served.get(key) ?? [];
-    if (honoursKeys && served.includes(sent.key) && change.added.length > change.removed.length)
+    if (honoursKeys && served.includes(sent.key) && change.added.length > 0)
       trace.breach('G4', `${call.action} ignores its key: a second call with the same key for ${path} added more.`);
     // A mitigation, such as an apology, is meant to go out even if nobody can tell whether its step happened.
     const hasHappened = world.history.some(({ request }) => [key, ...covered].includes(request.key));
