@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { forget, resume } from '../../lib/runtime/operate/operations';
+import { finish, forget, resume, undo } from '../../lib/runtime/operate/operations';
 import { compiled, OPERATOR, Trial } from '../support/trial';
 import { answer, CLEAN, callsOf, DECLINED, ending, failing, LAST, resolved } from './support';
 
@@ -100,6 +100,17 @@ describe('an undone step that nobody has looked for', () => {
     await resolved(trial, { path: 'pay', as: 'undone' });
     expect(ending(trial, await trial.act(resume))).toEqual(CLEAN);
   });
+});
+
+it('a run is not finished over a step that the undo of a later one took, until a person has found it there', async () => {
+  const trial = new Trial(`steps: [{ ${HOLD} }, { id: pay, do: make, find: seek, undo: refund, supersedes: hold }]`);
+  await trial.run();
+  trial.faults = { 'refund pay': [() => trial.remove('hold')] };
+  await trial.act(undo);
+  await resolved(trial, { path: 'pay', as: 'done' });
+  await expect(trial.act(finish)).rejects.toThrow('hold has been undone, or may have been');
+  await resolved(trial, { path: 'hold', as: 'done' });
+  expect((await trial.act(finish)).outcome).toBe('committed');
 });
 
 describe("after a deploy has removed the saga's last find", () => {

@@ -1,8 +1,11 @@
 import { FIRST_ROUND } from '../../contract/events';
+import { parsePath, pathOf } from '../../contract/manifest/paths';
 import type { Outcome } from '../../ledger/facts';
 import type { StepState } from '../../ledger/fold';
 import { firstFailure, latestRound, roundOf } from '../../ledger/fold';
+import { presentUndos, succeeded } from './effects';
 import type { Reckoning } from './leftovers';
+import type { StepStanding } from './step-standing';
 import { mayBeUndone } from './undos';
 
 /** What an operator may do to a run as a whole. */
@@ -55,6 +58,15 @@ function mayResume(run: Reckoning, outcome: Outcome | undefined): Permission {
   return outcome ? turnedBack(run, outcome) : ALLOWED;
 }
 
+/** An undo that left its own step may still have taken the one that it supersedes. */
+function wasUndoneByCover({ step, path, state }: StepStanding, steps: readonly StepStanding[]): boolean {
+  return steps.some((later) => {
+    if (later.step.supersedes !== step.id || pathOf(step, parsePath(later.path).indices) !== path) return false;
+    const undo = presentUndos(later.state).findLast(succeeded);
+    return undo && !state.resolutions.some(({ as, atMs }) => as === 'done' && atMs >= undo.begin.atMs);
+  });
+}
+
 function mayFinish({ state, steps, pivot }: Reckoning, outcome: Outcome | undefined): Permission {
   const commit = state.rounds.findLast(({ verdict }) => verdict?.direction === 'commit')?.verdict;
   if (outcome !== 'needs-attention' || !(pivot ?? commit)) {
@@ -67,7 +79,9 @@ function mayFinish({ state, steps, pivot }: Reckoning, outcome: Outcome | undefi
     const found = commit && resolutions.findLast(({ atMs }) => atMs >= commit.atMs);
     return found !== undefined && found.as !== 'done';
   };
-  const gone = steps.find((each) => !each.isDropped && (mayBeUndone(each.state) || wasTakenAway(each.state)));
+  const gone = steps.find(
+    (each) => !each.isDropped && (mayBeUndone(each.state) || wasTakenAway(each.state) || wasUndoneByCover(each, steps)),
+  );
   if (!gone) return ALLOWED;
   return refused(
     `cannot be finished, because ${gone.path} has been undone, or may have been. If its effect is there, or you have made it again, resolve it as done first.`,
