@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 
-export const UNUSABLE_HANDLER = 'Saga.UnusableHandler';
+export const UNUSABLE_HANDLER = Errors.unusableHandler;
 /** Under this symbol a local bundle finds its host, for as long as it loads. */
 export const HOST = 'cdk-saga.host';
 

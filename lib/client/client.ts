@@ -1,13 +1,13 @@
 import type { LambdaClient } from '@aws-sdk/client-lambda';
 import { toJson } from '../contract/data/json';
 import { Env, type SagaAddress } from '../contract/deployment';
-import { misuse, SagaError } from '../contract/errors';
+import { Errors, misuse, SagaError } from '../contract/errors';
 import type { AgentMessage, AgentReply } from '../contract/outside-agent';
 import type { Actor, Choice } from '../ledger/facts';
 import type { Clients } from '../runtime/aws/ports';
 import { businessKeyOf, runNamed, runsNamed } from '../runtime/core/key-runs';
 import type { Ports } from '../runtime/core/ports';
-import { findRun, type Run, UNKNOWN_RUN } from '../runtime/core/run';
+import { findRun, type Run } from '../runtime/core/run';
 import { decide } from '../runtime/operate/decisions';
 import {
   completeJob,
@@ -19,7 +19,6 @@ import {
   type JobLike,
 } from '../runtime/operate/jobs';
 import * as operations from '../runtime/operate/operations';
-import { REFUSED } from '../runtime/operate/refusals';
 import type { ResolveRequest } from '../runtime/operate/resolve';
 import { resolve } from '../runtime/operate/resolve';
 import { signal } from '../runtime/operate/signals';
@@ -32,7 +31,7 @@ import { type Connection, type LocalOptions, openLocalConnection, stackConnectio
 import { type AgentOptions, OutsideAgent } from './outside-agent';
 import { RemoteFunction, type SignalRequest } from './remote-function';
 import { filterOf, type RunQuery } from './run-query';
-import { awaitRest, WAIT_TIMEOUT } from './start';
+import { awaitRest } from './start';
 
 export interface SagaClientOptions extends Clients {
   /** The construct's `address`. @default the environment variable SAGA_ADDRESS, which the grants set on a function */
@@ -147,7 +146,7 @@ export class SagaClient {
   private async rested(run: Run, { timeoutMs = 15 * 60_000, until = 'rest' }: WaitOptions): Promise<RunReport> {
     if (await awaitRest(run, timeoutMs, until === 'rest')) return reportOf(run);
     throw new SagaError(
-      WAIT_TIMEOUT,
+      Errors.waitTimeout,
       `Run ${JSON.stringify(businessKeyOf(run.ref))} is still going after ${timeoutMs} ms. It is unaffected; wait again.`,
     );
   }
@@ -157,7 +156,9 @@ export class SagaClient {
     if (this.signaller)
       return (await this.signaller.send({ run, name, data: toJson(data), ...actorOf(options) })).isFirst;
     const ifOpened = (ports: Ports): Promise<Run | undefined> =>
-      runNamed(ports, run).catch((error: Error) => (error.name === UNKNOWN_RUN ? undefined : Promise.reject(error)));
+      runNamed(ports, run).catch((error: Error) =>
+        error.name === Errors.unknownRun ? undefined : Promise.reject(error),
+      );
     return (await this.connect()).act(ifOpened, (ports) => signal(ports, run, name, toJson(data), actorOf(options)));
   }
 
@@ -223,7 +224,7 @@ export class SagaClient {
     const { ports } = await this.connect();
     return undoRange([ports], request, async ({ ref }) => {
       const { moot } = await this.act(ref.id, (found) => operations.undo(found, actorOf(options)), findRun);
-      if (moot) throw new SagaError(REFUSED, moot);
+      if (moot) throw new SagaError(Errors.refused, moot);
     });
   }
 

@@ -1,7 +1,7 @@
 import type { LambdaClient } from '@aws-sdk/client-lambda';
 import { INVOKE_REQUESTS } from '../contract/aws-requests';
 import type { Json } from '../contract/data/json';
-import { SagaError } from '../contract/errors';
+import { Errors, SagaError } from '../contract/errors';
 
 export interface SignalRequest {
   readonly run: string;
@@ -29,7 +29,7 @@ export class RemoteFunction<Request, Answer extends object> {
     const invoke = new sdk.InvokeCommand({ FunctionName: this.functionArn, Payload: JSON.stringify(request) });
     const { FunctionError, Payload = [] } = await this.client.send(invoke);
     const payload = JSON.parse(Buffer.from(Payload).toString());
-    if (FunctionError) throw new SagaError('Saga.Unavailable', `${this.ifLost} ${payload.errorMessage}`);
+    if (FunctionError) throw new SagaError(Errors.unavailable, `${this.ifLost} ${payload.errorMessage}`);
     if ('error' in payload) throw new SagaError(payload.error, payload.message);
     return payload;
   }

@@ -2,7 +2,7 @@ import { paginateGetExecutionHistory, SFNClient } from '@aws-sdk/client-sfn';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { BOUNDED_REQUESTS } from '../contract/aws-requests';
 import type { SagaAddress } from '../contract/deployment';
-import { SagaError } from '../contract/errors';
+import { Errors, SagaError } from '../contract/errors';
 import type { StartEnvelope } from '../contract/events';
 import { ownerName } from '../contract/express';
 import { executionArn } from '../contract/targets';
@@ -90,13 +90,13 @@ export class StackBackend implements Backend {
   private async describe(): Promise<Map<Ports, SagaAddress>> {
     const { sagas } = await describeStack(this.stack).catch((error: Error) => {
       throw new SagaError(
-        'Saga.UnknownStack',
+        Errors.unknownStack,
         `Cannot read the stack ${this.stack}: ${error.message || error.name}. Check its name, your region and your credentials.`,
       );
     });
     if (sagas.length === 0)
       throw new SagaError(
-        'Saga.UnknownStack',
+        Errors.unknownStack,
         `The stack ${this.stack} has no saga in it. Name the stack that holds the Saga construct.`,
       );
     return new Map(sagas.map((address) => [clientPorts(address, { sfn: this.sfn }), address]));

@@ -6,9 +6,9 @@ import type { StartEnvelope } from '../contract/events';
 import { CLAIM_MS, StartAnswers } from '../ledger/lists/claims';
 import { businessKeyOf, runsOfKey } from '../runtime/core/key-runs';
 import type { Ports } from '../runtime/core/ports';
-import { findRun, type Run, UNKNOWN_RUN } from '../runtime/core/run';
+import { findRun, type Run } from '../runtime/core/run';
 import type { Started } from '../runtime/operate/backend';
-import { EndedUnclaimed, startRun, WAIT_TIMEOUT } from './start';
+import { EndedUnclaimed, startRun } from './start';
 
 export interface Delivery {
   /** The same each time that one message, event or request is delivered. */
@@ -21,7 +21,7 @@ async function runOfExecution(ports: Ports, name: string): Promise<Run | undefin
   const { claim } = await new StartAnswers(ports.store, ports.scope, name).read();
   return findRun(ports, claim?.run ?? name).catch((error: Error) => {
     if ('isRemoved' in error) throw new SagaError(Errors.removed, `${error.message} Nothing ran again.`);
-    if (error.name !== UNKNOWN_RUN) throw error;
+    if (error.name !== Errors.unknownRun) throw error;
     return undefined;
   });
 }
@@ -48,7 +48,7 @@ export async function startOnce(
   { id, deadlineAtMs }: Delivery,
 ): Promise<Started> {
   let envelope = given;
-  let problem = new SagaError(WAIT_TIMEOUT, 'There was no time left to start the run.');
+  let problem = new SagaError(Errors.waitTimeout, 'There was no time left to start the run.');
   for (let number = 1; Date.now() < deadlineAtMs; number++) {
     const name = `start-${digest(...id)}${number > 1 ? `-${number}` : ''}`;
     const [earlier, { refusal }] = await Promise.all([

@@ -19,7 +19,6 @@ import type { Ports } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
 import type { Started } from '../runtime/operate/backend';
 
-export const WAIT_TIMEOUT = 'Saga.WaitTimeout';
 const OPEN_TIMEOUT_MS = 120_000;
 /** An account may call DescribeExecution some ten times a second, so only a start that is this late asks it. */
 const DESCRIBE_EVERY_MS = 10_000;
@@ -106,7 +105,7 @@ export async function startRun(
   }, timeoutMs);
   if (!claim)
     throw new SagaError(
-      WAIT_TIMEOUT,
+      Errors.waitTimeout,
       `${arn} has not opened its run yet. It may still do so; starting the same key again is safe.`,
     );
   return { run: await findRun(ports, claim.run), isDuplicate: claim.isDuplicate };

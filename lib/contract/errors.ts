@@ -7,7 +7,7 @@ export interface Failure {
 }
 
 /** Errors that a user meets in results and matches in `onError`. */
-export const Errors = {
+export const RunErrors = {
   aborted: 'Saga.Aborted',
   approvalExpired: 'Saga.ApprovalExpired',
   cancelled: 'Saga.Cancelled',
@@ -35,6 +35,24 @@ export const Errors = {
   tooManyItems: 'Saga.TooManyItems',
   tooSoon: 'Saga.TooSoon',
   undoRequested: 'Saga.UndoRequested',
+} as const;
+
+/** The name of each error that ends a step or a run, or that a `SagaClient` throws. docs/api.md has their causes. */
+export const Errors = {
+  ...RunErrors,
+  alreadyDecided: 'Saga.AlreadyDecided',
+  invalidSpec: 'Saga.InvalidSpec',
+  newerFormat: 'Saga.NewerFormat',
+  refused: 'Saga.Refused',
+  unavailable: 'Saga.Unavailable',
+  unknownJob: 'Saga.UnknownJob',
+  unknownRun: 'Saga.UnknownRun',
+  unknownStack: 'Saga.UnknownStack',
+  unreachableTarget: 'Saga.UnreachableTarget',
+  unreadableFile: 'Saga.UnreadableFile',
+  unusableHandler: 'Saga.UnusableHandler',
+  usage: 'Saga.Usage',
+  waitTimeout: 'Saga.WaitTimeout',
 } as const;
 
 /** Why a start opened no run, other than that it was a duplicate. */
@@ -114,5 +132,5 @@ export function messageOf(error: unknown): string {
 }
 
 export function misuse(message: string): SagaError {
-  return new SagaError('Saga.Usage', message);
+  return new SagaError(Errors.usage, message);
 }

@@ -1,4 +1,4 @@
-import { SagaError } from '../contract/errors';
+import { Errors, SagaError } from '../contract/errors';
 import { FactKeys, keyOf } from './fact-keys';
 import { maskFact, secretsOfFacts } from './fact-masks';
 import { type Fact, type FactBody, FORMAT_VERSION } from './facts';
@@ -121,7 +121,7 @@ export class RunLedger {
 function isEncrypted({ format, sealed }: { format: number; sealed?: Encrypted }): boolean {
   if (format <= FORMAT_VERSION) return sealed !== undefined;
   throw new SagaError(
-    'Saga.NewerFormat',
+    Errors.newerFormat,
     `The ledger holds format ${format}, and this cdk-saga reads up to ${FORMAT_VERSION}. Upgrade cdk-saga.`,
   );
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../contract/data/json';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import { isReachedLocally } from '../contract/manifest/kinds';
 import type { Action, Manifest } from '../contract/manifest/manifest';
 import { varsOfAction } from '../contract/manifest/vars';
@@ -67,7 +67,7 @@ async function refuseUnreachable(
   const fix = `Export a handler of each name from ${STAND_IN_FILES[0]} beside the saga's file`;
   const or = realTargets || isQueueOnly ? '' : ', or pass --real-targets to use your own AWS credentials';
   throw new SagaError(
-    'Saga.UnreachableTarget',
+    Errors.unreachableTarget,
     ['Nothing was run, because a local run cannot call these actions:', ...problems, `${fix}${or}.`].join('\n'),
   );
 }
@@ -117,7 +117,7 @@ export async function openLocalCalls(
     if (jobs && target.kind === 'queue') return keepJob(jobs, request);
     // A run that opened under an earlier file may name an action that was not checked above.
     if (!isReachedLocally(target, realTargets))
-      throw new SagaError('Saga.UnreachableTarget', `${name} has no stand-in.`);
+      throw new SagaError(Errors.unreachableTarget, `${name} has no stand-in.`);
     sending();
     return callTarget(request);
   };

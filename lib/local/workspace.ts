@@ -96,7 +96,7 @@ export class Workspace implements Backend {
     const path = this.savedPath((await openingOf(run)).execution);
     const saved = readJson<Saved>(path);
     if (!saved)
-      throw new SagaError('Saga.UnreadableFile', `${path} is missing, so this run can be read but not continued.`);
+      throw new SagaError(Errors.unreadableFile, `${path} is missing, so this run can be read but not continued.`);
     const saga = this.deployedNow(run, saved.file);
     const deferred: ((machines: Machines) => Promise<unknown>)[] = [];
     const machines: Machines = {

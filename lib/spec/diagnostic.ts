@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { Errors } from '../contract/errors';
 
 export type Severity = 'error' | 'warning' | 'info';
 
@@ -36,7 +37,7 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 
 /** A saga with errors, each with its place. */
 export class SpecError extends Error {
-  override readonly name = 'Saga.InvalidSpec';
+  override readonly name = Errors.invalidSpec;
 
   constructor(readonly diagnostics: readonly Diagnostic[]) {
     super(

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import type { Diagnostic } from './diagnostic';
 import { MAX_STEPS } from './limits';
 import { readText, UNREADABLE_FILE } from './text/read-text';
@@ -26,7 +26,7 @@ function sourceOfObject(spec: object): Source {
     // With `compat`, text such as "no" is quoted, and so is not taken for a slip.
     return new Source('<spec>', stringify(spec, { lineWidth: 0, compat: 'yaml-1.1' }));
   } catch (error) {
-    throw new SagaError('Saga.InvalidSpec', `A spec given as an object may hold only JSON values. ${messageOf(error)}`);
+    throw new SagaError(Errors.invalidSpec, `A spec given as an object may hold only JSON values. ${messageOf(error)}`);
   }
 }
 

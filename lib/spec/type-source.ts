@@ -1,6 +1,6 @@
 import { compile, type JSONSchema } from 'json-schema-to-typescript';
 import type { JsonObject } from '../contract/data/json';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import { type ActionUse, actionSpec, actionUses, handlerOf, longForm } from './calls';
 import { loopsAround, type SagaFile } from './tree';
 
@@ -34,7 +34,7 @@ class Declarations {
       this.texts.push(text.trimEnd());
       return name;
     } catch (error) {
-      throw new SagaError('Saga.InvalidSpec', `The schema of ${name} cannot be made a type. ${messageOf(error)}`);
+      throw new SagaError(Errors.invalidSpec, `The schema of ${name} cannot be made a type. ${messageOf(error)}`);
     }
   }
 

@@ -84,7 +84,7 @@ export async function startFromHttp(
   deadlineAtMs: number,
 ): Promise<HttpAnswer> {
   if (!METHODS.includes(event.requestContext.http.method))
-    return answer(405, { error: 'Saga.Usage', message: 'Use POST to start a run.' }, { allow: METHODS.join(', ') });
+    return answer(405, { error: Errors.usage, message: 'Use POST to start a run.' }, { allow: METHODS.join(', ') });
   try {
     const { run, isDuplicate } = await startFor(ports, settings, requestIn(event, ports.newId()), deadlineAtMs);
     return answer(202, { run: businessKeyOf(run.ref), duplicate: isDuplicate });
@@ -93,6 +93,6 @@ export async function startFromHttp(
     // The cause names the account's resources, so only the log gets it.
     ports.log({ event: 'start-failed', error: (error as Error).name, message: messageOf(error) });
     const message = 'The run may or may not have started. Repeat the request with the same key or Idempotency-Key.';
-    return answer(503, { error: 'Saga.Unavailable', message }, { 'retry-after': '5' });
+    return answer(503, { error: Errors.unavailable, message }, { 'retry-after': '5' });
   }
 }

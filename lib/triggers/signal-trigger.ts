@@ -1,6 +1,6 @@
 import type { SignalAnswer } from '../client/remote-function';
 import { isObject, type Json } from '../contract/data/json';
-import { misuse, SagaError } from '../contract/errors';
+import { Errors, misuse, SagaError } from '../contract/errors';
 import { MAX_KEY_CHARS } from '../contract/limits';
 import type { Ports } from '../runtime/core/ports';
 import { UNKNOWN_RUN } from '../runtime/core/run';
@@ -40,7 +40,7 @@ export async function signalFor(ports: Ports, request: Json): Promise<SignalAnsw
     const [run, name] = [text(request, 'run', MAX_RUN_BYTES), text(request, 'name', MAX_NAME_BYTES)];
     return { isFirst: await signal(ports, run, name, data, actor).catch((error) => asRemoved(error, run)) };
   } catch (error) {
-    if (!(error instanceof SagaError) || ![REFUSED, UNKNOWN_RUN, 'Saga.Usage'].includes(error.name)) throw error;
+    if (!(error instanceof SagaError) || ![REFUSED, UNKNOWN_RUN, Errors.usage].includes(error.name)) throw error;
     return { error: error.name, message: error.message };
   }
 }

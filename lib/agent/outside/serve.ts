@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../../contract/data/json';
-import { misuse, SagaError } from '../../contract/errors';
+import { Errors, misuse, SagaError } from '../../contract/errors';
 import { MAX_KEY_CHARS } from '../../contract/limits';
 import { toolsOf } from '../../contract/manifest/lookup';
 import type { AgentMessage, AgentReply, AgentStatus } from '../../contract/outside-agent';
@@ -81,7 +81,7 @@ export async function serveCaller(
     const message = messageIn(request);
     return await serveAgent({ act: (run, action) => action(run) }, await runNamed(ports, message.run), message);
   } catch (error) {
-    if (!(error instanceof SagaError) || ![REFUSED, UNKNOWN_RUN, 'Saga.Usage'].includes(error.name)) throw error;
+    if (!(error instanceof SagaError) || ![REFUSED, UNKNOWN_RUN, Errors.usage].includes(error.name)) throw error;
     return { error: error.name, message: error.message };
   }
 }

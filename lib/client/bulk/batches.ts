@@ -1,10 +1,9 @@
 import { canonicalJson } from '../../contract/data/json';
 import { digest } from '../../contract/data/keys';
-import { SagaError } from '../../contract/errors';
+import { Errors, SagaError } from '../../contract/errors';
 import { SideList } from '../../ledger/side-list';
 import { padded } from '../../ledger/store';
 import type { Ports } from '../../runtime/core/ports';
-import { REFUSED } from '../../runtime/operate/refusals';
 import type { RunFilter } from '../../view/search';
 import type { Basis, BulkVerb } from './verbs';
 
@@ -87,7 +86,8 @@ export async function loadBatch(sagas: readonly Ports[], purpose: Purpose, code:
   if (code === (await saveBatch(purpose, []))) return [];
   const read = sagas.map(async (ports) => (await partsOf(ports, code).list()).map((part) => ({ ...part, ports })));
   const parts = (await Promise.all(read)).flat().filter(({ ports, expiresAt }) => ports.now() < expiresAt * 1000);
-  const refusal = (why: string): SagaError => new SagaError(REFUSED, `${why} Nothing was done; do the dry run again.`);
+  const refusal = (why: string): SagaError =>
+    new SagaError(Errors.refused, `${why} Nothing was done; do the dry run again.`);
   const [first] = parts;
   if (!first) throw refusal(`No dry run of the last ${KEPT_HOURS} hours has the code ${JSON.stringify(code)}.`);
   const members = parts.flatMap(({ ports, members: own }) => own.map((member) => ({ ...member, ports })));

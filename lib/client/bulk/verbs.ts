@@ -1,11 +1,11 @@
-import { messageOf, SagaError } from '../../contract/errors';
+import { Errors, messageOf, SagaError } from '../../contract/errors';
 import type { Actor, GateKind, GateOpened, GateRef } from '../../ledger/facts';
 import { latestRound, openGates } from '../../ledger/fold';
 import { readOutline } from '../../ledger/outline';
 import type { Run } from '../../runtime/core/run';
-import { ALREADY_DECIDED, barWords, decide } from '../../runtime/operate/decisions';
+import { barWords, decide } from '../../runtime/operate/decisions';
 import { cancel, resume, undo } from '../../runtime/operate/operations';
-import { aboutRun, REFUSED, refuse } from '../../runtime/operate/refusals';
+import { aboutRun, refuse } from '../../runtime/operate/refusals';
 import { reachOfUndo } from '../../runtime/operate/undo-range';
 import { standingOf } from '../../runtime/protocol/standing';
 import { type RunStatus, said } from '../../view/brief';
@@ -119,9 +119,9 @@ async function answerOnce(run: Run, gate: GateRef, choice: Answer, actor: Actor)
     return { status: 'done', note };
   } catch (error) {
     const { name, choice: stands } = error as Error & { choice?: string };
-    if (name !== ALREADY_DECIDED) throw error;
+    if (name !== Errors.alreadyDecided) throw error;
     const isSame = stands === choice || (choice === 'reject' && (stands === 'rollback' || stands === 'withdrawn'));
-    if (!isSame) throw new SagaError(REFUSED, messageOf(error));
+    if (!isSame) throw new SagaError(Errors.refused, messageOf(error));
     return { status: 'already' };
   }
 }

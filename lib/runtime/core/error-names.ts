@@ -1,9 +1,9 @@
-import { Errors } from '../../contract/errors';
+import { RunErrors } from '../../contract/errors';
 import { followUps } from '../../contract/manifest/lookup';
 import type { Manifest, Step } from '../../contract/manifest/manifest';
 import type { Run } from './run';
 
-const OURS: readonly string[] = Object.values(Errors);
+const OURS: readonly string[] = Object.values(RunErrors);
 
 function namesIn(step: Step): string[] {
   const calls = step.kind === 'action' ? [step.call, ...followUps(step)] : [];

@@ -9,7 +9,7 @@ import { loadManifest } from '../../ledger/manifests';
 import { RunLedger } from '../../ledger/run-ledger';
 import type { Ports, Runtime } from './ports';
 
-export const UNKNOWN_RUN = 'Saga.UnknownRun';
+export const UNKNOWN_RUN: string = Errors.unknownRun;
 
 /** One run, for the length of one invocation. */
 export interface Run<P extends Ports = Ports> {

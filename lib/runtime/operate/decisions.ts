@@ -1,4 +1,4 @@
-import { SagaError } from '../../contract/errors';
+import { Errors, SagaError } from '../../contract/errors';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { Actor, Choice, Decision, Fact, GateOpened } from '../../ledger/facts';
 import { openGates, type RunState } from '../../ledger/fold';
@@ -9,7 +9,7 @@ import { barToApproval, choicesAt } from '../protocol/gate-rules';
 import { castVote } from '../protocol/transitions/gates';
 import { REFUSED, refuse, trimmed } from './refusals';
 
-export const ALREADY_DECIDED = 'Saga.AlreadyDecided';
+export const ALREADY_DECIDED = Errors.alreadyDecided;
 
 export interface DecisionRequest {
   readonly path: string;

@@ -33,8 +33,6 @@ export interface Job<Input = Json> {
 /** A job, or its message's body as it came. */
 export type JobLike = string | Pick<Job, 'ref'>;
 
-const UNKNOWN_JOB = 'Saga.UnknownJob';
-
 function refIn(job: JobLike): JobRef {
   let ref: Partial<JobRef> | undefined;
   try {
@@ -44,17 +42,20 @@ function refIn(job: JobLike): JobRef {
   }
   const hasNames = [ref?.saga, ref?.run, ref?.path, ref?.phase].every((part) => typeof part === 'string');
   if (hasNames && Number.isInteger(ref?.attempt)) return ref as JobRef;
-  throw new SagaError(UNKNOWN_JOB, "This is not a job. Pass the body of the queue's message, parsed or not.");
+  throw new SagaError(Errors.unknownJob, "This is not a job. Pass the body of the queue's message, parsed or not.");
 }
 
 export async function findJob(ports: Ports, job: JobLike): Promise<{ run: Run; begin: Fact<Begin> }> {
   const { saga, run: id, path, phase, attempt } = refIn(job);
   if (saga !== ports.scope) {
-    throw new SagaError(UNKNOWN_JOB, `The job is from ${saga}, and this client has the address of ${ports.scope}.`);
+    throw new SagaError(
+      Errors.unknownJob,
+      `The job is from ${saga}, and this client has the address of ${ports.scope}.`,
+    );
   }
   const run = await findRun(ports, id);
   const begin = await run.ledger.get<Begin>(FactKeys.attempt({ path, phase, attempt }, 'begin'));
-  if (!begin?.job) throw new SagaError(UNKNOWN_JOB, `Run ${JSON.stringify(id)} sent no such job for ${path}.`);
+  if (!begin?.job) throw new SagaError(Errors.unknownJob, `Run ${JSON.stringify(id)} sent no such job for ${path}.`);
   return { run, begin };
 }
 

@@ -1,10 +1,10 @@
-import { SagaError } from '../../contract/errors';
+import { Errors, SagaError } from '../../contract/errors';
 import type { Actor } from '../../ledger/facts';
 import { clip } from '../core/failures';
 import type { Run } from '../core/run';
 
 /** The run's state does not allow what was asked. Nothing was changed. */
-export const REFUSED = 'Saga.Refused';
+export const REFUSED: string = Errors.refused;
 
 /** `why` goes on from "Run X". */
 export function aboutRun({ ref }: Run, why: string): string {

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { SagaError } from '../../contract/errors';
+import { Errors, SagaError } from '../../contract/errors';
 import { MAX_FILE_BYTES } from '../limits';
 
-export const UNREADABLE_FILE = 'Saga.UnreadableFile';
+export const UNREADABLE_FILE = Errors.unreadableFile;
 export const STANDARD_INPUT = 0;
 
 const NOT_TEXT = 'It is not UTF-8 text, nor UTF-16 with a byte order mark. Save it as UTF-8.';
