@@ -1,31 +1,16 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative, sep } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { buildPage, PAGE_FILE } from '../lib/console/build-page';
 import { languageSchema } from '../lib/spec/language-schema';
-
-const ROOT = join(__dirname, '..');
-const DIST = join(ROOT, 'dist');
-const BIN = join(DIST, 'bin');
+import { ALIASES, COMMON, DIST, ROOT } from './build/settings';
+import { importingVendored, isVendored, licencesOf, vendor } from './build/vendor';
 
 /** Loads users' modules, which may be ES modules, so its `import()` stays one. */
 const IMPORTS_USERS_CODE = join('lib', 'bundle', 'local-host.ts');
 
-/** Shipped as source: `saga console` bundles it for the browser. */
 const BROWSER_CODE = join('lib', 'console', 'web', sep);
-
-/** esbuild exports through getters, which keep V8 from inlining a call from one module into another. */
-const PLAIN_EXPORTS = "module.exports = Object.defineProperty({ ...module.exports }, '__esModule', { value: true });";
-
-const COMMON = {
-  absWorkingDir: ROOT,
-  platform: 'node',
-  target: 'node20',
-  format: 'cjs',
-  logLevel: 'warning',
-  // Jest, which `cdk init` sets up, cannot run `import()`. A lazy `require` is also the quicker of the two.
-  supported: { 'dynamic-import': false },
-} satisfies BuildOptions;
 
 function filesIn(folder: string): string[] {
   return readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
@@ -33,32 +18,53 @@ function filesIn(folder: string): string[] {
     .filter((path) => statSync(join(ROOT, path)).isFile());
 }
 
-/** One CommonJS file for each source file, and every other file as it is, so that relative paths hold in both trees. */
-async function buildModules(): Promise<void> {
-  const files = filesIn('lib').filter((path) => !/\.d\.ts$|tsconfig\.json$/.test(path));
-  const sources = files.filter((path) => /\.tsx?$/.test(path) && !path.startsWith(BROWSER_CODE));
-  const layout = { ...COMMON, outdir: DIST, outbase: ROOT, footer: { js: PLAIN_EXPORTS } };
-  await build({ ...layout, entryPoints: sources.filter((path) => path !== IMPORTS_USERS_CODE) });
-  await build({ ...layout, entryPoints: [IMPORTS_USERS_CODE], supported: {} });
+/** One file for each source file. Returns what they import of vendored libraries. */
+async function buildEach(entryPoints: string[], options: BuildOptions & { outdir: string }): Promise<string[]> {
+  const layout = { ...COMMON, outbase: ROOT, ...options, metafile: true } satisfies BuildOptions;
+  const { metafile } = await build({ ...layout, entryPoints });
+  const importers = Object.values(metafile.outputs).flatMap(({ entryPoint, imports }) =>
+    imports
+      .filter(({ kind, path }) => kind !== 'require-resolve' && isVendored(path))
+      .map(({ path }) => ({ file: entryPoint as string, specifier: path })),
+  );
+  const files = [...new Set(importers.map(({ file }) => file))];
+  await build({ ...layout, entryPoints: files, bundle: true, plugins: [importingVendored(options.outdir)] });
+  return importers.map(({ specifier }) => specifier);
+}
+
+/** CommonJS, and every other file as it is, so that relative paths hold in both trees. */
+async function buildModules(): Promise<string[]> {
+  const files = filesIn('lib').filter((path) => !path.endsWith('.d.ts') && !path.startsWith(BROWSER_CODE));
+  const sources = files.filter((path) => path.endsWith('.ts'));
   for (const path of files) if (!sources.includes(path)) cpSync(join(ROOT, path), join(DIST, path));
+  const plain = sources.filter((path) => path !== IMPORTS_USERS_CODE);
+  await buildEach([IMPORTS_USERS_CODE], { outdir: DIST, supported: {} });
+  return buildEach(plain, { outdir: DIST });
 }
 
 /** The functions' code as ES modules: from CommonJS, a user's synth could neither drop what is unused nor load it later. */
-async function buildFunctions(): Promise<void> {
+async function buildFunctions(): Promise<string[]> {
   const outdir = join(DIST, 'esm');
-  const layout = { ...COMMON, format: 'esm', supported: {}, outdir, outbase: ROOT } satisfies BuildOptions;
+  const layout = { format: 'esm', supported: {}, outdir } satisfies BuildOptions;
   const { metafile } = await build({
+    ...COMMON,
     ...layout,
     entryPoints: [...filesIn('lambdas'), join('lib', 'handler.ts')],
     bundle: true,
     packages: 'external',
-    metafile: true,
     write: false,
   });
   // A function's bundle defines `require`.
   const logOverride = { 'unsupported-require-call': 'silent' } as const;
-  await build({ ...layout, entryPoints: Object.keys(metafile.inputs), logOverride });
+  const vendored = await buildEach(Object.keys(metafile.inputs), { ...layout, logOverride });
   writeFileSync(join(outdir, 'package.json'), JSON.stringify({ type: 'module' }));
+  return vendored;
+}
+
+async function buildConsolePage(): Promise<readonly string[]> {
+  const { inputs = [], ...code } = await buildPage();
+  writeFileSync(join(DIST, 'lib', 'console', PAGE_FILE), JSON.stringify(code));
+  return inputs;
 }
 
 /** Of all that the commands import lazily, only what `saga check` needs goes into the bundle. */
@@ -74,36 +80,18 @@ const onlyCheck: Plugin = {
 };
 
 /** Finding and reading some 300 small files would take longer than the check itself. */
-async function buildCli(): Promise<void> {
+async function buildCli(): Promise<string[]> {
   const { metafile } = await build({
     ...COMMON,
     entryPoints: ['bin/saga.ts'],
-    outdir: BIN,
-    entryNames: 'cli-[hash]',
+    outdir: join(DIST, 'bin'),
     bundle: true,
     minify: true,
     external: ['esbuild'],
-    metafile: true,
+    alias: ALIASES,
     plugins: [onlyCheck],
   });
-  const [name] = readdirSync(BIN) as [string];
-  // The launcher runs the bundle as the body of a function, where a "#!" line cannot stand.
-  writeFileSync(join(BIN, name), readFileSync(join(BIN, name), 'utf8').replace(/^#!.*\n/, ''));
-  const launcher = join(BIN, 'saga.js');
-  await build({ ...COMMON, entryPoints: ['scripts/launcher.ts'], outfile: launcher, define: { BUNDLE: `"${name}"` } });
-  chmodSync(launcher, 0o755);
-  writeFileSync(join(BIN, 'LICENSES.txt'), licencesOf(Object.keys(metafile.inputs)));
-}
-
-function licencesOf(inputs: readonly string[]): string {
-  const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-  return [...packages]
-    .flatMap((folder) =>
-      readdirSync(join(ROOT, folder))
-        .filter((name) => /^licen[cs]e/i.test(name))
-        .map((name) => `${folder.split('node_modules/').at(-1)}\n\n${readFileSync(join(ROOT, folder, name), 'utf8')}`),
-    )
-    .join('\n\n');
+  return Object.keys(metafile.inputs);
 }
 
 function buildDeclarations(): void {
@@ -113,9 +101,9 @@ function buildDeclarations(): void {
 
 async function buildPackage(): Promise<void> {
   rmSync(DIST, { recursive: true, force: true });
-  await buildModules();
-  await buildFunctions();
-  await buildCli();
+  const vendored = await vendor([...(await buildModules()), ...(await buildFunctions())]);
+  const bundled = [...vendored, ...(await buildConsolePage()), ...(await buildCli())];
+  writeFileSync(join(DIST, 'LICENSES.txt'), licencesOf(bundled));
   buildDeclarations();
   writeFileSync(join(DIST, 'schema.json'), JSON.stringify(languageSchema(), null, 2));
 }

@@ -20,7 +20,7 @@ export function foldersUpFrom(folder: string): string[] {
 export function readPackage(folder: string): PackageJson | undefined {
   const path = join(folder, 'package.json');
   try {
-    return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')) : undefined;
+    return existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path))) : undefined;
   } catch (error) {
     throw new SagaError(BUNDLE_FAILED, `Cannot read ${path}. ${messageOf(error)}`);
   }

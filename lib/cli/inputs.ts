@@ -7,13 +7,22 @@ import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
 import { overridableVars } from '../contract/manifest/vars';
 import { parseFault } from '../runtime/core/faults';
 import { suggest } from '../spec/diagnostic';
-import { readText, STANDARD_INPUT } from '../spec/text/read-text';
+import { MAX_FILE_BYTES } from '../spec/limits';
+import { readText, textOf } from '../spec/text/read-text';
+import { readBounded } from '../targets/bytes';
 import { parseJsonText } from './json-text';
 import type { DriveOptions } from './options';
 import { answersIn } from './runs/backends';
 
-function readJsonArgument(flag: string, given: string): Json {
-  if (given === '@-') return parseJsonText(readText(STANDARD_INPUT), 'Standard input', 'Send one JSON value.');
+async function readJsonArgument(flag: string, given: string): Promise<Json> {
+  if (given === '@-') {
+    const bytes = await readBounded(process.stdin, MAX_FILE_BYTES);
+    return parseJsonText(
+      textOf('standard input', () => bytes),
+      'Standard input',
+      'Send one JSON value.',
+    );
+  }
   if (given.startsWith('@')) return parseJsonText(readText(given.slice(1)), given.slice(1));
   const fix = /\.json$/i.test(given)
     ? `To read that file, write @${given}.`
@@ -22,8 +31,8 @@ function readJsonArgument(flag: string, given: string): Json {
 }
 
 /** The value of a flag that takes JSON, `@file`, or `@-` for standard input. */
-export function jsonArgument(flag: string, given: string): Json {
-  const value = readJsonArgument(flag, given);
+export async function jsonArgument(flag: string, given: string): Promise<Json> {
+  const value = await readJsonArgument(flag, given);
   if (byteSize(value) <= MAX_RESULT_BYTES) return value;
   throw new SagaError(
     Errors.invalidInput,
@@ -32,20 +41,20 @@ export function jsonArgument(flag: string, given: string): Json {
 }
 
 /** `--var NAME=VALUE`. A value is read as its default is: text stays text, and anything else is JSON. */
-export function varArguments(manifest: Manifest, given: readonly string[] = []): JsonObject {
+export async function varArguments(manifest: Manifest, given: readonly string[] = []): Promise<JsonObject> {
   const defaults = overridableVars(manifest);
-  return Object.fromEntries(
-    given.map((each) => {
-      const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(each) ?? [];
-      if (name === undefined) throw misuse(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
-      if (!Object.hasOwn(defaults, name))
-        throw misuse(
-          `The saga has no var "${name}". ${suggest(name, Object.keys(defaults), 'Declare it under "vars".')}`,
-        );
-      const isText = typeof defaults[name] === 'string' || defaults[name] === null;
-      return [name, isText ? text : jsonArgument(`--var ${name}`, text)];
-    }),
-  );
+  const vars: [string, Json][] = [];
+  for (const each of given) {
+    const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(each) ?? [];
+    if (name === undefined) throw misuse(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
+    if (!Object.hasOwn(defaults, name))
+      throw misuse(
+        `The saga has no var "${name}". ${suggest(name, Object.keys(defaults), 'Declare it under "vars".')}`,
+      );
+    const isText = typeof defaults[name] === 'string' || defaults[name] === null;
+    vars.push([name, isText ? text : await jsonArgument(`--var ${name}`, text)]);
+  }
+  return Object.fromEntries(vars);
 }
 
 /** A flag that names no step would do nothing, and look as if it had. */

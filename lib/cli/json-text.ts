@@ -1,70 +1,71 @@
+import { printParseErrorCode, visit } from 'jsonc-parser';
 import type { Json } from '../contract/data/json';
-import { Errors, messageOf, SagaError } from '../contract/errors';
+import { Errors, SagaError } from '../contract/errors';
 import { exactNumber, parseOutsideJson } from '../runtime/core/outside-json';
 import { MAX_DEPTH } from '../spec/limits';
 import { numberProblem } from '../spec/text/numbers';
 
-/** In text that is known to be JSON: a string, with its colon if it is a key; a number; a bracket. */
-const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|(-?\d[\d.eE+-]*)|[[\]{}]/g;
-
-/** What other languages allow, and people take for JSON. */
-const NEAR_JSON: readonly (readonly [RegExp, string])[] = [
-  [/^```/m, 'Remove the fence of the Markdown block'],
-  [/\/[/*]/, 'JSON has no comments: remove the one'],
-  [/NaN|Infinity/, 'JSON has no such number: write null or text for the one'],
-  [/,(?=\s*[\]}])/, 'Remove the comma'],
+/** What other languages allow, and people take for JSON: the token, the cause and the fix. */
+const NEAR_JSON: readonly (readonly [RegExp, string, string])[] = [
+  [/^```/, 'It has the fence of a Markdown block', 'Remove the fence.'],
+  [/^\/[/*]/, 'JSON has no comments, and there is one', 'Remove it.'],
+  [/^(NaN|-?Infinity)/, 'JSON has no such number as the one', 'Write null, or text.'],
 ];
-const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?/g;
 
-function nearJsonFix(text: string): string | undefined {
-  const outsideStrings = text.replace(STRING, (string) => '"'.repeat(string.length));
-  const [pattern, fix] = NEAR_JSON.find(([each]) => each.test(outsideStrings)) ?? [];
-  return pattern && `${fix} at ${placeOf(text, outsideStrings.search(pattern))}.`;
+function placeOf(line: number, column: number): string {
+  return `line ${line + 1}, column ${column + 1}`;
 }
 
-function placeOf(text: string, offset: number): string {
-  const lines = text.slice(0, offset).split(/\r\n?|\n/);
-  return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
-}
-
-/** The first thing that parsing changes or drops without a word. */
-function firstLoss(text: string): { offset: number; problem: string } | undefined {
-  const open: Set<string>[] = [];
-  for (const { 0: token, 1: quoted, 2: colon, 3: number, index: offset } of text.matchAll(TOKEN)) {
-    let problem: string | undefined;
-    if (number) problem = typeof exactNumber(number) === 'string' ? undefined : numberProblem(number, Number(number));
-    else if (quoted && colon) {
-      const key: string = JSON.parse(quoted);
-      if (open.at(-1)?.has(key)) problem = `The key ${quoted.slice(0, 80)} is there twice. Keep one.`;
-      open.at(-1)?.add(key);
-    } else if (token === ']' || token === '}') open.pop();
-    else if (!quoted && open.push(new Set()) > MAX_DEPTH)
-      problem = `It nests more than ${MAX_DEPTH} levels deep. Flatten it.`;
-    if (problem) return { offset, problem };
-  }
-  return undefined;
-}
-
-function syntaxProblem(text: string, error: unknown): string {
-  if (text.trim() === '') return 'It is empty';
-  const cause = messageOf(error).replace(
-    /(?: in JSON)? at position (\d+).*/,
-    (_all, offset: string) => ` at ${placeOf(text, Number(offset))}`,
-  );
-  return cause.replace(/\s+/g, ' ');
+/** `CloseBraceExpected` as "Close brace expected". */
+function inWords(code: string): string {
+  return code.replace(/(?<=.)[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 }
 
 /** JSON that means exactly what it says, or a refusal that begins with `subject`. */
 export function parseJsonText(text: string, subject: string, fix = 'Mend the file.'): Json {
-  try {
-    JSON.parse(text);
-  } catch (error) {
-    throw new SagaError(
-      Errors.invalidInput,
-      `${subject} is not JSON: ${syntaxProblem(text, error)}. ${nearJsonFix(text) ?? fix}`,
-    );
-  }
-  const loss = firstLoss(text);
-  if (loss) throw new SagaError(Errors.invalidInput, `${subject}, ${placeOf(text, loss.offset)}: ${loss.problem}`);
+  const refuse = (message: string): never => {
+    throw new SagaError(Errors.invalidInput, `${subject}${message}`);
+  };
+  const refuseLoss = (line: number, column: number, problem: string | undefined): void => {
+    if (problem) refuse(`, ${placeOf(line, column)}: ${problem}`);
+  };
+  if (text.trim() === '') refuse(` is not JSON: It is empty. ${fix}`);
+
+  const keysByLevel: Set<string>[] = [];
+  const enter = (_offset: number, _length: number, line: number, column: number): void => {
+    if (keysByLevel.push(new Set()) > MAX_DEPTH)
+      refuseLoss(line, column, `It nests more than ${MAX_DEPTH} levels deep. Flatten it.`);
+  };
+  let comma: { offset: number; place: string } | undefined;
+  visit(
+    text,
+    {
+      onObjectBegin: enter,
+      onArrayBegin: enter,
+      onObjectEnd: () => keysByLevel.pop(),
+      onArrayEnd: () => keysByLevel.pop(),
+      onObjectProperty(key, _offset, _length, line, column) {
+        if (keysByLevel.at(-1)?.has(key))
+          refuseLoss(line, column, `The key ${JSON.stringify(key).slice(0, 80)} is there twice. Keep one.`);
+        keysByLevel.at(-1)?.add(key);
+      },
+      onLiteralValue(value, offset, length, line, column) {
+        const written = text.slice(offset, offset + length);
+        if (typeof value === 'number' && typeof exactNumber(written) === 'number')
+          refuseLoss(line, column, numberProblem(written, value));
+      },
+      onSeparator(character, offset, _length, line, column) {
+        comma = character === ',' ? { offset, place: placeOf(line, column) } : undefined;
+      },
+      onError(code, offset, _length, line, column) {
+        const [, cause = inWords(printParseErrorCode(code)), nearFix = fix] =
+          NEAR_JSON.find(([token]) => token.test(text.slice(offset))) ?? [];
+        const isTrailing = comma && /^,\s*[\]}]$/.test(text.slice(comma.offset, offset + 1));
+        const mend = isTrailing ? `Remove the comma at ${comma?.place}.` : nearFix;
+        refuse(` is not JSON: ${cause} at ${placeOf(line, column)}. ${mend}`);
+      },
+    },
+    { disallowComments: true },
+  );
   return parseOutsideJson(text);
 }

@@ -45,9 +45,14 @@ export interface BulkFlags extends ActOptions, FilterOptions {
   readonly rate?: number;
 }
 
-export function wholeNumber(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It takes a whole number, from 1.');
-  return Number(text);
+/** Reads a flag's value. `orElse` names what else the flag takes. */
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER, orElse = ''): (text: string) => number {
+  const range = most === Number.MAX_SAFE_INTEGER ? `from ${least}` : `from ${least} to ${most}`;
+  return (text) => {
+    const value = Number(text);
+    if (text.trim() !== '' && Number.isInteger(value) && value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`It takes a whole number ${range}${orElse}.`);
+  };
 }
 
 function aboveZero(text: string): number {
@@ -115,7 +120,7 @@ export function bulkOptions(command: Command): Command {
   return filterOptions(actOptions(command).option('--all', 'act on every run that the filters match, after a dry run'))
     .addOption(new Option('--dry-run', 'only list the runs, as is the default').conflicts('confirm'))
     .option('--confirm <code>', 'act on the runs of the dry run that gave this code')
-    .option('--limit <count>', 'with --all, take only the newest so many', wholeNumber)
+    .option('--limit <count>', 'with --all, take only the newest so many', wholeNumber(1))
     .option('--rate <runs>', 'with --all, how many runs a second (default: 10)', aboveZero);
 }
 

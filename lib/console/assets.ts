@@ -1,5 +1,6 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { buildPage, PAGE_FILE, type PageCode } from './build-page';
 
 export interface Asset {
   readonly type: string;
@@ -22,26 +23,15 @@ export const SHELL = `<!doctype html>
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><rect width="24" height="24" rx="6" fill="#6440c2"/>
 <path d="M10 6 6 10l4 4M6 10h8a4 4 0 0 1 0 8h-3" fill="none" stroke="#fff" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"/></svg>`;
 
-/** The page's script, styles and icon by file name. They are bundled in memory, so the package may be read-only. */
-export async function bundleAssets(): Promise<Map<string, Asset>> {
-  const { outputFiles } = await build({
-    entryPoints: [join(__dirname, 'web', 'main.tsx')],
-    bundle: true,
-    minify: true,
-    write: false,
-    outdir: 'assets',
-    format: 'esm',
-    target: 'es2022',
-    logLevel: 'silent',
-    jsx: 'automatic',
-    jsxImportSource: 'preact',
-    // The settings of the project that installed this package must not apply.
-    tsconfigRaw: {},
-  });
-  const textOf = (extension: string): string => outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? '';
+/** The page's script, styles and icon by file name. */
+export async function loadAssets(): Promise<Map<string, Asset>> {
+  // A checkout runs from source, and has no built page.
+  const { script, styles }: PageCode = __filename.endsWith('.ts')
+    ? await buildPage()
+    : JSON.parse(await readFile(join(__dirname, PAGE_FILE), 'utf8'));
   return new Map([
-    ['main.js', { type: 'text/javascript; charset=utf-8', text: textOf('.js') }],
-    ['main.css', { type: 'text/css; charset=utf-8', text: textOf('.css') }],
+    ['main.js', { type: 'text/javascript; charset=utf-8', text: script }],
+    ['main.css', { type: 'text/css; charset=utf-8', text: styles }],
     ['icon.svg', { type: 'image/svg+xml', text: ICON }],
   ]);
 }

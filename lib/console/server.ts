@@ -7,7 +7,7 @@ import { getRequestListener } from '@hono/node-server';
 import { messageOf, misuse } from '../contract/errors';
 import { sagasNamed } from '../runtime/operate/backend';
 import { consoleApp } from './app';
-import { bundleAssets } from './assets';
+import { loadAssets } from './assets';
 import { BulkActs } from './bulk/bulk-acts';
 import type { ConsoleSettings } from './settings';
 
@@ -47,7 +47,7 @@ async function listen(server: Server, port: number | undefined): Promise<void> {
 export async function startConsole(settings: ConsoleSettings, port?: number): Promise<RunningConsole> {
   const token = randomBytes(24).toString('base64url');
   const bulkActs = new BulkActs(settings);
-  const app = consoleApp(settings, token, await bundleAssets(), bulkActs);
+  const app = consoleApp(settings, token, await loadAssets(), bulkActs);
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await listen(server, port);
   const origin = `http://${HOST}:${(server.address() as AddressInfo).port}`;

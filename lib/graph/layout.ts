@@ -1,9 +1,6 @@
-import type * as Dagre from '@dagrejs/dagre' with { 'resolution-mode': 'import' };
+import { Graph, layout } from '@dagrejs/dagre';
 import type { Card, Frame, Item } from './diagram';
 import { textWidth } from './text';
-
-// Dagre has a CommonJS build, but types only for its ES module.
-const { Graph, layout }: typeof Dagre = require('@dagrejs/dagre');
 
 export interface Point {
   readonly x: number;

@@ -1,5 +1,6 @@
 import { expressionIn } from '../contract/data/expression';
 import { isObject, type Json } from '../contract/data/json';
+import { type Placed, placedNodes } from '../contract/data/syntax-tree';
 import { messageOf } from '../contract/errors';
 import type { Path } from './text/source';
 
@@ -15,24 +16,16 @@ export interface Analysis {
   readsAllSteps: boolean;
   /** Each variable with the field names that follow it: `$input.a.b` is `['input', 'a', 'b']`. */
   readonly references: string[][];
+  /** Those of them that are added up, compared by size, or used in arithmetic. */
+  readonly numbers: string[][];
   /** Field names with nothing to be a field of. */
   readonly bareNames: Set<string>;
 }
 
-interface Ast {
-  readonly type?: string;
-  readonly value?: string;
-  readonly steps?: Ast[];
-  readonly lhs?: Ast;
-  readonly arguments?: Ast[];
-  readonly focus?: string;
-  readonly index?: unknown;
-}
-
 /** Parts of a node that are evaluated with the node's own value as their context. */
 const WITH_CONTEXT = new Set(['stages', 'predicate', 'group', 'terms', 'pattern', 'update', 'delete']);
-/** Links that lead back up the tree. */
-const BACK_LINKS = new Set(['ancestor', 'slot', 'seekingParent', 'nextFunction']);
+
+const ON_NUMBERS = new Set<unknown>(['+', '-', '*', '/', '%', '<', '<=', '>', '>=']);
 
 const analyses = new Map<string, Analysis>();
 
@@ -45,15 +38,16 @@ export function analyse(source: string): Analysis {
     vars: new Set(),
     readsAllSteps: false,
     references: [],
+    numbers: [],
     bareNames: new Set(),
   };
   try {
     // Loaded here, so that a saga with no expressions is checked without it.
     const jsonata = require('jsonata') as typeof import('jsonata');
-    const defined = new Set<string>();
-    walk(jsonata(source).ast() as Ast, false, found, defined);
-    for (const name of defined) found.variables.delete(name);
-    found = { ...found, references: found.references.filter(([name]) => !defined.has(name as string)) };
+    const defined = new Set<unknown>();
+    for (const placed of placedNodes(jsonata(source).ast())) note(placed, found, defined);
+    for (const name of defined) found.variables.delete(name as string);
+    found = { ...found, references: found.references.filter(([name]) => !defined.has(name)) };
   } catch (error) {
     found = { ...found, error: syntaxProblem(error) };
   }
@@ -67,39 +61,35 @@ function syntaxProblem(error: unknown): string {
   return (error as { code?: string }).code === undefined ? 'It is incomplete or malformed' : messageOf(error);
 }
 
-function walk(node: Ast, hasContext: boolean, found: Analysis, defined: Set<string>, field?: Ast): void {
+function hasContext({ parent, field = '', at }: Placed): boolean {
+  return parent !== undefined && (WITH_CONTEXT.has(field) || (field === 'steps' && at > 0) || hasContext(parent));
+}
+
+function isUsedAsNumber({ parent }: Placed): boolean {
+  const { type, value, procedure } = parent?.node ?? {};
+  return procedure?.value === 'sum' || ((type === 'binary' || type === 'unary') && ON_NUMBERS.has(value));
+}
+
+function note(placed: Placed, found: Analysis, defined: Set<unknown>): void {
+  const { node, parent, field, at } = placed;
   const [first, ...rest] = node.steps ?? [];
   if (first?.type === 'variable' && first.value && !first.focus) {
     const end = rest.findIndex(({ type, focus }) => type !== 'name' || focus);
-    found.references.push([first, ...rest.slice(0, end < 0 ? undefined : end)].map(({ value }) => value as string));
+    const reference = [first, ...rest.slice(0, end < 0 ? undefined : end)].map(({ value }) => value as string);
+    found.references.push(reference);
+    if (isUsedAsNumber(placed)) found.numbers.push(reference);
   }
-  if (node.type === 'bind') defined.add(node.lhs?.value ?? '');
-  if (node.type === 'lambda') for (const parameter of node.arguments ?? []) defined.add(parameter.value ?? '');
-  for (const bound of [node.focus, node.index, node.type === 'index' && node.value])
-    if (typeof bound === 'string') defined.add(bound);
-  if (node.type === 'name' && !hasContext) found.bareNames.add(node.value ?? '');
-  if (node.type === 'variable' && (node.value === '$' || (node.value === '' && !hasContext)))
-    found.bareNames.add(`$${node.value}`);
-  else if (node.type === 'variable' && node.value) {
-    found.variables.add(node.value);
-    const name = field?.type === 'name' && !('predicate' in node) ? field.value : undefined;
-    if (node.value === 'steps' && name === undefined) found.readsAllSteps = true;
-    if ((node.value === 'steps' || node.value === 'vars') && name !== undefined) found[node.value].add(name);
-  }
-  for (const [key, part] of Object.entries(node)) {
-    if (BACK_LINKS.has(key)) continue;
-    const inners = [part].flat(3).filter((inner) => typeof inner === 'object' && inner !== null) as Ast[];
-    for (const [at, inner] of inners.entries()) {
-      const isStep = key === 'steps';
-      walk(
-        inner,
-        hasContext || WITH_CONTEXT.has(key) || (isStep && at > 0),
-        found,
-        defined,
-        isStep ? inners[at + 1] : undefined,
-      );
-    }
-  }
+  if (node.type === 'bind') defined.add(node.lhs?.value);
+  if (node.type === 'lambda') for (const parameter of node.arguments ?? []) defined.add(parameter.value);
+  for (const bound of [node.focus, node.index, node.type === 'index' && node.value]) defined.add(bound);
+  const name = node.value as string;
+  if (node.type === 'name' && !hasContext(placed)) found.bareNames.add(name);
+  if (node.type !== 'variable') return;
+  if (name === '$' || (name === '' && !hasContext(placed))) found.bareNames.add(`$${name}`);
+  else if (name) found.variables.add(name);
+  const next = field === 'steps' && !('predicate' in node) ? parent?.node.steps?.[at + 1] : undefined;
+  if (next?.type === 'name' && (name === 'steps' || name === 'vars')) found[name].add(next.value as string);
+  else if (name === 'steps') found.readsAllSteps = true;
 }
 
 export interface FoundText {

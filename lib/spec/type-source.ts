@@ -1,4 +1,8 @@
 import { compile, type JSONSchema } from 'json-schema-to-typescript';
+import type { Options } from 'prettier';
+import * as estree from 'prettier/plugins/estree';
+import * as typescript from 'prettier/plugins/typescript';
+import { format } from 'prettier/standalone';
 import type { JsonObject } from '../contract/data/json';
 import { Errors, messageOf, SagaError } from '../contract/errors';
 import { type ActionUse, actionSpec, actionUses, handlerOf, longForm } from './calls';
@@ -13,8 +17,17 @@ const OPTIONS = {
   enableConstEnums: false,
   // The runtime follows no reference out of a schema, so none is fetched here.
   $refOptions: { resolve: { external: false, file: false, http: false } },
-  style: { singleQuote: true, bracketSpacing: true },
+  // Its own formatting would bring in every language that Prettier knows.
+  format: false,
 } as const;
+
+const STYLE = {
+  parser: 'typescript',
+  plugins: [typescript, estree],
+  singleQuote: true,
+  printWidth: 120,
+  trailingComma: 'none',
+} satisfies Options;
 
 function pascalCase(name: string): string {
   const joined = name.replace(/(?:^|[^A-Za-z0-9]+)([A-Za-z0-9]?)/g, (_all, first: string) => first.toUpperCase());
@@ -30,7 +43,7 @@ class Declarations {
     if (!schema) return undefined;
     const name = this.claim(wanted);
     try {
-      const text = await compile(this.withOwnNames(schema, name), name, OPTIONS);
+      const text = await format(await compile(this.withOwnNames(schema, name), name, OPTIONS), STYLE);
       this.texts.push(text.trimEnd());
       return name;
     } catch (error) {

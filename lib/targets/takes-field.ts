@@ -1,33 +1,14 @@
 import jsonata from 'jsonata';
 import { expressionIn } from '../contract/data/expression';
 import type { Json } from '../contract/data/json';
-
-interface Ast {
-  readonly type?: string;
-  readonly value?: string;
-  readonly steps?: readonly Ast[];
-  readonly expressions?: readonly Ast[];
-  readonly arguments?: readonly Ast[];
-  readonly procedure?: Ast;
-  readonly lhs?: Ast;
-  readonly rhs?: Ast;
-  readonly predicate?: unknown;
-  readonly group?: unknown;
-}
+import { nodesIn, type SyntaxNode } from '../contract/data/syntax-tree';
 
 const FIELD_FUNCTIONS: readonly unknown[] = ['lookup', 'keys', 'spread'];
 
-function nodesIn(tree: unknown, found = new Set<Ast>()): Set<Ast> {
-  if (typeof tree !== 'object' || tree === null || found.has(tree)) return found;
-  found.add(tree);
-  for (const part of Object.values(tree)) nodesIn(part, found);
-  return found;
-}
-
 function expressionTakesField(source: string, variable: string): boolean {
-  const nodes = [...nodesIn(jsonata(source).ast())];
-  const names = new Set<string | undefined>([variable]);
-  const isIt = (node?: Ast): boolean =>
+  const nodes = nodesIn(jsonata(source).ast());
+  const names = new Set<unknown>([variable]);
+  const isIt = (node?: SyntaxNode): boolean =>
     node?.type === 'block' ? isIt(node.expressions?.at(-1)) : node?.type === 'variable' && names.has(node.value);
   for (const { type, lhs, rhs } of nodes) if (type === 'bind' && isIt(rhs)) names.add(lhs?.value);
   return nodes.some((node) => {

@@ -58,11 +58,11 @@ describe('a var of an included saga', () => {
   it('is overridden from outside in every file by its plain name, and in one by its full name', async () => {
     const yaml = including(wire, search);
     const { manifest } = compileSaga(specOf('root', yaml));
-    const withFlags = (...flags) => inputsOf(yaml, { vars: varArguments(manifest, flags) });
+    const withFlags = async (...flags) => inputsOf(yaml, { vars: await varArguments(manifest, flags) });
     expect(await withFlags('limit=5')).toEqual([5, 5]);
     expect(await withFlags('wire.limit=5')).toEqual([5, 10000]);
     expect(await withFlags('wire.limit=null', 'limit=6')).toEqual([null, 6]);
-    expect(() => varArguments(manifest, ['wire.limt=5'])).toThrow('wire.limit');
+    await expect(varArguments(manifest, ['wire.limt=5'])).rejects.toThrow('wire.limit');
   });
 
   it('is all that $vars shows of a name that clashes, while a name with one meaning is still found', async () => {

@@ -9,6 +9,8 @@ test.each([
   { type: ['null', 'string'], minLength: 10 },
   { type: 'string', format: 'date-time' },
   { type: 'string', pattern: '^ch_\\d+$', examples: ['ch_1'] },
+  { type: 'null' },
+  { type: 'array', maxItems: 1, items: { type: 'integer', exclusiveMinimum: 9 } },
   { type: 'array', minItems: 3, uniqueItems: true, items: { type: 'string' } },
   { oneOf: [{ const: 1 }, { const: 2 }] },
   { allOf: [{ required: ['a'] }, { properties: { b: { type: 'boolean' } }, required: ['b'] }] },
@@ -17,6 +19,26 @@ test.each([
   expect(schemaProblems(schema, sampleOf(schema))).toEqual([]);
 });
 
+test('a sample has every field, two items in a list, the first of each choice, and no zero or null', () => {
+  const properties = {
+    id: { type: ['null', 'string'] },
+    cents: { type: 'integer', minimum: 0 },
+    status: { enum: ['paid', 'declined'] },
+    tags: { type: 'array', items: { type: 'string' } },
+  };
+  expect(sampleOf({ properties, required: ['note'], additionalProperties: { type: 'string' } })).toEqual({
+    id: 'id',
+    cents: 1,
+    status: 'paid',
+    tags: ['tags-0', 'tags-1'],
+    note: 'note',
+  });
+});
+
+test('a reference that leads nowhere costs only its own field', () => {
+  expect(sampleOf({ properties: { a: { $ref: '#gone' }, b: { type: 'boolean' } } })).toEqual({ a: null, b: true });
+});
+
 test('a schema that contains itself has a sample that ends', () => {
-  expect(JSON.stringify(sampleOf({ properties: { next: { $ref: '#' } } }))).toMatch(/^(\{"next":){2,9}null\}+$/);
+  expect(JSON.stringify(sampleOf({ properties: { next: { $ref: '#' } } }))).toMatch(/^(\{"next":){1,9}(null|\{\})\}+$/);
 });

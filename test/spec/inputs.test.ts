@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { setTimeout } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { jsonArgument } from '../../lib/cli/inputs';
 import { command, scratchFolder } from './folder';
 
@@ -11,8 +12,8 @@ const read = (content) => jsonArgument('--input', `@${write('input.json', conten
 test.each([
   ['UTF-8 with a byte order mark', `\ufeff${TEXT}`],
   ['UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
-])('an input in %s is read', (_title, content) => {
-  expect(read(content)).toEqual({ name: 'Zoë', amount: 19.9 });
+])('an input in %s is read', async (_title, content) => {
+  expect(await read(content)).toEqual({ name: 'Zoë', amount: 19.9 });
 });
 
 test.each([
@@ -21,8 +22,8 @@ test.each([
   ['0.10000000000000001', 0.1],
   ['42.000000000000000000000', 42],
   ['[{"a": 1}, {"a": {"a": "\\"a\\": 12345678901234567890"}}]', [{ a: 1 }, { a: { a: '"a": 12345678901234567890' } }]],
-])('%s loses nothing, and is taken', (text, value) => {
-  expect(read(text)).toEqual(value);
+])('%s loses nothing, and is taken', async (text, value) => {
+  expect(await read(text)).toEqual(value);
 });
 
 test.each([
@@ -39,17 +40,17 @@ test.each([
   ['{"url": "https://a", "b": [1,]}', /Remove the comma at line 1, column 29/],
   ['// Exported today\n{}', /no comments.* line 1/],
   ['', /It is empty/],
-])('%j is refused with its cause', (text, message) => {
-  expect(() => read(text)).toThrow(message);
+])('%j is refused with its cause', async (text, message) => {
+  await expect(read(text)).rejects.toThrow(message);
 });
 
-test('an input that is too deep or too large is refused', () => {
-  expect(() => read('['.repeat(100_000) + ']'.repeat(100_000))).toThrow(/more than 100 levels/);
-  expect(() => read(JSON.stringify('x'.repeat(250_000)))).toThrow(/the limit is 245760/);
+test('an input that is too deep or too large is refused', async () => {
+  await expect(read('['.repeat(100_000) + ']'.repeat(100_000))).rejects.toThrow(/more than 100 levels/);
+  await expect(read(JSON.stringify('x'.repeat(250_000)))).rejects.toThrow(/the limit is 245760/);
 });
 
-test("a file's name without its @ is pointed out", () => {
-  expect(() => jsonArgument('--input', 'input.json')).toThrow(/write @input\.json/);
+test("a file's name without its @ is pointed out", async () => {
+  await expect(jsonArgument('--input', 'input.json')).rejects.toThrow(/write @input\.json/);
 });
 
 test('keys that JavaScript has a use for reach a handler, and come back, as data', async () => {
@@ -60,4 +61,29 @@ test('keys that JavaScript has a use for reach a handler, and come back, as data
   const { json } = await command('run', write('echo.yaml', saga), '--input', input, '--state', state, '--json');
   expect(JSON.stringify(json.output)).toBe(input);
   expect({}.admin).toBeUndefined();
+});
+
+test('standard input is read to its end, however slowly it comes, also in UTF-16', async () => {
+  const bytes = Buffer.from(`\ufeff${TEXT}`, 'utf16le');
+  async function* slowly() {
+    yield bytes.subarray(0, 7);
+    await setTimeout(20);
+    yield bytes.subarray(7);
+  }
+  const stdin = vi.spyOn(process, 'stdin', 'get').mockReturnValue(slowly());
+  onTestFinished(() => stdin.mockRestore());
+  expect(await jsonArgument('--input', '@-')).toEqual({ name: 'Zoë', amount: 19.9 });
+});
+
+test.each([
+  ['10', 0],
+  ['010', 0],
+  ['1e2', 0],
+  ['0', 2],
+  ['1.5', 2],
+  ['', 2],
+  ['ten', 2],
+])('saga runs --limit %j ends with %i', async (limit, exitCode) => {
+  const state = join(root, 'limited');
+  expect(await command('runs', '--limit', limit, '--state', state)).toMatchObject({ exitCode });
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { jsonArgument } from '../../lib/cli/inputs';
+import { parseJsonText } from '../../lib/cli/json-text';
 import { tryCompile } from '../../lib/compile/compile';
 import { parseDuration } from '../../lib/contract/data/durations';
 import { formatDiagnostic } from '../../lib/spec/diagnostic';
@@ -137,7 +137,7 @@ test('every spelling of a duration is the same length', () => {
 
 test('whatever JavaScript writes as JSON is read back unchanged', () => {
   const property = fc.property(fc.json({ maxDepth: 4 }), (text) => {
-    expect(JSON.stringify(jsonArgument('--input', text))).toBe(JSON.stringify(JSON.parse(text)));
+    expect(JSON.stringify(parseJsonText(text, '--input'))).toBe(JSON.stringify(JSON.parse(text)));
   });
   fc.assert(property, runs(500));
 });
@@ -145,7 +145,7 @@ test('whatever JavaScript writes as JSON is read back unchanged', () => {
 test('any other text is read as JSON or refused by name', () => {
   const property = fc.property(fc.string({ unit: fc.constantFrom(...'{}[]",:\\1e.-a \n') }), (text) => {
     try {
-      expect(jsonArgument('--input', text)).toEqual(JSON.parse(text));
+      expect(parseJsonText(text, '--input')).toEqual(JSON.parse(text));
     } catch (error) {
       expect(error).toMatchObject({ name: 'Saga.InvalidInput', message: expect.not.stringMatching(INTERNAL) });
     }

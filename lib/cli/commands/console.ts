@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { examples, type Register } from '../options';
+import { examples, type Register, wholeNumber } from '../options';
 
 export const consoleCommand: Register = (program, output) => {
   const local = (flags: string, description: string): Option => new Option(flags, description).conflicts('stack');
@@ -10,7 +10,7 @@ export const consoleCommand: Register = (program, output) => {
     .option('--state <dir>', 'where local runs are kept (default: .saga)')
     .addOption(new Option('--stack <name>', 'use a deployed stack, under your own AWS credentials').conflicts('state'))
     .option('--saga <name>', 'show only this saga')
-    .option('--port <number>', 'the port (default: 7242, or any free one if that is taken)')
+    .option('--port <number>', 'the port (default: 7242, or any free one if that is taken)', wholeNumber(0, 65_535))
     .option('--no-open', 'do not open a browser')
     .addOption(local('--by <name>', 'who acts in a local run (default: your user name)'))
     .addOption(local('--bedrock', 'call Bedrock where the saga uses a model'))

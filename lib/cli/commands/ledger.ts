@@ -8,7 +8,7 @@ export const ledgerCommands: Register = (program, output) => {
     'saga runs --label customer=c7 --outcome needs-attention --from 2h',
   )
     .description('list runs, newest first')
-    .option('--limit <count>', 'how many', wholeNumber, 50)
+    .option('--limit <count>', 'how many', wholeNumber(1), 50)
     .option('--after <place>', 'go on from where the last page ended')
     .action(async (options) => (await import('../runs/read-ledger.js')).runs(options, output));
 

@@ -1,4 +1,4 @@
-import { examples, type Register } from '../options';
+import { examples, type Register, wholeNumber } from '../options';
 
 export const initCommand: Register = (program, output) => {
   examples(program.command('init'), 'saga init', 'saga init infra --name refund', 'saga init --mcp "node server.js"')
@@ -26,7 +26,7 @@ export const editingCommands: Register = (program, output) => {
   examples(program.command('cost'), 'saga cost saga.yaml', 'saga cost saga.yaml --items 20 --action-ms 400')
     .description('estimate the transitions, requests and dollars of a million runs')
     .argument('<file>')
-    .option('--items <count>', 'the items of each forEach', '3')
-    .option('--action-ms <ms>', 'how long an action takes', '100')
+    .option('--items <count>', 'the items of each forEach', wholeNumber(0, 999_999), 3)
+    .option('--action-ms <ms>', 'how long an action takes', wholeNumber(0, 999_999), 100)
     .action(async (file, options) => (await import('../project/print-cost.js')).printCost(file, options, output));
 };

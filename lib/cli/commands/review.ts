@@ -1,12 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { collect, examples, type Register } from '../options';
+import { type Command, Option } from 'commander';
+import { collect, examples, type Register, wholeNumber } from '../options';
 
 const STATE = "where the log and the model's answers are kept (default: .saga)";
-
-function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
-  return Number(text);
-}
 
 /** `saga review` takes the options that it shares with a subcommand, so each reads them with `optsWithGlobals`. */
 function subcommand(review: Command, name: string): Command {
@@ -19,7 +14,7 @@ function deciding(command: Command): Command {
     .requiredOption('--reason <text>', 'why')
     .option('--from <report>', "take the model's findings from this JSON report, such as CI's, and not from the log")
     .option('--input <json>', 'the input that the review was given')
-    .option('--budget <count>', 'the budget that the review was given', wholeNumber);
+    .option('--budget <count>', 'the budget that the review was given', wholeNumber(1));
 }
 
 export const reviewCommands: Register = (program, output) => {
@@ -32,7 +27,7 @@ export const reviewCommands: Register = (program, output) => {
       'the input to simulate with: JSON or @file (default: input.json beside the saga, or a made-up one)',
     )
     .option('--scenario <failure>', 'trace one failure: STEP[:undo][@after][=ErrorName],... or, for the model, words')
-    .option('--budget <count>', 'how many scenarios to simulate (default: 300 to 2,400, by risk)', wholeNumber)
+    .option('--budget <count>', 'how many scenarios to simulate (default: 300 to 2,400, by risk)', wholeNumber(1))
     .option('--bedrock', 'let a model add to the review')
     .option('--model <id>', "with --bedrock, the model (default: the planner's, or else Claude Sonnet)")
     .option('--context <file...>', 'documents for the model to cite')

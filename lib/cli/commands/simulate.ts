@@ -1,4 +1,4 @@
-import { examples, inputOption, type Register, varOption } from '../options';
+import { examples, inputOption, type Register, varOption, wholeNumber } from '../options';
 
 export const simulateCommand: Register = (program, output) => {
   const command = program
@@ -13,9 +13,10 @@ export const simulateCommand: Register = (program, output) => {
     .option(
       '--budget <count>',
       'the most scenarios to run, or all (default: up to 4000: single faults, then 20s of pairs)',
+      (text) => (text === 'all' ? text : wholeNumber(0, undefined, ', or "all"')(text)),
     )
-    .option('--seed <number>', 'which sample is taken where not all scenarios run (default: 1)')
-    .option('--orders <count>', 'how many other orders of branches and items to try (default: 3)')
+    .option('--seed <number>', 'which sample is taken where not all scenarios run (default: 1)', wholeNumber(0))
+    .option('--orders <count>', 'how many other orders of branches and items to try (default: 3)', wholeNumber(0))
     .option('--bail', 'stop at the first violation')
     .option('--replay <scenario>', 'run one scenario, and print its timeline')
     .action(async (file, options) => (await import('../review/simulate-file.js')).simulateFile(file, options, output));

@@ -29,7 +29,7 @@ const PATIENCE_MS = 45_000;
 async function clientFor(file: string, manifest: Manifest, options: McpOptions): Promise<SagaClient> {
   const { state, stack, realTargets } = options;
   if (stack === undefined)
-    return new SagaClient({ local: { file, state, realTargets, vars: varArguments(manifest, options.var) } });
+    return new SagaClient({ local: { file, state, realTargets, vars: await varArguments(manifest, options.var) } });
   const { StackBackend } = await import('../../client/stack-backend.js');
   const backend = new StackBackend(stack, 0);
   const [ports, another] = await sagasNamed(backend, manifest.saga);
@@ -45,7 +45,7 @@ export async function serveRun(file: string, options: McpOptions, output: Output
   if (manifest.key === undefined)
     throw misuse(`${file} has no "key", so each start of the server would open another run. Give the saga a key.`);
   const { requestedBy, again, step } = options;
-  const input = jsonArgument('--input', options.input ?? '{}');
+  const input = await jsonArgument('--input', options.input ?? '{}');
   const client = await clientFor(file, manifest, options);
   const { run, duplicate } = await client.start(input, { requestedBy, again });
   const agent = client.agent(run, { step, by: 'an MCP client', timeoutMs: PATIENCE_MS });

@@ -38,8 +38,8 @@ async function briefingFor(file: string, options: PlanOptions, output: Output): 
   const faults = options.fail.map(parseFault);
   if (faults.every(({ phase }) => phase !== 'do')) throw misuse('A preview runs no undo. Fail a step: --fail STEP.');
   const situation = await rehearse(file, {
-    input: jsonArgument('--input', options.input ?? '{}'),
-    vars: varArguments(saga.manifest, options.var),
+    input: await jsonArgument('--input', options.input ?? '{}'),
+    vars: await varArguments(saga.manifest, options.var),
     fixtures: options.fixtures,
     script: options.script === undefined ? undefined : readScript(options.script),
     faults,

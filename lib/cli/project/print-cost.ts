@@ -1,12 +1,6 @@
 import { compileSaga } from '../../compile/compile';
-import { misuse } from '../../contract/errors';
 import { type Estimate, estimate, type RunCost } from '../../cost/estimate';
 import { type Output, table } from '../output';
-
-function wholeNumber(flag: string, given: string): number {
-  if (/^\d{1,6}$/.test(given)) return Number(given);
-  throw misuse(`${flag} takes a whole number, and got ${JSON.stringify(given)}.`);
-}
 
 function money(dollars: number): string {
   return dollars.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
@@ -74,13 +68,9 @@ function render(found: Estimate): string {
 
 export async function printCost(
   file: string,
-  options: { items: string; actionMs: string },
+  { items, actionMs }: { items: number; actionMs: number },
   output: Output,
 ): Promise<void> {
-  const given = {
-    items: wholeNumber('--items', options.items),
-    actionMs: wholeNumber('--action-ms', options.actionMs),
-  };
-  const found = await estimate(compileSaga(file).manifest, given);
+  const found = await estimate(compileSaga(file).manifest, { items, actionMs });
   output.result(found, () => render(found));
 }

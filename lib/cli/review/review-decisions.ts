@@ -44,11 +44,11 @@ function findingsIn(report: string, file: string): Finding[] {
   return own.flatMap(({ findings }) => findings);
 }
 
-function standing(file: string, { from, input, budget, state }: DecisionFlags): Promise<Review> {
+async function standing(file: string, { from, input, budget, state }: DecisionFlags): Promise<Review> {
   return currentReview(file, {
     state,
     budget,
-    input: input === undefined ? undefined : jsonArgument('--input', input),
+    input: input === undefined ? undefined : await jsonArgument('--input', input),
     reported: from === undefined ? undefined : findingsIn(from, file),
   });
 }

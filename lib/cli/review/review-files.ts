@@ -120,7 +120,7 @@ export async function reviewFiles(given: readonly string[], flags: ReviewFlags, 
   for (const file of files) readText(file);
   const options = {
     ...{ budget, scenario, team, state },
-    input: flags.input === undefined ? undefined : jsonArgument('--input', flags.input),
+    input: flags.input === undefined ? undefined : await jsonArgument('--input', flags.input),
     documents: readDocuments(flags.context ?? []),
     bedrock: bedrock ? { converse: bedrockConverse(), model, fresh } : undefined,
   };

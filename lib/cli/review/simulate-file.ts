@@ -1,5 +1,4 @@
 import { compileSaga } from '../../compile/compile';
-import { misuse } from '../../contract/errors';
 import { type Progress, simulate } from '../../simulate/simulate';
 import { formatDiagnostic } from '../../spec/diagnostic';
 import { jsonArgument, varArguments } from '../inputs';
@@ -13,9 +12,9 @@ export interface SimulateFlags {
   readonly fixtures?: string;
   readonly script?: string;
   readonly realHandlers?: boolean;
-  readonly budget?: string;
-  readonly seed?: string;
-  readonly orders?: string;
+  readonly budget?: number | 'all';
+  readonly seed?: number;
+  readonly orders?: number;
   readonly bail?: boolean;
   readonly replay?: string;
 }
@@ -23,11 +22,6 @@ export interface SimulateFlags {
 const REDRAW_MS = 100;
 /** In a log each report is a line, so there are fewer. */
 const LOG_EVERY_MS = 5000;
-
-function countArgument(flag: string, given: string | undefined, alternative = ''): number | undefined {
-  if (given === undefined || /^\d{1,15}$/.test(given)) return given === undefined ? undefined : Number(given);
-  throw misuse(`${flag} takes a whole number${alternative}, and got ${JSON.stringify(given)}.`);
-}
 
 function progressOn({ stderr }: Output): { show(progress: Progress): void; clear(): void } {
   const isTerminal = 'isTTY' in stderr && stderr.isTTY === true && process.env.TERM !== 'dumb';
@@ -47,17 +41,17 @@ function progressOn({ stderr }: Output): { show(progress: Progress): void; clear
 export async function simulateFile(file: string, flags: SimulateFlags, output: Output): Promise<void> {
   const saga = compileSaga(file);
   for (const warning of saga.warnings) output.note(formatDiagnostic(warning));
-  const input = jsonArgument('--input', flags.input ?? '{}');
+  const input = await jsonArgument('--input', flags.input ?? '{}');
   const progress = progressOn(output);
   const { results: _results, ...simulation } = await simulate(file, {
     input,
-    vars: varArguments(saga.manifest, flags.var),
+    vars: await varArguments(saga.manifest, flags.var),
     fixtures: flags.fixtures,
     script: flags.script === undefined ? undefined : readScript(flags.script),
     realHandlers: flags.realHandlers,
-    budget: flags.budget === 'all' ? 'all' : countArgument('--budget', flags.budget, ' or "all"'),
-    seed: countArgument('--seed', flags.seed),
-    orders: countArgument('--orders', flags.orders),
+    budget: flags.budget,
+    seed: flags.seed,
+    orders: flags.orders,
     bail: flags.bail,
     replay: flags.replay,
     onScenario: (_result, state) => progress.show(state),

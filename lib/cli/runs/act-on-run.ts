@@ -50,7 +50,7 @@ export function operate(verb: keyof typeof OPERATIONS, id: string, options: ActO
   return act(id, options, output, OPERATIONS[verb].wanted, OPERATIONS[verb].action);
 }
 
-export function resolve(
+export async function resolve(
   id: string,
   path: string,
   options: ActOptions & { as: ResolveRequest['as']; output?: string },
@@ -59,20 +59,20 @@ export function resolve(
   const request = {
     path,
     as: options.as,
-    output: options.output === undefined ? undefined : jsonArgument('--output', options.output),
+    output: options.output === undefined ? undefined : await jsonArgument('--output', options.output),
   };
   return act(id, options, output, [...TURNED_BACK, 'committed'], (run, actor) =>
     resolveStepAs(run, request, actor).then(() => ({})),
   );
 }
 
-export function signal(
+export async function signal(
   id: string,
   name: string,
   options: ActOptions & { data?: string },
   output: Output,
 ): Promise<void> {
-  const data = jsonArgument('--data', options.data ?? 'null');
+  const data = await jsonArgument('--data', options.data ?? 'null');
   return act(id, options, output, ['committed'], async (run, actor) => {
     await checkSignal(run, name);
     const isFirst = await sendSignal(run.ports, id, name, data, actor);

@@ -32,7 +32,7 @@ export async function callTool(
   options: AgentFlags & { input?: string; id?: string },
   output: Output,
 ): Promise<void> {
-  const args = jsonArgument('--input', options.input ?? '{}');
+  const args = await jsonArgument('--input', options.input ?? '{}');
   const [agent, backend, run] = await agentOf(id, options, output);
   const call = await agent.call(tool, args, { id: options.id });
   await printRun(backend, run, output, { where: options, extra: { fields: { call }, words: callWords(call) } });
@@ -44,7 +44,7 @@ export async function answerAsAgent(
   options: AgentFlags & { output?: string },
   output: Output,
 ): Promise<void> {
-  const answer = jsonArgument('--output', options.output ?? 'null');
+  const answer = await jsonArgument('--output', options.output ?? 'null');
   const [agent, backend, run] = await agentOf(id, options, output);
   await agent.answer(answer);
   await printRun(backend, run, output, { where: options, wanted: ['committed'] });

@@ -29,7 +29,7 @@ export async function doctor(options: DoctorOptions, output: Output): Promise<vo
     throw misuse('--input and --wait are for --probe.');
   const backend = await openStack(stack, options);
   const probe = options.probe
-    ? { input: jsonArgument('--input', options.input ?? '{}'), waitMs: backend.waitMs }
+    ? { input: await jsonArgument('--input', options.input ?? '{}'), waitMs: backend.waitMs }
     : undefined;
   const checks = await examine(backend, { stack, saga, probe });
   const count = (wanted: Line['status']): number => checks.filter(({ status }) => status === wanted).length;

@@ -10,14 +10,8 @@ import { type Output, plainText } from '../output';
 import { actorOn, openBackend } from './backends';
 
 export interface ConsoleOptions extends ActOptions {
-  readonly port?: string;
+  readonly port?: number;
   readonly open?: boolean;
-}
-
-function portIn(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw misuse(`--port takes a number from 0 to 65535, and got ${JSON.stringify(text)}.`);
 }
 
 /** The link is printed too, so a failure here needs no word. */
@@ -44,7 +38,6 @@ function untilStopped(): Promise<void> {
 
 export async function serveConsole(files: readonly string[], options: ConsoleOptions, output: Output): Promise<void> {
   const { stack, saga, state = '.saga' } = options;
-  const port = portIn(options.port);
   const missing = files.find((file) => !statSync(file, { throwIfNoEntry: false })?.isFile());
   if (missing !== undefined) throw misuse(`There is no file ${missing}. Name a saga's file, or none.`);
   // The page follows a run by itself, so an act need not wait for it.
@@ -52,7 +45,7 @@ export async function serveConsole(files: readonly string[], options: ConsoleOpt
   await sagasNamed(backend, saga);
   const { by: operator } = await actorOn(backend, options);
   const sweeper = backend instanceof Workspace ? new LocalSweeper(backend) : undefined;
-  const running = await startConsole({ backend, sweeper, stack, state, operator, saga, files }, port);
+  const running = await startConsole({ backend, sweeper, stack, state, operator, saga, files }, options.port);
   const stopped = untilStopped();
 
   const subject = plainText(stack === undefined ? `the local runs in ${state}` : `the stack ${stack}`);

@@ -50,7 +50,7 @@ export async function startRun(file: string | undefined, options: RunOptions, ou
   const { requestedBy, correlationId, traceparent, again } = options;
   const envelope: StartEnvelope = {
     $saga: { requestedBy, correlationId, traceparent, again },
-    input: jsonArgument('--input', options.input ?? '{}'),
+    input: await jsonArgument('--input', options.input ?? '{}'),
   };
   const printing = { where: options, wanted: ['committed'] } as const;
 
@@ -68,6 +68,11 @@ export async function startRun(file: string | undefined, options: RunOptions, ou
   if (!saga || file === undefined) throw misuse(`Name the saga's file: saga run saga.yaml --input '{}'.`);
   checkModelFlags(saga.manifest, options, output);
   const workspace = openWorkspace(options, output);
-  const { run, isDuplicate } = await workspace.start(file, saga, envelope, varArguments(saga.manifest, options.var));
+  const { run, isDuplicate } = await workspace.start(
+    file,
+    saga,
+    envelope,
+    await varArguments(saga.manifest, options.var),
+  );
   return printRun(workspace, run, output, { ...printing, isDuplicate });
 }

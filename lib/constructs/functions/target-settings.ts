@@ -1,33 +1,22 @@
 import jsonata from 'jsonata';
 import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json, type JsonObject, own } from '../../contract/data/json';
+import type { SyntaxNode } from '../../contract/data/syntax-tree';
 import type { Target } from '../../contract/manifest/manifest';
 
-/** JSONata's syntax tree, as far as it is read here. */
-interface Node {
-  readonly type: string;
-  readonly value?: unknown;
-  readonly steps?: readonly Node[];
-  readonly stages?: unknown;
-  readonly predicate?: unknown;
-  readonly lhs?: Node;
-  readonly rhs?: Node;
-  readonly expressions?: readonly Node[];
-}
-
-function varAt([root, ...names]: readonly Node[], vars: JsonObject): Json | undefined {
+function varAt([root, ...names]: readonly SyntaxNode[], vars: JsonObject): Json | undefined {
   if (root?.type !== 'variable' || root.value !== 'vars') return undefined;
   return names.reduce<Json | undefined>((value, { type, value: name, stages }) => {
     return type === 'name' && !stages && isObject(value) ? own(value, name as string) : undefined;
   }, vars);
 }
 
-function valueAt(node: Node, vars: JsonObject): Json | undefined {
+function valueAt(node: SyntaxNode, vars: JsonObject): Json | undefined {
   const { type, value, steps, lhs, rhs, expressions, predicate } = node;
   if (predicate) return undefined;
   if (type === 'string') return value as string;
   if (type === 'path' && steps) return varAt(steps, vars);
-  if (type === 'block' && expressions?.length === 1) return valueAt(expressions[0] as Node, vars);
+  if (type === 'block' && expressions?.length === 1) return valueAt(expressions[0] as SyntaxNode, vars);
   if (type !== 'binary' || value !== '&' || !lhs || !rhs) return undefined;
   const sides = [valueAt(lhs, vars), valueAt(rhs, vars)];
   return sides.every((side) => typeof side === 'string' || typeof side === 'number') ? sides.join('') : undefined;
@@ -59,7 +48,7 @@ export function namingSettings(target: Target): readonly string[] {
 export function namesAtSynth(written: string, vars: JsonObject): string[] {
   const source = expressionIn(written);
   if (source === undefined) return [written];
-  const names = [valueAt(jsonata(source).ast() as Node, vars)].flat();
+  const names = [valueAt(jsonata(source).ast() as SyntaxNode, vars)].flat();
   if (names.every((name) => typeof name === 'string' && name !== '')) return names as string[];
   throw new Error(
     `${written} gives no name at synth, when IAM needs it. Use only text, vars that hold text, and "&" to join them.`,

@@ -1,4 +1,5 @@
 import { expressionIn } from '../data/expression';
+import { nodesIn, type SyntaxNode } from '../data/syntax-tree';
 
 /** A stretch of an `http` target's URL. */
 export interface UrlPiece {
@@ -8,38 +9,29 @@ export interface UrlPiece {
   readonly from: 'author' | 'data' | 'escaped';
 }
 
-/** JSONata's syntax tree, as far as it is read here. */
-interface Node {
-  readonly type?: string;
-  readonly value?: unknown;
-  readonly position?: number;
-  readonly lhs?: unknown;
-  readonly rhs?: unknown;
-  readonly procedure?: Node;
-}
-
 /** `{field}` or `{field.inner}`, filled from the call's input. */
 export const PLACE = /\{([A-Za-z_][\w-]*(?:\.[\w-]+)*)\}/g;
 
 /** What a target's settings can read that differs from run to run. */
 export const DATA_VARIABLES: readonly string[] = ['input', 'run', 'key', 'correlationId', 'callback'];
 
-function readsData(node: unknown): boolean {
-  if (typeof node !== 'object' || node === null) return false;
-  const { type, value } = node as Node;
-  return (type === 'variable' && DATA_VARIABLES.includes(value as string)) || Object.values(node).some(readsData);
+function readsData(tree: SyntaxNode): boolean {
+  return nodesIn(tree).some(({ type, value }) => type === 'variable' && DATA_VARIABLES.includes(value as string));
 }
 
-function piecesOf(node: Node, source: string): UrlPiece[] {
+function piecesOf(node: SyntaxNode, source: string): UrlPiece[] {
   if (node.type === 'binary' && node.value === '&') {
     // An operator's position is just past it, and the left side's own positions still hold for the shorter source.
     const at = node.position as number;
-    return [...piecesOf(node.lhs as Node, source.slice(0, at - 1)), pieceOf(node.rhs as Node, source.slice(at))];
+    return [
+      ...piecesOf(node.lhs as SyntaxNode, source.slice(0, at - 1)),
+      pieceOf(node.rhs as SyntaxNode, source.slice(at)),
+    ];
   }
   return [pieceOf(node, source)];
 }
 
-function pieceOf(node: Node, source: string): UrlPiece {
+function pieceOf(node: SyntaxNode, source: string): UrlPiece {
   const isEscaped = node.type === 'function' && node.procedure?.value === 'encodeUrlComponent';
   return { written: `{%${source}%}`, from: readsData(node) ? (isEscaped ? 'escaped' : 'data') : 'author' };
 }

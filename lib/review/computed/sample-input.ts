@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json, type JsonObject, own } from '../../contract/data/json';
 import { Errors, messageOf, SagaError } from '../../contract/errors';
 import { parseOutsideJson } from '../../runtime/core/outside-json';
 import { schemaProblems } from '../../runtime/core/schemas';
 import { sampleOf } from '../../simulate/stand-ins/sample';
-import { textsIn } from '../../spec/analyse';
+import { analysesIn } from '../../spec/analyse';
 import { readText } from '../../spec/load';
 import { sitesOf } from '../../spec/sites';
 import type { SagaFile } from '../../spec/tree';
@@ -26,19 +25,18 @@ export interface SampleInput {
 function guessed(file: SagaFile): JsonObject {
   const input: JsonObject = {};
   for (const site of sitesOf(file)) {
-    for (const { text } of textsIn(site.value)) {
-      const reads =
-        expressionIn(text)?.matchAll(/(\$sum\(|[-+*/<>]=?\s*)?\$input((?:\.[A-Za-z]\w*)+)(\s*[-+*/<>])?/g) ?? [];
-      for (const [, before, read = '', after] of reads) {
-        const names = read.slice(1).split('.');
-        const leaf = names.pop() as string;
+    for (const { references, numbers } of analysesIn(site.value)) {
+      for (const reference of references) {
+        const [variable, ...names] = reference;
+        const leaf = names.pop();
+        if (variable !== 'input' || leaf === undefined || reference.includes('__proto__')) continue;
         let holder = input;
         for (const name of names) {
           if (!isObject(own(holder, name))) holder[name] = {};
           holder = holder[name] as JsonObject;
         }
         if (site.path.at(-1) === 'forEach') holder[leaf] = [{}, {}];
-        else if ((before || after) && typeof own(holder, leaf) !== 'object') holder[leaf] = 1;
+        else if (numbers.includes(reference) && typeof own(holder, leaf) !== 'object') holder[leaf] = 1;
         else if (own(holder, leaf) === undefined) holder[leaf] = 'sample';
       }
     }

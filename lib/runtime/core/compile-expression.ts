@@ -1,7 +1,8 @@
 import type { Expression } from 'jsonata';
 import { STEP_FUNCTIONS_BINDINGS } from '../../contract/data/expression';
+import { nodesIn, type SyntaxNode } from '../../contract/data/syntax-tree';
 import { bounded, boundedMatcher, withExactIntegers } from './bounded-functions';
-import { Evaluation, type Frame, type Node } from './evaluation';
+import { Evaluation, type Frame } from './evaluation';
 import { parseOutsideJson } from './outside-json';
 
 export type Compiled = (bindings: Record<string, unknown>) => Promise<unknown>;
@@ -25,24 +26,21 @@ function evaluationAt(frame?: Frame): Evaluation {
 
 const AFTER_NODE = Symbol.for('jsonata.__evaluate_exit');
 
-function afterNode(node: Node, _input: unknown, frame: Frame, result: unknown): void {
+function afterNode(node: SyntaxNode, _input: unknown, frame: Frame, result: unknown): void {
   evaluationAt(frame).leave(node, result);
 }
 
-function nodesIn(tree: unknown, found = new Set<Node>()): Set<Node> {
-  if (typeof tree !== 'object' || tree === null || found.has(tree)) return found;
-  found.add(tree);
-  for (const part of Object.values(tree)) nodesIn(part, found);
-  return found;
-}
-
 /** No expression can write a name with a space, so none can take these over. */
-function callOf(name: string, argument: Node | undefined): Node {
-  return { type: 'function', procedure: { type: 'variable', value: `saga ${name}` }, arguments: [argument] } as Node;
+function callOf(name: string, argument: SyntaxNode | undefined): SyntaxNode {
+  return {
+    type: 'function',
+    procedure: { type: 'variable', value: `saga ${name}` },
+    arguments: [argument],
+  } as SyntaxNode;
 }
 
 /** Paths, literals and comparisons go through their data once, and need no watching. */
-function isPlain(node: Node): boolean {
+function isPlain(node: SyntaxNode): boolean {
   const { type, value, steps = [] } = node;
   if ('group' in node || 'tuple' in node) return false;
   if (type === 'path') return steps.slice(1).every((step) => step.type === 'name');
@@ -66,7 +64,7 @@ async function functionNamed(name: string): Promise<{ implementation: () => unkn
 /** An expression that keeps to the limits of time and memory, and to every digit of an id. */
 export async function compileExpression(source: string): Promise<Compiled> {
   const expression = await parsed(source);
-  const nodes = [...nodesIn(expression.ast())];
+  const nodes = nodesIn(expression.ast());
   if (nodes.every(isPlain)) return (bindings) => expression.evaluate(undefined, bindings);
 
   const pathsByStep = new Map(nodes.flatMap((path) => path.steps?.slice(1).map((step) => [step, path] as const) ?? []));

@@ -1,14 +1,6 @@
+import type { SyntaxNode } from '../../contract/data/syntax-tree';
 import { MAX_BUILT_SIZE } from '../../contract/limits';
 import { Allowance } from './allowance';
-
-/** JSONata's syntax tree, as far as it is read here. */
-export interface Node {
-  type?: string;
-  value?: unknown;
-  steps?: Node[];
-  lhs?: Node;
-  rhs?: Node;
-}
 
 /** The variables in scope at a node. */
 export interface Frame {
@@ -22,18 +14,18 @@ const BUILDS_NOTHING = new Set(['variable', 'name', 'string', 'number', 'value',
 export class Evaluation extends Allowance {
   private readonly sizes = new WeakMap<object, number>();
   /** By path, how many items its steps have given, all of which JSONata then flattens into one list. */
-  private readonly gathered = new Map<Node, number>();
+  private readonly gathered = new Map<SyntaxNode, number>();
 
   constructor(
     source: string,
     private readonly bindings: object,
-    private readonly pathsByStep: ReadonlyMap<Node, Node>,
+    private readonly pathsByStep: ReadonlyMap<SyntaxNode, SyntaxNode>,
   ) {
     super([source, bindings]);
   }
 
   /** Called after each node. */
-  leave(node: Node, result: unknown): void {
+  leave(node: SyntaxNode, result: unknown): void {
     this.check();
     if (node.type === 'path') this.gathered.delete(node);
     if (!BUILDS_NOTHING.has(node.type as string)) this.admit(this.sizeOf(result));
