@@ -30,7 +30,7 @@ test('a sample has every field, two items in a list, the first of each choice, a
     id: 'id',
     cents: 1,
     status: 'paid',
-    tags: ['tags-0', 'tags-1'],
+    tags: ['tags-a', 'tags-b'],
     note: 'note',
   });
 });

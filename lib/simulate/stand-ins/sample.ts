@@ -13,6 +13,10 @@ function plainValues({ type, format, minimum = 1, multipleOf = 1 }: SchemaObject
   return type === 'number' || type === 'integer' ? [1, Math.ceil(minimum / multipleOf) * multipleOf] : [];
 }
 
+function letterOf(index: number): string {
+  return (10 + index).toString(36);
+}
+
 /** Changes one part of a schema so that its sample makes a simulation do something. */
 function prefer(part: SchemaObject, name: string): void {
   if (Array.isArray(part.type)) part.type = part.type.find((type) => type !== 'null') ?? 'null';
@@ -39,7 +43,8 @@ export function sampleOf(schema: JsonObject): Json {
   const names = new Map<SchemaObject | undefined, string>();
   traverse(preferred, (part, pointer, _root, _parentPointer, keyword, parent, key) => {
     const outer = names.get(parent) ?? 'sample';
-    const name = keyword === 'properties' ? String(key) : keyword === 'prefixItems' ? `${outer}-${key}` : outer;
+    const name =
+      keyword === 'properties' ? String(key) : keyword === 'prefixItems' ? `${outer}-${letterOf(Number(key))}` : outer;
     names.set(part, name);
     parts.set(`#${pointer}`, part);
     prefer(part, name);
