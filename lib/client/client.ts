@@ -1,9 +1,9 @@
 import type { LambdaClient } from '@aws-sdk/client-lambda';
-import { toJson } from '../contract/data/json';
+import { isObject, type Json, toJson } from '../contract/data/json';
 import { Env, type SagaAddress } from '../contract/deployment';
 import { Errors, misuse, SagaError } from '../contract/errors';
 import type { AgentMessage, AgentReply } from '../contract/outside-agent';
-import type { Actor, Choice } from '../ledger/facts';
+import type { Actor, Choice, RESOLVED_AS } from '../ledger/facts';
 import type { Clients } from '../runtime/aws/ports';
 import { businessKeyOf, runNamed, runsNamed } from '../runtime/core/key-runs';
 import type { Ports } from '../runtime/core/ports';
@@ -19,7 +19,6 @@ import {
   type JobLike,
 } from '../runtime/operate/jobs';
 import * as operations from '../runtime/operate/operations';
-import type { ResolveRequest } from '../runtime/operate/resolve';
 import { resolve } from '../runtime/operate/resolve';
 import { signal } from '../runtime/operate/signals';
 import { type RangeUndo, undoRange } from '../runtime/operate/undo-range';
@@ -45,6 +44,7 @@ export interface SagaClientOptions extends Clients {
 export interface StartOptions {
   /** Who asked, for the record and for gates that exclude the requester. */
   readonly requestedBy?: string;
+  /** Every target gets it, and the run's events have it. @default the execution's name */
   readonly correlationId?: string;
   /** The caller's W3C trace context, which every target then gets. @default X-Ray's trace, or one of the run's own */
   readonly traceparent?: string;
@@ -54,9 +54,14 @@ export interface StartOptions {
 
 /** Who acts and why, for the record. */
 export interface ActOptions {
+  /** A person's address, or a program's name. @default the calling function's name, marked as unverified */
   readonly by?: string;
+  /** Why, in a few words. @default none */
   readonly reason?: string;
 }
+
+/** What a person has found a step to be. */
+export type ResolvedAs = (typeof RESOLVED_AS)[number];
 
 export interface WaitOptions {
   /** @default 15 minutes */
@@ -75,7 +80,7 @@ export class SagaClient {
   constructor({ address = process.env[Env.address], local, lambda, ...clients }: SagaClientOptions = {}) {
     const given = local ? { local } : address;
     if (!given) throw misuse(`SagaClient needs an address. Pass the construct's "address", or set ${Env.address}.`);
-    const where: SagaAddress | { local: LocalOptions } = typeof given === 'string' ? JSON.parse(given) : given;
+    const where: SagaAddress | { local: LocalOptions } = typeof given === 'string' ? addressIn(given) : given;
     if ('local' in where) {
       if (typeof where.local?.file !== 'string')
         throw misuse(`"local" needs the saga's file, as in { local: { file: 'saga.yaml' } }.`);
@@ -100,6 +105,11 @@ export class SagaClient {
     }
   }
 
+  /**
+   * @deprecated These are the runtime's insides, which any release may change. Read runs with `get` and `list`, and act
+   * on them with the other methods. To choose the AWS clients, pass `dynamodb` and `sfn` to the constructor.
+   * @internal
+   */
   get ports(): Ports {
     if (!this.stack) throw misuse('A local SagaClient has no ports.');
     return this.stack.ports;
@@ -119,6 +129,7 @@ export class SagaClient {
     return this.rested(run, { timeoutMs, until });
   }
 
+  /** The run as it stands, without waiting. */
   async get(run: string): Promise<RunReport> {
     return reportOf(await this.find(run));
   }
@@ -183,10 +194,12 @@ export class SagaClient {
     await this.act(run, (found) => operations.cancel(found, actorOf(options)));
   }
 
+  /** Rolls back a run that has committed. */
   async undo(run: string, options?: ActOptions): Promise<void> {
     await this.act(run, (found) => operations.undo(found, actorOf(options)));
   }
 
+  /** Goes on with a run that needs attention, once the cause is mended. */
   async resume(run: string, options?: ActOptions): Promise<void> {
     await this.act(run, (found) => operations.resume(found, actorOf(options)));
   }
@@ -195,7 +208,7 @@ export class SagaClient {
   async resolve(
     run: string,
     path: string,
-    as: ResolveRequest['as'],
+    as: ResolvedAs,
     options: ActOptions & { output?: unknown } = {},
   ): Promise<void> {
     const output = options.output === undefined ? undefined : toJson(options.output);
@@ -269,6 +282,16 @@ export class SagaClient {
   private async answer<T>(job: JobLike, action: (ports: Ports) => Promise<T>): Promise<T> {
     return (await this.connect()).act(async (ports) => (await findJob(ports, job)).run, action);
   }
+}
+
+function addressIn(text: string): SagaAddress | { local: LocalOptions } {
+  try {
+    const address = JSON.parse(text);
+    if (isObject(address as Json)) return address;
+  } catch {
+    // Refused below, like any other text that is no address.
+  }
+  throw misuse(`${JSON.stringify(text)} is not a saga's address. Pass the construct's "address", which is JSON.`);
 }
 
 function actorOf({ by, reason }: ActOptions = {}): Actor {

@@ -20,6 +20,7 @@ export interface CallOptions {
 }
 
 export interface AgentTool extends ToolDescription {
+  /** As the agent's `call`, for this tool. */
   execute(args: unknown, options?: CallOptions): Promise<CallResult>;
 }
 
@@ -30,12 +31,14 @@ export interface AgentTool extends ToolDescription {
 export class OutsideAgent {
   private met: { readonly run: string; readonly step?: string } | undefined;
 
+  /** @internal */
   constructor(
     private readonly transport: (message: AgentMessage) => Promise<AgentReply>,
     readonly run: string,
     private readonly options: AgentOptions = {},
   ) {}
 
+  /** The tools of the step, each with an `execute` that a framework can call. */
   async tools(): Promise<AgentTool[]> {
     const { status } = await this.send({ ...this.about, op: 'status' });
     return status.tools.map((tool) => ({ ...tool, execute: (args, options) => this.call(tool.name, args, options) }));
@@ -63,6 +66,7 @@ export class OutsideAgent {
     return this.act({ ...this.about, op: 'rollback', reason });
   }
 
+  /** The goal, the calls so far, and where the run stands. */
   async status(): Promise<AgentStatus> {
     return (await this.send({ ...this.about, op: 'status' })).status;
   }

@@ -1,8 +1,16 @@
 import { misuse } from '../contract/errors';
+import type { RunStatus } from '../view/brief';
 import type { RunFilter } from '../view/search';
 
 /** A run must meet all that is given. */
-export interface RunQuery extends Pick<RunFilter, 'outcome' | 'error' | 'step'> {
+export interface RunQuery {
+  /** How it ended, or that it is `waiting` or `running`. */
+  readonly outcome?: RunStatus;
+  /** Of what turned the run back, of a step that failed for good, or of an undo. */
+  readonly error?: string;
+  /** Where it failed, or waits at a gate. With `error`, where that error was. */
+  readonly step?: string;
+  /** Values of the saga's `labels`. */
   readonly labels?: Readonly<Record<string, string | number | boolean>>;
   /** It opened from this time on, and before `to`. */
   readonly from?: Date;

@@ -33,6 +33,7 @@ export interface CompiledSaga {
 }
 
 export interface Compilation {
+  /** The parsed file, for our own tools. @internal */
   readonly file?: SagaFile;
   /** Absent if any diagnostic is an error. */
   readonly saga?: CompiledSaga;

@@ -25,9 +25,10 @@ const archives = new WeakMap<ITable, LedgerArchive>();
 
 /** Copies a table's facts, as they are written, to a bucket with Object Lock. */
 export class LedgerArchive extends Construct {
+  /** Holds the copies. */
   readonly bucket: IBucket;
 
-  /** A stream bears only two readers, so sagas that share a table share its archive. */
+  /** A stream bears only two readers, so sagas that share a table share its archive. @internal */
   static of(scope: Construct, saga: ArchivedSaga, options: ArchiveOptions): LedgerArchive {
     const archive = archives.get(saga.table) ?? new LedgerArchive(scope, 'Archive', saga, options);
     archives.set(saga.table, archive);

@@ -3,15 +3,16 @@ import type { Construct } from 'constructs';
 import { type CompiledSaga, compileSaga } from '../compile/compile';
 import { overridableVars } from '../contract/manifest/vars';
 import { formatDiagnostic, suggest } from '../spec/diagnostic';
+import { checkActionSettings, singledOut } from './functions/handler-props';
 import type { SagaProps } from './props';
 
 /** Compiles a construct's saga, and refuses props that do not fit it. */
 export function compileProps(scope: Construct, props: SagaProps): CompiledSaga {
-  const { spec, approvers, vars = {}, sharedFunction, handlerProps = {} } = props;
+  const { spec, approvers, vars = {}, sharedFunction } = props;
   const compiled = compileSaga(spec, {
     approvers,
     varNames: Object.keys(vars),
-    sharedFunction: sharedFunction ? { except: Object.keys(handlerProps) } : undefined,
+    sharedFunction: sharedFunction ? { except: singledOut(props) } : undefined,
   });
   const { manifest } = compiled;
   for (const warning of compiled.warnings)
@@ -27,5 +28,6 @@ export function compileProps(scope: Construct, props: SagaProps): CompiledSaga {
     throw new Error(
       `The saga ${manifest.saga} has no var "${unknown}". ${suggest(unknown, known, 'Declare it under "vars".')}`,
     );
+  checkActionSettings(manifest, props);
   return compiled;
 }

@@ -8,22 +8,29 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { BundleOptions } from '../bundle/options';
 import type { Json } from '../contract/data/json';
+import type { ActionName } from '../spec/define-saga';
+import type { SpecInput } from '../spec/load';
 import type { ApprovalEndpoint } from './approvals/approval-endpoint';
 import type { ApprovalProps } from './approvals/approvals';
 import type { ArchiveOptions } from './archive';
-import type { FunctionProps, HandlerPropsByAction } from './functions/handler-props';
+import type { ActionDefaults, ActionProps, FunctionProps, HandlerPropsByAction } from './functions/handler-props';
 import type { MonitoringProps } from './monitoring/monitoring';
 
-export interface SagaProps extends ApprovalProps, MonitoringProps {
-  /** The saga's file, or the value that its YAML would have. */
-  readonly spec: string | object;
+/** With a `spec` from `defineSaga`, the compiler knows the names of the actions. */
+export interface SagaProps<Spec extends SpecInput = SpecInput> extends ApprovalProps, MonitoringProps {
+  /** The saga's file, or the value that its YAML would have. `defineSaga` has the compiler check such a value. */
+  readonly spec: Spec;
   /** Overrides the spec's `vars`; `saga.name` only that included saga's. CDK tokens are allowed. @default the spec's */
   readonly vars?: Readonly<Record<string, Json>>;
-  /** Settings for all the actions' functions, and under an action's name for that one. @default 512 MB on arm64 */
+  /** Lambda settings for the functions of all actions. @default 512 MB on arm64 */
+  readonly actionDefaults?: ActionDefaults;
+  /** Lambda settings by the name of an action. They go over `actionDefaults`. @default none */
+  readonly actionProps?: { readonly [Action in ActionName<Spec>]?: ActionProps };
+  /** `actionDefaults` and `actionProps` in one object, which the compiler cannot check. @default none */
   readonly handlerProps?: HandlerPropsByAction;
-  /** Settings for every function of the saga, its own included. `handlerProps` goes over them. @default none */
+  /** Settings for every function of the saga, its own included. Those for actions go over them. @default none */
   readonly functionProps?: FunctionProps;
-  /** One function and one role for each handlers module. An action with its own `handlerProps` keeps its own. @default false */
+  /** One function and one role for each handlers module. An action with settings of its own keeps its own. @default false */
   readonly sharedFunction?: boolean;
   /** Encrypts the table, the topics, the logs, the machines, the archive and each function's environment. @default AWS's keys */
   readonly encryptionKey?: IKey;

@@ -13,6 +13,7 @@ import { CONTROL_TIMEOUT_MS, PLANNER_TIMEOUT_MS } from '../contract/limits';
 import { agentsOf, askingAgentsOf, changesHands, outsideAgentsOf } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import { suggest } from '../spec/diagnostic';
+import type { SpecInput } from '../spec/load';
 import { acknowledgeFindings } from './acknowledgements';
 import { Approvals } from './approvals/approvals';
 import { alarmsTopic } from './approvals/notices-topic';
@@ -43,37 +44,45 @@ import { checkSharedParts } from './shared-parts';
 const SWEEPER_TIMEOUT_MS = 5 * 60_000;
 
 /** A saga, deployed: its machines, a guarded function for each action, the ledger, and recovery. */
-export class Saga extends SagaIntegrations {
+export class Saga<Spec extends SpecInput = SpecInput> extends SagaIntegrations {
+  /** The compiled saga, as its runs record it. */
   readonly manifest: Manifest;
+  /** Takes runs forward, and rolls them back. */
   readonly stateMachine: StateMachine;
+  /** Finishes a rollback from the ledger, where no execution of the saga can. */
   readonly recoveryMachine: StateMachine;
   /** Only where the saga says `express: true`. Start runs here; `stateMachine` still takes plain starts. */
   readonly expressMachine?: StateMachine;
+  /** The ledger. */
   readonly table: ITable;
   /** Gets every notice, for subscribers of your own. */
   readonly topic: ITopic;
   /** Gets every alarm. */
   readonly alarmTopic: ITopic;
+  /** How the saga reaches people. */
   readonly approvals: Approvals;
   /** The alarms and the dashboard. */
   readonly monitoring: Monitoring;
   /** Of the functions. */
   readonly logGroup: ILogGroup;
+  /** Of the state machines. */
   readonly machineLogGroup: ILogGroup;
   /** What a `SagaClient` needs to find this saga. */
   readonly address: string;
   /** The stack and the saga, by which its partitions and its metrics are named. */
   readonly ledgerScope: string;
+  /** Only with the `archive` prop. */
   readonly archive?: LedgerArchive;
   private readonly main: MachineIdentity;
   private readonly recovery: MachineIdentity;
+  /** @internal */
   protected readonly parts: SagaParts;
   private readonly targets: Targets;
   private readonly jobs: Jobs;
   private readonly caller?: lambda.Function;
   private readonly functions = new Map<string, lambda.Function>();
 
-  constructor(scope: Construct, id: string, props: SagaProps) {
+  constructor(scope: Construct, id: string, props: SagaProps<Spec>) {
     super(scope, id);
     const compiled = compileProps(this, props);
     const { manifest } = compiled;
@@ -268,7 +277,7 @@ export class Saga extends SagaIntegrations {
   }
 
   /** Those that the machines call. */
-  private addFunctions({ handlerProps }: SagaProps): void {
+  private addFunctions(props: SagaProps): void {
     const { manifest, bundler } = this.parts;
     const control = this.protocolFunction('Control', bundler.entry('control'), CONTROL_TIMEOUT_MS);
     const vars = this.targets.runVars();
@@ -283,7 +292,7 @@ export class Saga extends SagaIntegrations {
     }
     for (const each of [control, planner]) this.targets.grantFollow(each);
     this.functions.set(Functions.control, control).set(Functions.planner, planner);
-    for (const [name, created] of actionFunctions(this, this.parts, this.targets, handlerProps, this.jobs.callbacks))
+    for (const [name, created] of actionFunctions(this, this.parts, this.targets, props, this.jobs.callbacks))
       this.functions.set(Functions.actionPrefix + name, created);
   }
 

@@ -315,10 +315,12 @@ const ruleFields = z.strictObject({
   notify: z.union([z.boolean(), text]).optional().describe('Tell a group; true tells escalation.to.'),
 });
 
+/** One rule of a step's `onError`. */
 export interface ErrorRuleSpec extends z.infer<typeof ruleFields> {
   then?: 'rollback' | 'skip' | 'escalate' | { fallback: StepSpec };
 }
 
+/** A step, or a block of steps. */
 export interface StepSpec extends z.infer<typeof stepFields> {
   onError?: ErrorRuleSpec[];
   steps?: StepSpec[];
@@ -449,6 +451,7 @@ export const sagaSchema = z.strictObject({
   steps: z.array(step).min(1).describe('The steps, in order.'),
 });
 
+/** A saga as its YAML has it. `defineSaga` checks a value against this. */
 export type SagaSpec = z.infer<typeof sagaSchema>;
 export type ToolSpec = z.infer<typeof tool>;
 export type ActionSpec = z.infer<typeof action>;

@@ -3,6 +3,7 @@ import { misuse } from '../contract/errors';
 import { findStep } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
+import type { Choice } from '../ledger/facts';
 import type { Answers } from '../local/answers';
 import type { Converse } from '../model/converse';
 import { type ScriptedReply, scriptedConverse } from '../model/scripted';
@@ -14,7 +15,8 @@ import { suggest } from '../spec/diagnostic';
 /** A text, `{ tool, input }`, `{ error: name }`, a value to answer as JSON, or a function in place of Converse. */
 export type ModelReply = ScriptedReply | Converse;
 
-type Answer = Answers[number]['answer'];
+/** What a test has a person say at a gate. With `expire`, nobody answers. */
+export type GateAnswer = Choice | 'expire';
 
 export interface TestSagaOptions {
   /** @default {} */
@@ -26,7 +28,7 @@ export interface TestSagaOptions {
   /** As `--fail`: `['pay=CardDeclined', 'car:undo@after']`, or `{ pay: 'CardDeclined' }`. */
   readonly faults?: string | readonly (string | Fault)[] | Readonly<Record<string, string>>;
   /** By a step, `plan` or `all`: `{ ship: 'reject' }`. A name alone approves. @default the run waits at its gate */
-  readonly approvals?: string | readonly string[] | Readonly<Record<string, Answer | boolean>>;
+  readonly approvals?: string | readonly string[] | Readonly<Record<string, GateAnswer | boolean>>;
   /** The data of the signals that come, by name. */
   readonly signals?: Readonly<Record<string, Json>>;
   /** What the model answers, in turn; the last reply repeats. @default no model, so a rollback uses the authored plan */
@@ -61,7 +63,7 @@ export function faultsIn(manifest: Manifest, given: TestSagaOptions['faults'] = 
 }
 
 export function answersIn(manifest: Manifest, given: TestSagaOptions['approvals'] = []): Answers {
-  const entries: [string, Answer | boolean][] =
+  const entries: [string, GateAnswer | boolean][] =
     typeof given === 'string' || Array.isArray(given)
       ? [given].flat().map((at: string) => [at, true])
       : Object.entries(given);

@@ -40,7 +40,9 @@ export interface TestCall {
 
 /** The run as `saga run` reports it, and what really happened. */
 export interface TestResult extends RunReport {
+  /** The same run, without the fields that only a test has. */
   readonly report: RunReport;
+  /** Each attempt, in the order in which they began. */
   readonly calls: readonly TestCall[];
   /** The steps whose effect is or may be still there, oldest first. Counted from the calls, and not from the ledger. */
   readonly effects: readonly string[];
@@ -48,6 +50,7 @@ export interface TestResult extends RunReport {
   readonly notices: readonly Notice[];
   /** What a deployed run would have sent to its event bus. */
   readonly events: readonly SagaEvent[];
+  /** The states that its executions entered. */
   readonly transitions: number;
   /** Those of them that were in Standard executions. */
   readonly billedTransitions: number;

@@ -1,5 +1,6 @@
 import type { GateKind } from '../ledger/facts';
 import type { RunSummary } from '../ledger/lists/run-index';
+import type { Labels, Trouble } from '../ledger/lists/tags';
 import type { GateWork } from '../ledger/lists/work';
 import { worklist } from '../ledger/lists/worklist';
 import type { Ports } from '../runtime/core/ports';
@@ -9,11 +10,18 @@ import type { RunStatus } from './brief';
 import { reportOf } from './report';
 
 /** A run as a list shows it. */
-export interface RunRow extends Omit<RunSummary, 'outcome' | 'name' | 'isDisputed'> {
+export interface RunRow {
+  readonly run: string;
   /** `run` is its name. */
   readonly id: string;
   readonly saga: string;
+  readonly labels?: Labels;
   readonly outcome: RunStatus;
+  readonly openedAtMs: number;
+  readonly closedAtMs?: number;
+  readonly error?: string;
+  /** As of the latest closing. */
+  readonly troubles?: readonly Trouble[];
   /** Its open gates; at an escalation, with the step's error. */
   readonly waitsAt: readonly { readonly path: string; readonly kind: GateKind; readonly error?: string }[];
 }

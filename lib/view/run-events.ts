@@ -13,7 +13,7 @@ import type { Seen } from './masking';
 import { gateReport } from './report';
 import { inTimeOrder } from './timeline';
 
-interface Detail {
+export interface EventDetail {
   /** The same on every delivery, as EventBridge's own id is not. */
   readonly id: string;
   readonly saga: string;
@@ -33,7 +33,7 @@ interface Detail {
   readonly truncated?: readonly string[];
 }
 
-export interface ClosingDetail extends Detail {
+export interface ClosingDetail extends EventDetail {
   readonly outcome: Outcome;
   readonly output?: Json;
   readonly failure: Failure | null;
@@ -41,7 +41,7 @@ export interface ClosingDetail extends Detail {
   readonly leftoverCount: number;
 }
 
-export interface GateDetail extends Detail {
+export interface GateDetail extends EventDetail {
   readonly path: string;
   readonly gate: string;
   readonly kind: GateKind;
@@ -68,7 +68,7 @@ const MAX_FIELD_BYTES = 64 * 1024;
 
 const iso = (ms: number): string => new Date(ms).toISOString();
 
-function detailOf({ run, state }: Seen, fact: Fact, round: number): Detail {
+function detailOf({ run, state }: Seen, fact: Fact, round: number): EventDetail {
   const opening = state.opening as Fact<Opening>;
   return {
     // A stack that is deleted and made anew has the same scope and keys.
@@ -85,7 +85,7 @@ function detailOf({ run, state }: Seen, fact: Fact, round: number): Detail {
 }
 
 /** Leaves out each field that is too large. Of the leftovers it keeps as many as fit. */
-function bounded<T extends Detail>(detail: T): T {
+function bounded<T extends EventDetail>(detail: T): T {
   const large = Object.entries(detail).filter(([, value]) => byteSize(value) > MAX_FIELD_BYTES);
   if (large.length === 0) return detail;
   let room = MAX_FIELD_BYTES;

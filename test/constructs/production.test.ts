@@ -183,6 +183,6 @@ describe('limits and bad props', () => {
   });
 
   it('refuses a setting that cannot be one for all functions', () => {
-    expect(() => synth({}, () => ({ functionProps: { functionName: 'all' } }))).toThrow('Set it under "handlerProps"');
+    expect(() => synth({}, () => ({ functionProps: { functionName: 'all' } }))).toThrow('Set it under "actionProps"');
   });
 });

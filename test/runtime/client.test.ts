@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { DynamoStore } from '../../lib/ledger/dynamo-store';
 import { VirtualClock } from '../../lib/local/engine/clock';
 import { SagaClient } from '../../lib/runtime';
+import { clientPorts } from '../../lib/runtime/aws/ports';
 import { sweep } from '../../lib/runtime/entry/sweeper';
 import { saga } from '../support/cli';
 import { startDynalite } from '../support/dynalite';
@@ -120,7 +121,9 @@ describe('SagaClient', () => {
 
 describe('a sweep of many open runs', () => {
   it('lists the running executions once, and asks only about the one that is missing', async () => {
-    const { client, trial, api } = deployed('steps: [{ id: a, do: make, undo: unmake }, { id: s, signal: go }]');
+    const { client, trial, api, address } = deployed(
+      'steps: [{ id: a, do: make, undo: unmake }, { id: s, signal: go }]',
+    );
     const [stopped, ...others] = Array.from({ length: 60 }, (_, n) => trial.start({ id: `r${n}` }));
     await trial.clock.run();
     stopped.stop();
@@ -128,7 +131,7 @@ describe('a sweep of many open runs', () => {
     api.on(sfn.ListExecutionsCommand).resolves(listing([]));
     api.on(sfn.ListExecutionsCommand, { statusFilter: 'RUNNING' }).resolves(listing(others));
     api.on(sfn.ListExecutionsCommand, { statusFilter: 'ABORTED' }).resolves(listing([stopped]));
-    expect((await sweep(client.ports)).errors).toEqual([]);
+    expect((await sweep(clientPorts(address))).errors).toEqual([]);
     expect([
       api.commandCalls(sfn.DescribeExecutionCommand).length,
       (await client.get('r0')).outcome,

@@ -51,6 +51,7 @@ export interface BulkOptions {
   readonly limit?: number;
   /** Runs a second. @default 10 */
   readonly rate?: number;
+  /** Is told how many runs have been handled. */
   readonly onProgress?: (progress: { readonly handled: number; readonly total: number }) => void;
   /** Stops it between two runs. */
   readonly signal?: AbortSignal;

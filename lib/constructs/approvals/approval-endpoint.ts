@@ -55,7 +55,9 @@ export class ApprovalEndpoint extends Construct {
     return existing ?? new ApprovalEndpoint(stack, STACK_ENDPOINT, props);
   }
 
+  /** Has a route for each saga. */
   readonly api: HttpApi;
+  /** Has the throttling and the access log. */
   readonly stage: HttpStage;
   /** Without a slash at the end. */
   readonly url: string;

@@ -54,6 +54,7 @@ function addressIn(sender: string): string {
 
 /** How a saga reaches people, and how their answers come back. */
 export class Approvals extends Construct {
+  /** Gets every notice. */
   readonly topic: ITopic;
   /** Absent where the saga sends no links. */
   readonly endpoint?: ApprovalEndpoint;
@@ -65,6 +66,7 @@ export class Approvals extends Construct {
   readonly slack?: SlackApprovals;
   private readonly linkBase?: string;
 
+  /** @internal */
   constructor(
     scope: Construct,
     id: string,
@@ -91,7 +93,7 @@ export class Approvals extends Construct {
     this.linkBase = this.endpoint.addSaga(this, saga.ledgerScope, decidingFunction(this, 'Links', 'links', saga));
   }
 
-  /** Gives a function that calls `notifyingPorts` its settings and permissions. */
+  /** Gives a function that calls `notifyingPorts` its settings and permissions. @internal */
   letNotify(notifier: lambda.Function): void {
     const { sender } = this.props;
     const { webhook } = this.saga.manifest.escalation;
@@ -114,7 +116,7 @@ export class Approvals extends Construct {
     Grant.addToPrincipal({ grantee: notifier, actions: ['secretsmanager:GetSecretValue'], resourceArns });
   }
 
-  /** Lets the sweeper see whose subscription delivers nothing. */
+  /** Lets the sweeper see whose subscription delivers nothing. @internal */
   letWatch(grantee: lambda.Function): void {
     if (!this.hasSubscribers) return;
     Grant.addToPrincipal({ grantee, actions: ['sns:ListSubscriptionsByTopic'], resourceArns: [this.topic.topicArn] });

@@ -8,8 +8,10 @@ const SET_TAG = 'ses:configuration-set';
 
 /** SES accepts a mail and learns only later that it bounced. It counts that for mail sent with this set. */
 export class MailEvents extends ConfigurationSet {
+  /** Mails that bounced. */
   readonly bounces: Metric;
 
+  /** @internal */
   constructor(scope: Construct, id: string) {
     super(scope, id);
     this.addEventDestination('Bounces', {

@@ -77,6 +77,7 @@ export class SlackApp extends Construct implements ISlackApp {
     acknowledgeFindings(this);
   }
 
+  /** Lets a function read the app's secret. */
   giveSecret(reader: lambda.Function): void {
     // Secrets Manager can misread an ARN that lacks its last six characters.
     reader.addEnvironment(SlackEnv.secret, this.secret.secretFullArn ?? this.secret.secretName);

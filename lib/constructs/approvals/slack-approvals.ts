@@ -26,13 +26,17 @@ const POSTERS_AT_ONCE = 2;
 
 /** A saga's part of approving in Slack: one function keeps the messages up to date, and one decides for a tap. */
 export class SlackApprovals extends Construct {
+  /** Posts and updates the gates' messages. */
   readonly poster: lambda.Function;
+  /** Decides a gate for a tap on a button. */
   readonly taps: lambda.Function;
   /** Has the gates that Slack could not be told of. Moving them back to their source tries again. */
   readonly deadLetterQueue: IQueue;
+  /** Of the poster's queues. */
   readonly alarms: QueueAlarms;
   private readonly queue: IQueue;
 
+  /** @internal */
   constructor(scope: Construct, id: string, saga: SagaParts, options: SlackOptions) {
     super(scope, id);
     const { table, manifest, ledgerScope, bundler } = saga;
@@ -93,7 +97,7 @@ export class SlackApprovals extends Construct {
     this.alarms = watchQueues(this, saga, { queue, deadLetterQueue, advice });
   }
 
-  /** Lets a function have a gate's message posted or updated. It gets no credential of Slack's. */
+  /** Lets a function have a gate's message posted or updated. It gets no credential of Slack's. @internal */
   letEnqueue(sender: lambda.Function): void {
     sender.addEnvironment(SlackEnv.queue, this.queue.queueUrl);
     this.queue.grantSendMessages(sender);

@@ -6,9 +6,8 @@ import { isJob, longestCallMs } from '../../contract/manifest/jobs';
 import { actionOf, followUps } from '../../contract/manifest/lookup';
 import type { Action, Manifest } from '../../contract/manifest/manifest';
 import { grantAttempts } from '../ledger-table';
-import type { SagaProps } from '../props';
 import type { SagaParts } from '../saga-parts';
-import { handlerPropsResolver } from './handler-props';
+import { type ActionSettings, handlerPropsResolver } from './handler-props';
 import { sagaFunction } from './saga-function';
 import type { Targets } from './targets';
 
@@ -35,11 +34,11 @@ export function actionFunctions(
   scope: Construct,
   saga: SagaParts,
   targets: Targets,
-  handlerProps: SagaProps['handlerProps'],
+  settings: ActionSettings,
   callbacks: string | undefined,
 ): Map<string, lambda.Function> {
   const { manifest, bundler } = saga;
-  const propsFor = handlerPropsResolver(manifest, saga.functionProps, handlerProps);
+  const propsFor = handlerPropsResolver(manifest, saga.functionProps, settings);
   const [own, modules] = [new Construct(scope, 'Actions'), new Construct(scope, 'Modules')];
   const byModule = new Map<string, lambda.Function>();
 

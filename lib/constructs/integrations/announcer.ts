@@ -16,13 +16,16 @@ const MAX_RECEIVES = 30;
 
 /** Sends a saga's closings and gates to a bus. The table's fact watch feeds its queue, so it is no reader of the stream. */
 export class Announcer extends Construct {
+  /** Puts the events on the bus. */
   readonly sender: lambda.Function;
   /** Has the facts that could not be announced. Moving them back to their source sends their events. */
   readonly deadLetterQueue: IQueue;
+  /** Of the sender's queues. */
   readonly alarms: QueueAlarms;
   /** The scope of the rules that the saga's `on` methods make. */
   readonly rules = new Construct(this, 'Rules');
 
+  /** @internal */
   constructor(
     scope: Construct,
     id: string,

@@ -1,14 +1,14 @@
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { ENVELOPES, type Envelope, type TriggerSettings } from '../../contract/integrations';
 
-interface StartOptions {
+export interface TriggerOptions {
   /** Where the run's input is, such as `$.detail.order`. @default `$.detail` of an event, and else all of it */
   readonly inputPath?: string;
   /** A new request for a key whose run is rolled back runs it anew. A repeated delivery never does. @default false */
   readonly again?: boolean;
 }
 
-interface QueuedOptions extends StartOptions {
+export interface QueuedOptions extends TriggerOptions {
   /** Gets what cannot start a run, with the reason. @default the queue's own, or else a new one */
   readonly deadLetterQueue?: IQueue;
   /** How many batches are worked on at once, from 2 to 1,000. @default as many as Lambda scales to */
@@ -29,7 +29,7 @@ export interface TargetStartOptions extends QueuedOptions {
   readonly id?: string;
 }
 
-export interface HttpStartOptions extends StartOptions {
+export interface HttpStartOptions extends TriggerOptions {
   /** Tells apart a saga's integrations whose options differ. @default none */
   readonly id?: string;
 }

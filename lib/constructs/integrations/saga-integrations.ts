@@ -17,6 +17,7 @@ import { QueueTrigger, RuleTrigger, type StartedSaga, triggerFunction } from './
 
 /** How other services start a saga, signal it and hear of it. Each part is deployed only once it is asked for. */
 export abstract class SagaIntegrations extends SagaMetrics {
+  /** @internal */
   protected abstract readonly parts: SagaParts;
   abstract readonly address: string;
   private readonly shared = new Map<string, { options: object; made: unknown }>();
@@ -62,6 +63,7 @@ export abstract class SagaIntegrations extends SagaMetrics {
     return Grant.addToPrincipal({ grantee, actions: ['lambda:InvokeFunction'], resourceArns });
   }
 
+  /** A rule for each run that commits. */
   onCommitted(id: string, options?: OnEventOptions): Rule {
     return this.on(EventTypes.committed, id, options);
   }
@@ -71,10 +73,12 @@ export abstract class SagaIntegrations extends SagaMetrics {
     return this.on(EventTypes['rolled-back'], id, options);
   }
 
+  /** A run has turned back, and only what the saga declares irreversible or partial remains. */
   onMitigated(id: string, options?: OnEventOptions): Rule {
     return this.on(EventTypes.mitigated, id, options);
   }
 
+  /** A run has stopped, effects may remain, and a person must look. */
   onNeedsAttention(id: string, options?: OnEventOptions): Rule {
     return this.on(EventTypes['needs-attention'], id, options);
   }
@@ -84,6 +88,7 @@ export abstract class SagaIntegrations extends SagaMetrics {
     return this.on(EventTypes.gate, id, options);
   }
 
+  /** @internal */
   protected announcer(bus?: IEventBus): Announcer {
     return (
       this.events ??

@@ -68,10 +68,14 @@ function newDeadLetterQueue(scope: Construct, saga: SagaParts, fifo: boolean): I
 
 /** Starts a run for each message of a queue. */
 export class QueueTrigger extends Construct {
+  /** Reads the queue, and starts the runs. */
   readonly starter: lambda.Function;
+  /** Has the messages that could not start a run. */
   readonly deadLetterQueue: IQueue;
+  /** Of the queue and its dead letters. */
   readonly alarms: QueueAlarms;
 
+  /** @internal */
   constructor(
     scope: Construct,
     id: string,
@@ -111,10 +115,13 @@ export class QueueTrigger extends Construct {
  * a function that EventBridge called itself would get their large integers rounded.
  */
 export class RuleTrigger extends Construct implements IRuleTarget {
+  /** Has the events that could not start a run. */
   readonly deadLetterQueue: IQueue;
+  /** Reads the queue that the events come through. */
   readonly source: QueueTrigger;
   private readonly role: Role;
 
+  /** @internal */
   constructor(scope: Construct, id: string, saga: StartedSaga, options: TargetStartOptions) {
     super(scope, id);
     if (options.deadLetterQueue?.fifo)

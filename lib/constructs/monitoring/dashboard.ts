@@ -28,6 +28,7 @@ export interface DashboardEntry {
 
 /** One dashboard for a stack, with a band for each of its sagas. */
 export class SagaDashboard extends Dashboard {
+  /** The one that a stack's sagas share. */
   static of(scope: Construct): SagaDashboard {
     const stack = Stack.of(scope);
     return (stack.node.tryFindChild(ID) as SagaDashboard | undefined) ?? new SagaDashboard(stack);
@@ -35,6 +36,7 @@ export class SagaDashboard extends Dashboard {
 
   /** The name and the address refer to no resource, because the dashboard refers to functions that need them. */
   readonly name: string;
+  /** Opens it in the AWS console. */
   readonly url: string;
 
   private constructor(stack: Stack) {
@@ -45,6 +47,7 @@ export class SagaDashboard extends Dashboard {
     this.url = `https://console.aws.amazon.com/cloudwatch/home?region=${stack.region}#dashboards:name=${dashboardName}`;
   }
 
+  /** @internal */
   addSaga({ manifest: { saga, rtoMs }, metrics, alarms, widget }: DashboardEntry): void {
     this.addWidgets(new TextWidget({ markdown: `## \`${saga}\``, width: FULL_WIDTH, height: 1 }));
     this.addWidgets(new AlarmStatusWidget({ title: 'Alarms', alarms: [...alarms], width: FULL_WIDTH, height: 3 }));

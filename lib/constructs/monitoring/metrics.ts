@@ -19,18 +19,22 @@ export abstract class SagaMetrics extends Construct {
     });
   }
 
+  /** Runs that closed as `committed`. */
   metricCommitted(options?: MetricOptions): Metric {
     return this.metric('Committed', options);
   }
 
+  /** Runs that closed as `rolled-back`. */
   metricRolledBack(options?: MetricOptions): Metric {
     return this.metric('RolledBack', options);
   }
 
+  /** Runs that closed as `mitigated`. */
   metricMitigated(options?: MetricOptions): Metric {
     return this.metric('Mitigated', options);
   }
 
+  /** Runs that closed as `needs-attention`. */
   metricNeedsAttention(options?: MetricOptions): Metric {
     return this.metric('NeedsAttention', options);
   }

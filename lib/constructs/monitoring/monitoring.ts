@@ -22,9 +22,11 @@ export interface MonitoringProps {
 export class Monitoring extends Construct {
   /** Those about `rto` exist only where the saga has one. */
   readonly alarms: Partial<Record<AlarmName, Alarm>> = {};
+  /** The stack's, which its sagas share. */
   readonly dashboard: SagaDashboard;
   private readonly widget: IFunction;
 
+  /** @internal */
   constructor(
     metrics: SagaMetrics,
     id: string,

@@ -125,7 +125,7 @@ export interface ErrorRule {
   readonly notify?: string | true;
 }
 
-interface StepBase {
+export interface StepBase {
   /** Unique in the manifest. */
   readonly id: string;
   /** The id as written, by which expressions know the step. Differs from `id` only in a child saga whose ids clash. */

@@ -102,14 +102,17 @@ export interface JobRef {
   readonly attempt: number;
 }
 
+/** A handler's context as it travels to a target. An undo's also has `undoing` and `failure`. */
+export type CallContext = Omit<HandlerContext, 'signal' | 'lambda'> & { readonly traceparent: string } & Partial<
+    Pick<UndoContext, 'undoing' | 'failure'>
+  >;
+
 export interface CallRequest {
   readonly action: Action;
   readonly input: Json;
   /** The input was written for this call, in a `with` or by an agent, and is not inherited. */
   readonly isInputExplicit: boolean;
-  readonly context: Omit<HandlerContext, 'signal' | 'lambda'> & { readonly traceparent: string } & Partial<
-      Pick<UndoContext, 'undoing' | 'failure'>
-    >;
+  readonly context: CallContext;
   readonly timeoutMs: number;
   /** Whether an attempt that throws this ends unknown, as it does unless the call rejects or tolerates the error. */
   isUnknown(error: unknown): boolean;

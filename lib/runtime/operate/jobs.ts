@@ -17,7 +17,7 @@ import {
 import { resultOfReply } from '../attempts/replies';
 import { doubtBefore, resultOfError } from '../attempts/results';
 import { hiddenName } from '../core/error-names';
-import type { CallRequest, ExecutionEnding, JobRef, Ports } from '../core/ports';
+import type { CallContext, ExecutionEnding, JobRef, Ports } from '../core/ports';
 import { findRun, type Run } from '../core/run';
 import { forwardFence } from '../protocol/fences';
 import { giveUpAttempt, reportAttempt } from '../protocol/transitions/attempts';
@@ -26,7 +26,7 @@ import { giveUpAttempt, reportAttempt } from '../protocol/transitions/attempts';
 export interface Job<Input = Json> {
   readonly action: string;
   readonly input: Input;
-  readonly context: CallRequest['context'];
+  readonly context: CallContext;
   readonly ref: JobRef;
 }
 
