@@ -1,4 +1,5 @@
 import type { Cursor } from '../contract/events';
+import { indicesAt } from '../contract/events';
 import type { ActionStep, AgentStep } from '../contract/manifest/manifest';
 import { FactKeys } from '../ledger/fact-keys';
 import { maskerFor } from '../ledger/masker';
@@ -32,7 +33,7 @@ export async function readConversation(place: Place, brief: Conversation['brief'
     readModelCalls(run, path),
     run.ledger.read(FactKeys.loopItems(path)),
   ]);
-  const indices = at.items.map((item) => item.index);
+  const indices = indicesAt(at);
   return { ...place, brief, modelCalls, calls: callsIn(run.manifest, agent, indices, modelCalls, steps) };
 }
 

@@ -1,9 +1,8 @@
-import { messageOf } from '../contract/errors';
+import { Errors, messageOf } from '../contract/errors';
 import { FactKeys } from '../ledger/fact-keys';
 import type { Actor, Choice, Decision, GateRef } from '../ledger/facts';
 import type { Run } from '../runtime/core/run';
-import { ALREADY_DECIDED, decide } from '../runtime/operate/decisions';
-import { REFUSED } from '../runtime/operate/refusals';
+import { decide } from '../runtime/operate/decisions';
 import { isOnRecord } from '../view/gate-ending';
 import { MaskedRun } from '../view/masked-run';
 
@@ -23,8 +22,8 @@ export async function answerGate(run: Run, gate: GateRef, choice: Choice, actor:
     return { result: 'decision' in result ? 'decided' : 'voted' };
   } catch (error) {
     const { name } = error as Error;
-    if (name === ALREADY_DECIDED) return afterClosing(run, gate, choice, actor);
-    if (name === REFUSED) return { result: 'refused', why: messageOf(error) };
+    if (name === Errors.alreadyDecided) return afterClosing(run, gate, choice, actor);
+    if (name === Errors.refused) return { result: 'refused', why: messageOf(error) };
     // A decision is stored before the machine is told, and the sweeper repeats the telling, so it counts regardless.
     const decision = await run.ledger.get<Decision>(FactKeys.gate(gate, 'decision'));
     if (!decision) throw error;

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { DAY_MS } from '../contract/data/durations';
 import { digest } from '../contract/data/keys';
 import type { GateRef } from '../ledger/facts';
 import { SideList } from '../ledger/side-list';
@@ -17,7 +18,7 @@ export interface Link extends GateRef {
 }
 
 /** A link decides nothing once its gate has closed. For this long after, it can still say how the gate ended. */
-const EXPLAINS_FOR_MS = 30 * 86_400_000;
+const EXPLAINS_FOR_MS = 30 * DAY_MS;
 const SECRET_BYTES = 32;
 const SECRET = /^[\w-]{43}$/;
 

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../contract/data/durations';
 import { digest } from '../contract/data/keys';
 import { isAmong, personOf } from '../contract/data/person';
 import { messageOf } from '../contract/errors';
@@ -64,7 +65,7 @@ interface Receipt {
   readonly expiresAt: number;
 }
 
-const RECEIPT_KEPT_MS = 90 * 86_400_000;
+const RECEIPT_KEPT_MS = 90 * DAY_MS;
 
 /** A group as it is deployed now, so that someone who has left is no longer asked. */
 export function membersOf(run: Run, group: string | undefined): string[] {

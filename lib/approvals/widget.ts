@@ -1,10 +1,11 @@
 import { html, raw } from 'hono/html';
 import { formatDuration } from '../contract/data/durations';
 import { isObject } from '../contract/data/json';
+import { Errors } from '../contract/errors';
 import type { Choice, GateId } from '../ledger/facts';
 import type { AttentionWork, GateWork } from '../ledger/lists/work';
 import type { Ports } from '../runtime/core/ports';
-import { findRun, UNKNOWN_RUN } from '../runtime/core/run';
+import { findRun } from '../runtime/core/run';
 import { fitted, formatTime, oneLine, type Room, sectionLines } from '../view/brief';
 import { causeWords } from '../view/digest-brief';
 import { MaskedRun } from '../view/masked-run';
@@ -60,7 +61,7 @@ async function answer(ports: Ports, event: WidgetEvent): Promise<{ told: string;
 }
 
 function unlessUnknown(error: Error): undefined {
-  if (error.name !== UNKNOWN_RUN) throw error;
+  if (error.name !== Errors.unknownRun) throw error;
   return undefined;
 }
 

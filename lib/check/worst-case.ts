@@ -1,3 +1,4 @@
+import { DAY_MS } from '../contract/data/durations';
 import { expressionIn } from '../contract/data/expression';
 import { isObject, type Json, own } from '../contract/data/json';
 import { leaseMs, wholeSeconds } from '../contract/limits';
@@ -17,7 +18,7 @@ import type { CallSpec, RetrySpec } from '../spec/schema';
 import { loopsAround, type SagaFile, type SpecStep } from '../spec/tree';
 import { honoursKeys, undoRequestsFor } from './undo-requests';
 
-const LONGEST_DELAY_MS = 86_400_000;
+const LONGEST_DELAY_MS = DAY_MS;
 
 export interface CallLimits {
   readonly attempts: number;

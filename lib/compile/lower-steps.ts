@@ -1,3 +1,4 @@
+import { DAY_MS } from '../contract/data/durations';
 import { expressionIn } from '../contract/data/expression';
 import type { Json } from '../contract/data/json';
 import { STEP_TRAITS } from '../contract/manifest/kinds';
@@ -20,7 +21,6 @@ import { agentSettings, TOOL_RULES, toolSettings } from './lower-agent';
 import { type ActionTable, retryPolicy, type ToTemplate } from './lower-calls';
 import type { Names } from './lower-names';
 
-const DAY_MS = 86_400_000;
 const DEFAULT_POLL_MS = 10_000;
 /** Stands for a limit that the spec leaves to the history budget. */
 export const UNSTATED_LIMIT = 0;

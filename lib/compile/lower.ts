@@ -1,3 +1,4 @@
+import { DAY_MS } from '../contract/data/durations';
 import type { JsonObject } from '../contract/data/json';
 import type { Manifest } from '../contract/manifest/manifest';
 import { longForm, retiredActions, verifications } from '../spec/calls';
@@ -10,7 +11,7 @@ import { ActionTable } from './lower-calls';
 import { Names, type Overrides } from './lower-names';
 import { StepLowering } from './lower-steps';
 
-const DEFAULT_ESCALATION_MS = 7 * 86_400_000;
+const DEFAULT_ESCALATION_MS = 7 * DAY_MS;
 
 /** A manifest before the history budget has set its limits. */
 export type Draft = Omit<Manifest, 'hash' | 'undoLimit'>;

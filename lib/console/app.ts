@@ -2,10 +2,7 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { handleLink, LOCAL_LINK_PREFIX } from '../approvals';
-import { messageOf, SagaError } from '../contract/errors';
-import { UNKNOWN_RUN } from '../runtime/core/run';
-import { ALREADY_DECIDED } from '../runtime/operate/decisions';
-import { REFUSED } from '../runtime/operate/refusals';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import { type Asset, SHELL } from './assets';
 import { BulkActs } from './bulk/bulk-acts';
 import { bulkRoutes } from './bulk/bulk-routes';
@@ -21,10 +18,10 @@ const TOO_LARGE = 'Saga.TooLarge';
 const STATUSES: Record<string, ContentfulStatusCode> = {
   [UNAUTHORISED]: 401,
   [FORBIDDEN]: 403,
-  [UNKNOWN_RUN]: 404,
+  [Errors.unknownRun]: 404,
   [NOT_FOUND]: 404,
-  [REFUSED]: 409,
-  [ALREADY_DECIDED]: 409,
+  [Errors.refused]: 409,
+  [Errors.alreadyDecided]: 409,
   [TOO_LARGE]: 413,
 };
 

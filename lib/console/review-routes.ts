@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { misuse, SagaError } from '../contract/errors';
+import { Errors, misuse, SagaError } from '../contract/errors';
 import { type SvgElement, toDrawing } from '../graph';
 import {
   currentReview,
@@ -17,7 +17,6 @@ import { readDecisions } from '../review/decisions-file';
 import { loadDesign } from '../review/design';
 import { applyGate } from '../review/gate';
 import { readLog } from '../review/log';
-import { REFUSED } from '../runtime/operate/refusals';
 import { bodyOf, parsed } from './requests';
 import type { ConsoleSettings } from './settings';
 
@@ -88,7 +87,7 @@ export function reviewRoutes({ files, state }: ConsoleSettings): Hono {
     const { review } = await standingOf(file);
     if (review.version === version) return review;
     throw new SagaError(
-      REFUSED,
+      Errors.refused,
       `${file} has changed since you read its review, so nothing was recorded. Read it again.`,
     );
   }

@@ -1,6 +1,7 @@
+import { Errors } from '../contract/errors';
 import { runNamed } from '../runtime/core/key-runs';
 import type { Ports } from '../runtime/core/ports';
-import { openingOf, UNKNOWN_RUN } from '../runtime/core/run';
+import { openingOf } from '../runtime/core/run';
 import type { RunRow } from '../view/listing';
 import { reportOf } from '../view/report';
 import { matchesFilter, type RunFilter, type RunPage, searchRuns } from '../view/search';
@@ -23,7 +24,7 @@ async function exactly(ports: Ports, id: string): Promise<RunRow[]> {
     const waitsAt = waiting.map(({ path, kind }) => ({ path, kind }));
     return [{ id: run.ref.id, run: id, saga, outcome, labels, error: failure?.error, openedAtMs, waitsAt }];
   } catch (error) {
-    if ((error as Error).name === UNKNOWN_RUN) return [];
+    if ((error as Error).name === Errors.unknownRun) return [];
     throw error;
   }
 }

@@ -2,11 +2,10 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { listMail } from '../approvals';
 import type { BulkVerb } from '../client/bulk/verbs';
-import { SagaError } from '../contract/errors';
+import { Errors, SagaError } from '../contract/errors';
 import type { Ports } from '../runtime/core/ports';
 import type { Run } from '../runtime/core/run';
 import { locateRun, sagaNameOf, sagasNamed } from '../runtime/operate/backend';
-import { REFUSED } from '../runtime/operate/refusals';
 import { MaskedRun } from '../view/masked-run';
 import type { RunPage } from '../view/search';
 import { actorOf, actorRequest } from './actors';
@@ -98,7 +97,7 @@ export function runRoutes(settings: ConsoleSettings, bulkActs: BulkActs): Hono {
     // An answer is bound to its gate, and a cancel or a signal is meant for a run that is still moving.
     const restsOnLook = !('gate' in intent) && intent.verb !== 'cancel' && intent.verb !== 'signal';
     if (restsOnLook && (await MaskedRun.read(run)).factCount !== basis)
-      throw new SagaError(REFUSED, 'The run has changed since the preview, so nothing was done. Look again.');
+      throw new SagaError(Errors.refused, 'The run has changed since the preview, so nothing was done. Look again.');
     const act = (acting: Run): Promise<Carried> => carryOut(acting, intent, actorOf(settings, request));
     if (intent.verb !== 'forget') return context.json(await backend.act(run, act));
     // It moves nothing, so it must work even where the run's handlers no longer load.

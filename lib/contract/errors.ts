@@ -131,6 +131,12 @@ export function messageOf(error: unknown): string {
   return typeof message === 'string' ? message : String(error);
 }
 
+/** The run cannot take what was asked, or the request is wrong. Asking again would not help. */
+export function isRefusal(error: unknown): error is SagaError {
+  const names: readonly string[] = [Errors.refused, Errors.unknownRun, Errors.usage];
+  return error instanceof SagaError && names.includes(error.name);
+}
+
 export function misuse(message: string): SagaError {
   return new SagaError(Errors.usage, message);
 }

@@ -175,3 +175,13 @@ export const Functions = {
   planner: 'saga:planner',
   actionPrefix: 'saga:action:',
 } as const;
+
+/** The run that a guard is called for, whether it goes forward or rolls back. */
+export function runRefIn(event: ActionEvent): RunRef {
+  return 'at' in event ? event.at.run : event.of.run;
+}
+
+/** Which item of each enclosing loop a cursor is at. */
+export function indicesAt({ items }: Pick<Cursor, 'items'>): number[] {
+  return items.map(({ index }) => index);
+}

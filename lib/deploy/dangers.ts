@@ -6,7 +6,7 @@ import { findAction } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import { worklist } from '../ledger/lists/worklist';
 import type { Ports } from '../runtime/core/ports';
-import { findRun, type Run, UNKNOWN_RUN } from '../runtime/core/run';
+import { findRunIfAny, type Run } from '../runtime/core/run';
 
 const READS_AT_ONCE = 25;
 const NAMED_RUNS = 10;
@@ -18,8 +18,7 @@ export async function openRuns(ports: Ports): Promise<OpenRuns> {
   const work = (await worklist(ports).list(['round', 'attention'])).sort((a, b) => a.sinceMs - b.sinceMs);
   const ids = [...new Set(work.map(({ run }) => run))];
   // An item is written before its run, which may never have opened.
-  const opened = (id: string): Promise<Run | undefined> =>
-    findRun(ports, id).catch((error: Error) => (error.name === UNKNOWN_RUN ? undefined : Promise.reject(error)));
+  const opened = (id: string): Promise<Run | undefined> => findRunIfAny(ports, id);
   const byHash = new Map<string, [Manifest, string[]]>();
   for (const run of await pMap(ids, opened, { concurrency: READS_AT_ONCE })) {
     if (!run) continue;

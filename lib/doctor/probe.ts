@@ -10,7 +10,6 @@ import type { Ports } from '../runtime/core/ports';
 import { openingOf, type Run } from '../runtime/core/run';
 import { decide } from '../runtime/operate/decisions';
 import { cancel } from '../runtime/operate/operations';
-import { REFUSED } from '../runtime/operate/refusals';
 import { type RunReport, reportOf } from '../view/report';
 import type { Patient } from './deployed';
 import { asking, fail, type Line, linesOf, notChecked, pass, type Verdict, verdictOn } from './lines';
@@ -143,7 +142,7 @@ class Probe {
       await decide(run, { path: gate.path, gate: gate.gate, choice: 'approve' }, this.actor).catch((error: Error) =>
         this.abandon(
           run,
-          error.name === REFUSED ? error.message : `Approving ${gate.path} failed: ${messageOf(error)}`,
+          error.name === Errors.refused ? error.message : `Approving ${gate.path} failed: ${messageOf(error)}`,
         ),
       );
       approved.push(gate.path);

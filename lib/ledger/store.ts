@@ -51,3 +51,8 @@ export function runInKey(run: string): string {
 export function padded(count: number): string {
   return String(count).padStart(5, '0');
 }
+
+/** Likewise for a time, or a count that has no bound. */
+export function paddedLong(number: number): string {
+  return String(Math.floor(number)).padStart(15, '0');
+}

@@ -1,11 +1,11 @@
-import { messageOf } from '../contract/errors';
+import { Errors, messageOf } from '../contract/errors';
 import { FactKeys } from '../ledger/fact-keys';
 import type { GateOpened } from '../ledger/facts';
 import { everyAttempt, type RunState } from '../ledger/fold';
 import type { GateWork, Work } from '../ledger/lists/work';
 import { worklist } from '../ledger/lists/worklist';
 import type { Ports } from '../runtime/core/ports';
-import { findRun, type Run, UNKNOWN_RUN } from '../runtime/core/run';
+import { findRun, type Run } from '../runtime/core/run';
 import { sagaNameOf } from '../runtime/operate/backend';
 import { reportOf } from '../view/report';
 import type { Workspace } from './workspace';
@@ -77,7 +77,7 @@ export class LocalSweeper {
         if (this.turns.has(key)) continue;
         await this.consider(key, ports, id, items).catch((error: Error) => {
           const stalled = { saga: sagaNameOf(ports), run: id, problem: messageOf(error) };
-          if (error.name !== UNKNOWN_RUN) this.notes.set(key, { debts: '', againAtMs: 0, stalled });
+          if (error.name !== Errors.unknownRun) this.notes.set(key, { debts: '', againAtMs: 0, stalled });
         });
       }
     }

@@ -1,4 +1,4 @@
-import { messageOf, ORDERLY_ENDINGS } from '../contract/errors';
+import { Errors, messageOf, ORDERLY_ENDINGS } from '../contract/errors';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Fact } from '../ledger/facts';
 import type { Notice } from '../ledger/lists/work';
@@ -12,7 +12,6 @@ import type { CallAction, GuardRuntime } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
 import { sweep } from '../runtime/entry/sweeper';
 import { cancel } from '../runtime/operate/operations';
-import { REFUSED } from '../runtime/operate/refusals';
 import { type Caller, Targets } from './calls/targets';
 import { RECOVERY } from './coverage';
 import { FaultyStore, SIMULATED_STORE_ERROR } from './faults/faulty-store';
@@ -138,7 +137,7 @@ export class Play implements Stage {
       this.act(async (run) => {
         const askedAt = this.trace.events.length;
         await cancel(run, OPERATOR).catch((error: Error) => {
-          if (error.name === REFUSED) this.trace.add({ is: 'cancel', isAccepted: false, askedAt });
+          if (error.name === Errors.refused) this.trace.add({ is: 'cancel', isAccepted: false, askedAt });
           throw error;
         });
         this.trace.add({ is: 'cancel', isAccepted: true, askedAt });

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../contract/data/durations';
 import { own } from '../contract/data/json';
 import { TARGET_TRAITS } from '../contract/manifest/kinds';
 import type { Action, Target } from '../contract/manifest/manifest';
@@ -30,7 +31,7 @@ export function isIdempotent(file: SagaFile, spec: Effectful['spec']): boolean {
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 /** Of an execution, and of the work behind a callback. */
-const DEFAULT_JOB_MS = 86_400_000;
+const DEFAULT_JOB_MS = DAY_MS;
 
 /** The time allowed for one use of an action, without its callback's. */
 export function timeoutMsOf(file: SagaFile, name: string, call: Pick<CallSpec, 'timeout'>): number {

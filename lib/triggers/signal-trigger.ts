@@ -1,10 +1,8 @@
 import type { SignalAnswer } from '../client/remote-function';
 import { isObject, type Json } from '../contract/data/json';
-import { Errors, misuse, SagaError } from '../contract/errors';
+import { Errors, isRefusal, misuse, SagaError } from '../contract/errors';
 import { MAX_KEY_CHARS } from '../contract/limits';
 import type { Ports } from '../runtime/core/ports';
-import { UNKNOWN_RUN } from '../runtime/core/run';
-import { REFUSED } from '../runtime/operate/refusals';
 import { signal } from '../runtime/operate/signals';
 
 /** A key of the table holds 1,024 bytes, and some are the ledger's own. */
@@ -19,9 +17,9 @@ function text(request: Json, field: string, maxBytes: number): string {
 
 /** A run that has yet to open takes signals, so an unknown one was removed. The runtime's message tells how it ended. */
 function asRemoved(error: Error, run: string): never {
-  if (error.name !== UNKNOWN_RUN) throw error;
+  if (error.name !== Errors.unknownRun) throw error;
   const message = `Retention has removed run ${JSON.stringify(run)}, so the signal was not kept. Do not send it again.`;
-  throw new SagaError(UNKNOWN_RUN, message);
+  throw new SagaError(Errors.unknownRun, message);
 }
 
 /**
@@ -40,7 +38,7 @@ export async function signalFor(ports: Ports, request: Json): Promise<SignalAnsw
     const [run, name] = [text(request, 'run', MAX_RUN_BYTES), text(request, 'name', MAX_NAME_BYTES)];
     return { isFirst: await signal(ports, run, name, data, actor).catch((error) => asRemoved(error, run)) };
   } catch (error) {
-    if (!(error instanceof SagaError) || ![REFUSED, UNKNOWN_RUN, Errors.usage].includes(error.name)) throw error;
+    if (!isRefusal(error)) throw error;
     return { error: error.name, message: error.message };
   }
 }

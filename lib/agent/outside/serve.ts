@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../../contract/data/json';
-import { Errors, misuse, SagaError } from '../../contract/errors';
+import { isRefusal, misuse } from '../../contract/errors';
 import { MAX_KEY_CHARS } from '../../contract/limits';
 import { toolsOf } from '../../contract/manifest/lookup';
 import type { AgentMessage, AgentReply, AgentStatus } from '../../contract/outside-agent';
@@ -7,9 +7,8 @@ import type { Actor } from '../../ledger/facts';
 import { openGates } from '../../ledger/fold';
 import { nameOf, runNamed } from '../../runtime/core/key-runs';
 import type { Ports } from '../../runtime/core/ports';
-import { type Run, UNKNOWN_RUN } from '../../runtime/core/run';
+import type { Run } from '../../runtime/core/run';
 import type { Backend } from '../../runtime/operate/backend';
-import { REFUSED } from '../../runtime/operate/refusals';
 import { see } from '../../view/masking';
 import { reportOn } from '../../view/report';
 import { describeTool } from '../tool-words';
@@ -81,7 +80,7 @@ export async function serveCaller(
     const message = messageIn(request);
     return await serveAgent({ act: (run, action) => action(run) }, await runNamed(ports, message.run), message);
   } catch (error) {
-    if (!(error instanceof SagaError) || ![REFUSED, UNKNOWN_RUN, Errors.usage].includes(error.name)) throw error;
+    if (!isRefusal(error)) throw error;
     return { error: error.name, message: error.message };
   }
 }

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../contract/data/durations';
+import { DAY_MS, formatDuration } from '../../contract/data/durations';
 import { type Effectful, effectfulsOf, isIdempotent } from '../../spec/calls';
 import { durationMs } from '../../spec/duration';
 import type { Path } from '../../spec/text/source';
@@ -7,7 +7,6 @@ import type { Rule } from '../rule';
 import { followsPivot, isGated } from '../step-traits';
 import { limitsOf } from '../worst-case';
 
-const DAY_MS = 86_400_000;
 const DEFAULT_POLL_MS = 10_000;
 
 interface Span {

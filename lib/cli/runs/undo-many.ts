@@ -1,8 +1,7 @@
-import { misuse, SagaError } from '../../contract/errors';
+import { Errors, misuse, SagaError } from '../../contract/errors';
 import type { Run } from '../../runtime/core/run';
 import { sagasNamed } from '../../runtime/operate/backend';
 import { undo } from '../../runtime/operate/operations';
-import { REFUSED } from '../../runtime/operate/refusals';
 import { type RangeEntry, undoRange } from '../../runtime/operate/undo-range';
 import { reportOf } from '../../view/report';
 import type { ActOptions } from '../options';
@@ -37,7 +36,7 @@ export async function undoMany(options: RangeOptions, output: Output): Promise<v
   const result = await undoRange(await sagasNamed(backend, options.saga), request, async (run: Run) => {
     const { moot } = await backend.act(run, (each) => undo(each, actor));
     outcomes.set(`${run.manifest.saga}/${run.ref.id}`, (await reportOf(run)).outcome);
-    if (moot) throw new SagaError(REFUSED, moot);
+    if (moot) throw new SagaError(Errors.refused, moot);
   });
   const runs = result.runs.map((entry) => ({
     ...entry,

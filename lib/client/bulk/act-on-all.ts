@@ -1,13 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import pMap from 'p-map';
-import { messageOf, misuse } from '../../contract/errors';
+import { Errors, messageOf, misuse } from '../../contract/errors';
 import type { Actor } from '../../ledger/facts';
 import { readOutline } from '../../ledger/outline';
 import type { Ports } from '../../runtime/core/ports';
-import { findRun, type Run, UNKNOWN_RUN } from '../../runtime/core/run';
+import { findRun, findRunIfAny, type Run } from '../../runtime/core/run';
 import { type Backend, sagaNameOf } from '../../runtime/operate/backend';
-import { REFUSED } from '../../runtime/operate/refusals';
 import type { RunStatus } from '../../view/brief';
 import { see } from '../../view/masking';
 import { reportOf } from '../../view/report';
@@ -84,9 +83,7 @@ async function dryRun(
   for (let at = 0; at < rows.length && chosen.length < (limit ?? Number.POSITIVE_INFINITY); at += AT_ONCE) {
     const judging = rows.slice(at, at + AT_ONCE).map(async (row) => {
       const ports = sagas.find((each) => sagaNameOf(each) === row.saga) as Ports;
-      const found = await findRun(ports, row.id).catch((error: Error) =>
-        error.name === UNKNOWN_RUN ? undefined : Promise.reject(error),
-      );
+      const found = await findRunIfAny(ports, row.id);
       const run = found && ((await backend.current?.(found)) ?? found);
       const read = run && (row.outcome === 'waiting' ? run.ledger.read() : readOutline(run.ledger));
       return { row, ports, judged: run && read && VERBS[verb].judge(see(run, await read), filter, actor) };
@@ -132,7 +129,7 @@ async function carryOut(
     if (signal.aborted) return [];
     const named = { run: name, saga: sagaNameOf(ports) };
     const report = (error: unknown): void => {
-      const isRefusal = [REFUSED, UNKNOWN_RUN].includes((error as Error).name);
+      const isRefusal = [Errors.refused, Errors.unknownRun].some((name) => name === (error as Error).name);
       (isRefusal ? refused : failed).push({ ...named, why: messageOf(error) });
     };
     try {

@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { actOnAll, type BulkRequest, type BulkResult, DEFAULT_RATE } from '../../client/bulk/act-on-all';
 import { type Tally, tallyOf } from '../../client/bulk/tally';
 import type { BulkVerb } from '../../client/bulk/verbs';
-import { messageOf, SagaError } from '../../contract/errors';
+import { Errors, messageOf, SagaError } from '../../contract/errors';
 import type { Actor } from '../../ledger/facts';
 import type { Ports } from '../../runtime/core/ports';
 import type { Backend } from '../../runtime/operate/backend';
-import { REFUSED } from '../../runtime/operate/refusals';
 import type { RunQuery } from '../run-query';
 import type { ConsoleSettings } from '../settings';
 
@@ -72,10 +71,10 @@ export class BulkActs {
   /** Asked again, it only says how far the act has come. */
   start(id: string, actor: Actor, rate?: number): BulkProgress {
     const proposal = this.proposals.get(id);
-    if (!proposal) throw new SagaError(REFUSED, 'The console does not have this dry run any more. Do it again.');
+    if (!proposal) throw new SagaError(Errors.refused, 'The console does not have this dry run any more. Do it again.');
     if (proposal.ended) return proposal.progress;
     if (this.latest && this.latest.progress.state !== 'ended')
-      throw new SagaError(REFUSED, 'Another act on many runs is under way. Wait for it to end, or stop it.');
+      throw new SagaError(Errors.refused, 'Another act on many runs is under way. Wait for it to end, or stop it.');
     const update = (change: Partial<BulkProgress>): void => {
       proposal.progress = { ...proposal.progress, ...change };
     };

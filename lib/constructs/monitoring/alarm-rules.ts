@@ -1,7 +1,7 @@
 import { Duration } from 'aws-cdk-lib';
 import { type AlarmProps, ComparisonOperator, Stats, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
-import { formatDuration } from '../../contract/data/durations';
+import { formatDuration, HOUR_MS } from '../../contract/data/durations';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { LoopStep, Manifest, Step } from '../../contract/manifest/manifest';
 import type { Approvals } from '../approvals/approvals';
@@ -29,7 +29,6 @@ export interface Watched {
   readonly maxOpenRound?: Duration;
 }
 
-const HOUR_MS = 3_600_000;
 /** No Standard execution lasts longer. */
 const YEAR_MS = 365 * 24 * HOUR_MS;
 const EACH_MINUTE = { period: Duration.minutes(1) };

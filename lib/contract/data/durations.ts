@@ -1,7 +1,11 @@
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
 const UNITS: readonly (readonly [suffix: string, ms: number])[] = [
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['m', 60_000],
+  ['d', DAY_MS],
+  ['h', HOUR_MS],
+  ['m', MINUTE_MS],
   ['s', 1000],
 ];
 
@@ -20,14 +24,14 @@ export function formatDuration(ms: number): string {
 const UNIT_MS: readonly (readonly [RegExp, number])[] = [
   [/^(ms|msecs?|millis|milliseconds?)$/, 1],
   [/^(s|secs?|seconds?)$/, 1000],
-  [/^(m|mins?|minutes?)$/, 60_000],
-  [/^(h|hrs?|hours?)$/, 3_600_000],
-  [/^(d|days?)$/, 86_400_000],
+  [/^(m|mins?|minutes?)$/, MINUTE_MS],
+  [/^(h|hrs?|hours?)$/, HOUR_MS],
+  [/^(d|days?)$/, DAY_MS],
   [/^(w|wks?|weeks?)$/, 604_800_000],
 ];
 
 /** Step Functions ends an execution after a year. */
-export const MAX_DURATION_MS = 365 * 86_400_000;
+export const MAX_DURATION_MS = 365 * DAY_MS;
 
 const PART = /(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)(?:\s*,\s*|\s+and\s+|\s*)/gy;
 // A month or a year has no fixed length, so ISO 8601's are refused: P1M is not a minute.

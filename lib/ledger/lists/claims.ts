@@ -1,9 +1,10 @@
+import { DAY_MS } from '../../contract/data/durations';
 import type { ListFormat } from '../../contract/manifest/manifest';
 import type { Store } from '../store';
 import { shardOf } from './shards';
 
 /** How long a claim or a refusal is kept, at the least. */
-export const CLAIM_MS = 86_400_000;
+export const CLAIM_MS = DAY_MS;
 
 /** Which run an execution opened or found, for the client that started it. */
 export interface Claim {

@@ -1,5 +1,7 @@
+import { DAY_MS } from '../../contract/data/durations';
 import { digest } from '../../contract/data/keys';
 import type { Store } from '../store';
+import { paddedLong } from '../store';
 import { getAll, shardOf, shardsOf } from './shards';
 
 /** Names an item of the worklist. */
@@ -25,11 +27,7 @@ interface Driver extends WorkKey {
 
 const [DUE, DRIVERS] = ['work#due', 'work#drivers'];
 /** No execution lasts this long. */
-const DRIVER_MS = 400 * 86_400_000;
-
-function timeKey(atMs: number): string {
-  return String(Math.floor(atMs)).padStart(15, '0');
-}
+const DRIVER_MS = 400 * DAY_MS;
 
 /** When the worklist's items need the sweeper: at a time, or when an execution ends. It exists only in format 2. */
 export class DueList {
@@ -52,7 +50,7 @@ export class DueList {
   }
 
   async dueBy(nowMs: number): Promise<Due[]> {
-    const query = { after: timeKey(nowMs + 1), descending: true };
+    const query = { after: paddedLong(nowMs + 1), descending: true };
     const pages = await Promise.all(shardsOf(this.scope, DUE).map((shard) => this.store.query<Due>(shard, query)));
     return pages.flat().map(({ value }) => value);
   }
@@ -75,7 +73,7 @@ export class DueList {
   }
 
   private placeOf({ run, key, dueAtMs, keepUntilMs }: Due): [string, string] {
-    return [shardOf(this.scope, DUE, run), `${timeKey(dueAtMs)}/${key}${keepUntilMs === undefined ? '' : '/kept'}`];
+    return [shardOf(this.scope, DUE, run), `${paddedLong(dueAtMs)}/${key}${keepUntilMs === undefined ? '' : '/kept'}`];
   }
 
   private placeOfDriver(execution: string): [string, string] {

@@ -1,6 +1,8 @@
+import { HOUR_MS, MINUTE_MS } from '../../contract/data/durations';
 import { digest } from '../../contract/data/keys';
 import { SideList } from '../side-list';
 import type { Store } from '../store';
+import { paddedLong } from '../store';
 import { isWarning, type Notice } from './work';
 
 /** One of the few notices of an episode that are sent by themselves. */
@@ -30,8 +32,6 @@ interface Stream {
   readonly episodeMs?: number;
 }
 
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
 const ALONE = { ofOneCause: 3, inAll: 4, warnings: 2 };
 /** An episode is over once there has been no notice for this long. */
 const QUIET_MS = 30 * MINUTE_MS;
@@ -42,10 +42,6 @@ const GRACE_MS = MINUTE_MS;
 /** No digest is quicker than this. */
 const SOONEST_MS = 5 * MINUTE_MS;
 const SLOT_KEPT_MS = 30 * 24 * HOUR_MS;
-
-function padded(number: number): string {
-  return String(Math.floor(number)).padStart(15, '0');
-}
 
 function nextDigestMs(episodeMs: number, nowMs: number, withinMs = HOUR_MS): number {
   const sinceMs = nowMs - episodeMs;
@@ -59,7 +55,7 @@ export class Episodes {
   private readonly held: SideList<Held>;
 
   constructor(private readonly home: { readonly store: Store; readonly scope: string; now(): number }) {
-    const keyOf = ({ dueAtMs, run, id }: Held): string => `${padded(dueAtMs)}/${digest(run, id)}`;
+    const keyOf = ({ dueAtMs, run, id }: Held): string => `${paddedLong(dueAtMs)}/${digest(run, id)}`;
     this.held = new SideList<Held>(home.store, home.scope, 'held', keyOf);
   }
 
@@ -87,7 +83,7 @@ export class Episodes {
 
   /** Those whose digest is to be sent. */
   due(): Promise<Held[]> {
-    return this.held.list({ after: padded(this.home.now() - GRACE_MS + 1), descending: true });
+    return this.held.list({ after: paddedLong(this.home.now() - GRACE_MS + 1), descending: true });
   }
 
   release(held: Held): Promise<void> {
@@ -97,7 +93,7 @@ export class Episodes {
   private async streamOf({ group = '' }: Notice, ofWarnings: boolean): Promise<Stream> {
     const { store, scope } = this.home;
     const name = digest(group, String(ofWarnings));
-    const slots = new SideList<Slot>(store, scope, `episodes#${name}`, ({ number }) => padded(number));
+    const slots = new SideList<Slot>(store, scope, `episodes#${name}`, ({ number }) => paddedLong(number));
     const lastHeld = new SideList<{ atMs: number }>(store, scope, 'episodes', () => name);
     const [recent, last] = await Promise.all([
       slots.list({ descending: true, limit: ALONE.inAll }),

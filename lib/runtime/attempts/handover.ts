@@ -1,5 +1,6 @@
 import { HANDED_OVER, isSteering, Steering } from '../../contract/errors';
 import type { ActionEvent } from '../../contract/events';
+import { indicesAt, runRefIn } from '../../contract/events';
 import { HANDOVER_MS, nextOwnerOf } from '../../contract/express';
 import { findStep, followUps } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
@@ -55,17 +56,12 @@ function pauseMs(manifest: Manifest, event: ActionEvent, path: string, steering:
 
 /** Hands the run over where the guard asks for a pause that the execution would not live to see out. */
 export async function unlessOutOfTime(ports: Runtime, event: ActionEvent, error: Error): Promise<never> {
-  const ref = 'at' in event ? event.at.run : event.of.run;
+  const ref = runRefIn(event);
   const isPause = isSteering(error.name) && error.name !== Steering.stepFailed && error.name !== Steering.find;
   if (!isPause || !isExpress({ ref })) throw error;
   const run = await runOf(ports, ref);
   const step = 'at' in event && findStep(run.manifest, event.step);
-  const path = step
-    ? pathOf(
-        step,
-        event.at.items.map(({ index }) => index),
-      )
-    : ('task' in event && event.task?.path) || '';
+  const path = step ? pathOf(step, indicesAt(event.at)) : ('task' in event && event.task?.path) || '';
   if (hasTimeFor(run, pauseMs(run.manifest, event, path, error.name))) throw error;
   return handOver(run, path, 'pause');
 }

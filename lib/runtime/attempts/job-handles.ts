@@ -14,7 +14,7 @@ const KEPT_AFTER_LEASE_SECONDS = 30 * 86_400;
 const ONLY = 'handle';
 
 /** When the table removes what is kept beside a job's facts, in epoch seconds. */
-export function expiryOf(begin: Begin): number {
+export function keptUntilSeconds(begin: Begin): number {
   return Math.ceil(begin.leaseEndsAtMs / 1000) + KEPT_AFTER_LEASE_SECONDS;
 }
 
@@ -24,7 +24,7 @@ function placeOf({ store, scope }: Ports, handle: string): SideList<Handle> {
 }
 
 export function keepHandle(ports: Ports, handle: string, ref: JobRef, begin: Begin): Promise<void> {
-  return placeOf(ports, handle).put({ ref, expiresAt: expiryOf(begin) });
+  return placeOf(ports, handle).put({ ref, expiresAt: keptUntilSeconds(begin) });
 }
 
 export async function jobByHandle(ports: Ports, handle: string): Promise<JobRef | undefined> {

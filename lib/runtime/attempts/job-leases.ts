@@ -8,7 +8,7 @@ import type { Attempt } from '../../ledger/fold';
 import { SideList } from '../../ledger/side-list';
 import type { Ports } from '../core/ports';
 import type { Run } from '../core/run';
-import { expiryOf } from './job-handles';
+import { keptUntilSeconds } from './job-handles';
 
 // The guard writes a job's `begin` and sends it. A worker's client, a callback or an execution's event writes its `end`.
 
@@ -49,7 +49,7 @@ function itemsOf({ ports, ref }: Run, { path, phase, attempt }: Begin): SideList
 export async function restartSilence(run: Run, begin: Begin): Promise<void> {
   const [items, heardAtMs, callbackMs] = [itemsOf(run, begin), run.ports.now(), begin.job?.callbackMs];
   const dueAtMs = callbackMs && ((await items.get(HEARD))?.dueAtMs ?? heardAtMs + callbackMs);
-  await items.put({ id: HEARD, heardAtMs, dueAtMs, expiresAt: expiryOf(begin) });
+  await items.put({ id: HEARD, heardAtMs, dueAtMs, expiresAt: keptUntilSeconds(begin) });
 }
 
 export async function tokensWaitingFor(run: Run, begin: Begin): Promise<string[]> {
@@ -80,7 +80,7 @@ export async function hasEnded(run: Run, begin: Begin): Promise<boolean> {
 
 /** A worker was told that the run wants the job, so some delivery of it may be at work. */
 export async function noteTakenUp(run: Run, begin: Begin): Promise<void> {
-  await itemsOf(run, begin).add({ id: TAKEN_UP, expiresAt: expiryOf(begin) });
+  await itemsOf(run, begin).add({ id: TAKEN_UP, expiresAt: keptUntilSeconds(begin) });
 }
 
 export async function wasTakenUp(run: Run, begin: Begin): Promise<boolean> {
@@ -91,7 +91,8 @@ export async function wasTakenUp(run: Run, begin: Begin): Promise<boolean> {
 export async function pauseAfterJob(run: Run, last: Attempt | undefined, via: string): Promise<void> {
   if (!last?.begin.job || last.end?.outcome === 'fenced') return;
   const items = itemsOf(run, last.begin);
-  const isFirst = (await items.get(HEARD)) && (await items.add({ id: 'paused', expiresAt: expiryOf(last.begin) }));
+  const isFirst =
+    (await items.get(HEARD)) && (await items.add({ id: 'paused', expiresAt: keptUntilSeconds(last.begin) }));
   if (isFirst) throw new SagaError(via, `${last.begin.path} will be tried again (${last.end?.error ?? 'not yet'}).`);
 }
 
@@ -108,7 +109,7 @@ export async function guardOnToken(ports: Ports, token: string, guard: () => Pro
     await ports.machines.answer(token, { output: JSON.parse(JSON.stringify((await guard()) ?? {})) });
   } catch (error) {
     if (!(error instanceof AwaitsWorker)) throw error;
-    await itemsOf(error.run, error.begin).put({ id: digest(token), token, expiresAt: expiryOf(error.begin) });
+    await itemsOf(error.run, error.begin).put({ id: digest(token), token, expiresAt: keptUntilSeconds(error.begin) });
     if (await hasEnded(error.run, error.begin)) await wake(ports, token);
   }
   return null;

@@ -6,6 +6,7 @@ import {
   S3Client,
 } from '@aws-sdk/client-s3';
 import type { DynamoDBRecord } from 'aws-lambda';
+import pMap from 'p-map';
 import { digest } from '../../contract/data/keys';
 import { rowValue } from '../../ledger/dynamo-store';
 import { Partitions } from '../../ledger/store';
@@ -53,16 +54,12 @@ export class Archive {
     const oldest = [
       ...new Map((await this.versions(folderOf(partition))).map((version) => [version.Key, version])).values(),
     ];
-    const facts = new Map<string, unknown>();
-    for (let start = 0; start < oldest.length; start += READS_AT_ONCE) {
-      const reads = oldest.slice(start, start + READS_AT_ONCE).map(async ({ Key, VersionId }) => {
-        const { Body } = await this.client.send(new GetObjectCommand({ Bucket: this.bucket, Key, VersionId }));
-        const { key, value } = JSON.parse((await Body?.transformToString()) ?? '');
-        facts.set(key, value);
-      });
-      await Promise.all(reads);
-    }
-    return facts;
+    const read = async ({ Key, VersionId }: ObjectVersion): Promise<[string, unknown]> => {
+      const { Body } = await this.client.send(new GetObjectCommand({ Bucket: this.bucket, Key, VersionId }));
+      const { key, value } = JSON.parse((await Body?.transformToString()) ?? '');
+      return [key, value];
+    };
+    return new Map(await pMap(oldest, read, { concurrency: READS_AT_ONCE }));
   }
 
   /** S3 lists each key's versions newest first. */

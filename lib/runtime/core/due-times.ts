@@ -1,11 +1,11 @@
+import { DAY_MS, MINUTE_MS } from '../../contract/data/durations';
 import { TAKEOVER_AFTER_MS } from '../../contract/express';
 import type { Fact, GateOpened, Opening } from '../../ledger/facts';
 
 // When an item of the worklist next needs the sweeper. The times follow from the facts, so two sweeps name the same one.
 
-const MINUTE_MS = 60_000;
 /** Nothing should hang on this look at a run that only waits. It is there for an ending that no listing showed. */
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 const LONGEST_NOTICE_PAUSE_MS = 15 * MINUTE_MS;
 
 function nextBeat(sinceMs: number, everyMs: number, nowMs: number): number {

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../contract/data/json';
 import { Errors, type Failure, SagaError, Steering, StepFailed } from '../../contract/errors';
 import type { Caught, CaughtError } from '../../contract/events';
+import { indicesAt } from '../../contract/events';
 import { MAX_MESSAGE_CHARS } from '../../contract/limits';
 import { findStep } from '../../contract/manifest/lookup';
 import type { ErrorRule, Manifest } from '../../contract/manifest/manifest';
@@ -43,12 +44,7 @@ function failureFrom(manifest: Manifest, id: string | null, indices: number[], c
 
 /** The failure behind what a Catch caught, be it the guard's own word or Step Functions'. */
 export function failureOf(manifest: Manifest, { at, step, error }: Caught): Failure {
-  return failureFrom(
-    manifest,
-    step,
-    at.items.map((item) => item.index),
-    error,
-  );
+  return failureFrom(manifest, step, indicesAt(at), error);
 }
 
 export function stepFailed(step: string | null, error: string, message: string): StepFailed {

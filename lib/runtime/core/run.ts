@@ -9,8 +9,6 @@ import { loadManifest } from '../../ledger/manifests';
 import { RunLedger } from '../../ledger/run-ledger';
 import type { Ports, Runtime } from './ports';
 
-export const UNKNOWN_RUN: string = Errors.unknownRun;
-
 /** One run, for the length of one invocation. */
 export interface Run<P extends Ports = Ports> {
   readonly ports: P;
@@ -70,9 +68,9 @@ export async function openingOrRemoved(ledger: RunLedger): Promise<Fact<Opening 
 
 export function unknownRun(name: string, removed?: Fact<Removed>): SagaError {
   const run = JSON.stringify(name);
-  if (!removed) return new SagaError(UNKNOWN_RUN, `There is no run ${run}. "saga runs" lists them.`);
+  if (!removed) return new SagaError(Errors.unknownRun, `There is no run ${run}. "saga runs" lists them.`);
   const message = `Run ${run} was ${removed.outcome}, and retention removed it at ${new Date(removed.atMs).toISOString()}.`;
-  return Object.assign(new SagaError(UNKNOWN_RUN, message), { isRemoved: true });
+  return Object.assign(new SagaError(Errors.unknownRun, message), { isRemoved: true });
 }
 
 /** By its exact id. What a person names is found by `runNamed`. */
@@ -80,6 +78,12 @@ export async function findRun<P extends Ports>(ports: P, id: string): Promise<Ru
   const first = await openingOrRemoved(ledgerOf(ports, id));
   if (first?.type !== 'opening') throw unknownRun(id, first);
   return keptRun(ports, refOf(id, first));
+}
+
+/** Nothing where the run has yet to open, or has been removed. */
+export async function findRunIfAny<P extends Ports>(ports: P, id: string): Promise<Run<P> | undefined> {
+  const first = await openingOrRemoved(ledgerOf(ports, id));
+  return first?.type === 'opening' ? keptRun(ports, refOf(id, first)) : undefined;
 }
 
 export async function openingOf(run: Run): Promise<Fact<Opening>> {

@@ -1,6 +1,6 @@
 import { Errors, messageOf, SagaError } from '../../contract/errors';
 import type { ActionEvent } from '../../contract/events';
-import { FIRST_ROUND } from '../../contract/events';
+import { FIRST_ROUND, runRefIn } from '../../contract/events';
 import { findStep } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
@@ -44,7 +44,7 @@ export function admitFaults(ports: Runtime, manifest: Manifest, asked: unknown):
 export function withRunFaults(ports: GuardRuntime, event: ActionEvent): GuardRuntime {
   if (!ports.allowsFaults || ('of' in event && event.of.round > FIRST_ROUND)) return ports;
   const call: CallAction = async (request) => {
-    const run = await runOf(ports, 'at' in event ? event.at.run : event.of.run);
+    const run = await runOf(ports, runRefIn(event));
     const { faults = [] } = await openingOf(run);
     const isFaulty = faults.length > 0 && (await run.ledger.readStep(request.context.step)).retakes.length === 0;
     return withFaults(ports.call, isFaulty ? faults.map(parseFault) : [])(request);

@@ -1,4 +1,5 @@
 import type { ActionEvent, Cursor } from '../../contract/events';
+import { runRefIn } from '../../contract/events';
 import { unlessOutOfTime } from '../attempts/handover';
 import { guardOnToken } from '../attempts/job-leases';
 import type { GuardRuntime } from '../core/ports';
@@ -11,7 +12,7 @@ import { guardUndo } from '../rollback/guard-undo';
 export function guard(ports: GuardRuntime, event: ActionEvent): Promise<Cursor | null> {
   if (event.token) return guardOnToken(ports, event.token, () => guard(ports, { ...event, token: undefined }));
   const guarding = guardAction(withRunFaults(ports, event), event);
-  const { expressUntilMs } = 'at' in event ? event.at.run : event.of.run;
+  const { expressUntilMs } = runRefIn(event);
   return expressUntilMs === undefined ? guarding : guarding.catch((error) => unlessOutOfTime(ports, event, error));
 }
 

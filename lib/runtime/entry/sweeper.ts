@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { groupedBy } from '../../contract/data/grouped';
 import { messageOf } from '../../contract/errors';
 import { FIRST_ROUND } from '../../contract/events';
 import { FactKeys } from '../../ledger/fact-keys';
@@ -7,7 +8,7 @@ import type { Due, WorkKey } from '../../ledger/lists/due-list';
 import { isOn, type Shelf, type Work, workKey } from '../../ledger/lists/work';
 import { type Listed, worklist } from '../../ledger/lists/worklist';
 import type { Machines, Ports } from '../core/ports';
-import { findRun, ledgerOf, UNKNOWN_RUN } from '../core/run';
+import { findRunIfAny, ledgerOf } from '../core/run';
 import { sendDigests } from '../gates/digests';
 import { surveyRounds } from './open-rounds';
 import { type Next, sweepItem, unlessAbandoned } from './sweep-item';
@@ -44,9 +45,7 @@ async function neverOpened(ports: Ports, { work, list }: Listed): Promise<Next> 
 
 async function look(ports: Ports, listed: Listed): Promise<Next> {
   const { work, list } = listed;
-  const run = await findRun(ports, work.run).catch((error: Error) =>
-    error.name === UNKNOWN_RUN ? undefined : Promise.reject(error),
-  );
+  const run = await findRunIfAny(ports, work.run);
   if (!run) return neverOpened(ports, listed);
   // During a deploy, code of one release may list a run that another opened.
   const isAstray = run.work.format !== list.format;
@@ -84,9 +83,7 @@ async function lookAtDue(ports: Ports, entries: readonly [Due, ...Due[]]): Promi
 }
 
 async function dueChores(ports: Ports): Promise<Chore[]> {
-  const byKey = new Map<string, [Due, ...Due[]]>();
-  for (const due of await worklist(ports).due.dueBy(ports.now()))
-    byKey.set(due.key, [due, ...(byKey.get(due.key) ?? [])]);
+  const byKey = groupedBy((await worklist(ports).due.dueBy(ports.now())).reverse(), ({ key }) => key);
   return [...byKey.values()].map((entries) => ({ ...entries[0], do: (own) => lookAtDue(own, entries) }));
 }
 

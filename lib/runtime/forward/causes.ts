@@ -9,7 +9,7 @@ import { resultOf } from '../protocol/effects';
  * Why a state failed. Where the machine ran out of retries before the guard had decided, what it caught is only the
  * guard's order to wait or to try again, and the cause is the step's own last error.
  */
-export async function causeOf(run: Run, caught: Caught): Promise<Failure> {
+export async function failureBehind(run: Run, caught: Caught): Promise<Failure> {
   const failure = failureOf(run.manifest, caught);
   if (!isSteering(failure.error) && failure.error !== JOB_ANSWERED) return failure;
   const { step } = failure;

@@ -1,5 +1,5 @@
 import { Errors, SagaError, Steering, StepFailed } from '../../contract/errors';
-import { type ActionEvent, CLEARING } from '../../contract/events';
+import { type ActionEvent, CLEARING, indicesAt } from '../../contract/events';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { ActionStep, Find } from '../../contract/manifest/manifest';
 import { parsePath, pathOf } from '../../contract/manifest/paths';
@@ -35,9 +35,7 @@ export async function guardFind(ports: GuardRuntime, event: FindEvent): Promise<
   const isForward = event.op === 'find';
   const run = await runOf(ports, isForward ? event.at.run : event.of.run);
   const round = isForward ? CLEARING : event.of.round;
-  const { id, indices } = isForward
-    ? { id: event.step, indices: event.at.items.map(({ index }) => index) }
-    : parsePath(event.task.path);
+  const { id, indices } = isForward ? { id: event.step, indices: indicesAt(event.at) } : parsePath(event.task.path);
   const step = stepOf<ActionStep>(run.manifest, id);
   const path = pathOf(step, indices);
   const states = await readWithCovers(run, step, indices);

@@ -1,4 +1,5 @@
 import type { ControlEvent } from '../../contract/events';
+import { indicesAt } from '../../contract/events';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { AgentStep } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
@@ -8,7 +9,7 @@ import { runOf } from '../core/run';
 import { waitAtGate } from '../gates/gates';
 import { takeOf } from '../protocol/effects';
 import { failIfSealed } from '../protocol/fences';
-import { expiryOf, passOrHandOver } from './step-gates';
+import { gateExpiresAtMs, passOrHandOver } from './step-gates';
 
 /** A person's retry waits for the same turn again, at a gate of its own. */
 const TURNS_OF_A_TAKE = 1_000_000;
@@ -20,14 +21,11 @@ export async function listen(
 ): Promise<void> {
   const run = await runOf(ports, at.run);
   const agent = stepOf<AgentStep>(run.manifest, step);
-  const path = pathOf(
-    agent,
-    at.items.map(({ index }) => index),
-  );
+  const path = pathOf(agent, indicesAt(at));
   const state = await run.ledger.readStep(path);
   failIfSealed(state);
   const gate = gateId('signal', takeOf(state) * TURNS_OF_A_TAKE + turn);
-  const expiresAtMs = await expiryOf(run, agent.idleMs as number);
+  const expiresAtMs = await gateExpiresAtMs(run, agent.idleMs as number);
   await waitAtGate(run, { type: 'gate', kind: 'signal', path, gate, turn, expiresAtMs, quorum: 1, exclude: [] }, token);
   if (token === undefined) await passOrHandOver(run, path, gate);
 }

@@ -1,5 +1,13 @@
 import { Errors, type Failure, StepFailed } from '../../contract/errors';
-import { type Caught, CLEARING, FIRST_ROUND, type RoundRef, type UndoTask, type Waiter } from '../../contract/events';
+import {
+  type Caught,
+  CLEARING,
+  FIRST_ROUND,
+  indicesAt,
+  type RoundRef,
+  type UndoTask,
+  type Waiter,
+} from '../../contract/events';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { ErrorRule, Step } from '../../contract/manifest/manifest';
 import { pathOf } from '../../contract/manifest/paths';
@@ -23,8 +31,8 @@ import { dropStep, retake, sealTake } from '../protocol/transitions/steps';
 import { troubleOf } from '../protocol/troubles';
 import { mayBeUndone } from '../protocol/undos';
 import { readWithin } from '../values/outputs';
-import { causeOf } from './causes';
-import { expiryOf } from './step-gates';
+import { failureBehind } from './causes';
+import { gateExpiresAtMs } from './step-gates';
 
 /** Where the machine goes after a step with `onError` failed. A rollback is thrown instead. */
 export interface Handled extends Caught, Routed<FailureRoute> {
@@ -45,9 +53,9 @@ async function sealFailed(ports: Runtime, caught: Caught): Promise<Failed> {
   const run = await runOf(ports, caught.at.run);
   await stopIfHandedOver(run);
   const step = stepOf(run.manifest, caught.step as string);
-  const indices = caught.at.items.map((item) => item.index);
+  const indices = indicesAt(caught.at);
   const path = pathOf(step, indices);
-  const cause = await causeOf(run, caught);
+  const cause = await failureBehind(run, caught);
   const forbidden = await forwardFence(run, path);
   if (forbidden) throw new StepFailed(forbidden.error === Errors.aborted ? cause : forbidden);
   const take = caught.take ?? takeOf(await run.ledger.readStep(path));
@@ -130,7 +138,7 @@ async function notifyOf({ run, path, take, failure }: Failed, rule: ErrorRule | 
 export async function openEscalation(ports: Runtime, caught: Caught, token: string): Promise<void> {
   const { run, path, take, failure } = await sealFailed(ports, caught);
   const { to: group, timeoutMs } = run.manifest.escalation;
-  const expiresAtMs = await expiryOf(run, timeoutMs);
+  const expiresAtMs = await gateExpiresAtMs(run, timeoutMs);
   const gate = gateId('escalation', take);
   await waitAtGate(
     run,

@@ -23,7 +23,7 @@ import { Variables } from '../values/variables';
 import { failedCheck } from './next-move';
 
 /** A gate never outlasts the deadline, which stops counting once a pivot has happened. */
-export async function expiryOf(run: Run, timeoutMs: number): Promise<number> {
+export async function gateExpiresAtMs(run: Run, timeoutMs: number): Promise<number> {
   const [ownMs, { deadlineAtMs }] = [run.ports.now() + timeoutMs, run.ref];
   return deadlineAtMs === null || ownMs <= deadlineAtMs || (await isPastPivot(run)) ? ownMs : deadlineAtMs;
 }
@@ -47,7 +47,7 @@ export async function openStepGate(
       return event.token === undefined ? undefined : ports.machines.answer(event.token, { output: {} });
     }
     if (step.kind === 'action') return askApproval(run, step, variables, state, event.token);
-    const expiresAtMs = await expiryOf(run, step.timeoutMs);
+    const expiresAtMs = await gateExpiresAtMs(run, step.timeoutMs);
     const gate = gateId('signal', takeOf(state));
     const request = {
       type: 'gate',
@@ -116,7 +116,7 @@ export async function askApproval(
     kind: 'approval',
     path,
     gate: gateId('approval', takeOf(state)),
-    expiresAtMs: await expiryOf(run, approval.timeoutMs),
+    expiresAtMs: await gateExpiresAtMs(run, approval.timeoutMs),
     group: approval.by ?? run.manifest.escalation.to,
     quorum: approval.quorum,
     ...(await excluded(run, approval, variables)),

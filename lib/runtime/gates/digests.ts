@@ -1,10 +1,11 @@
 import pMap from 'p-map';
+import { groupedBy } from '../../contract/data/grouped';
 import { messageOf } from '../../contract/errors';
 import { parseGateId } from '../../ledger/fact-keys';
 import { Episodes, type Held } from '../../ledger/lists/episodes';
 import type { Digest, DigestLine, Notice } from '../../ledger/lists/work';
 import type { Ports } from '../core/ports';
-import { findRun, type Run, UNKNOWN_RUN } from '../core/run';
+import { findRunIfAny, type Run } from '../core/run';
 import { recordNotice } from '../protocol/transitions/records';
 
 const NAMED_RUNS = 10;
@@ -14,15 +15,6 @@ const AT_ONCE = 32;
 export async function holdForDigest({ ports }: Run, notice: Notice): Promise<boolean> {
   const isApproval = notice.gate !== undefined && parseGateId(notice.gate.gate).kind !== 'escalation';
   return ports.notifyDigest !== undefined && !isApproval && new Episodes(ports).holdBack(notice);
-}
-
-function groupedBy(notices: readonly Held[], keyOf: (held: Held) => unknown): [Held, ...Held[]][] {
-  const groups = new Map<string, [Held, ...Held[]]>();
-  for (const held of notices) {
-    const key = JSON.stringify([keyOf(held)]);
-    if (!groups.get(key)?.push(held)) groups.set(key, [held]);
-  }
-  return [...groups.values()];
 }
 
 function lineOf(notices: readonly [Held, ...Held[]]): DigestLine {
@@ -36,7 +28,7 @@ function lineOf(notices: readonly [Held, ...Held[]]): DigestLine {
 function digestOf(notices: readonly [Held, ...Held[]]): Digest {
   const [{ group }] = notices;
   const dueAtMs = notices.reduce((latest, held) => Math.max(latest, held.dueAtMs), 0);
-  const lines = groupedBy(notices, ({ kind, cause }) => [kind, cause]).map(lineOf);
+  const lines = [...groupedBy(notices, ({ kind, cause }) => JSON.stringify([kind, cause])).values()].map(lineOf);
   const runs = new Set(notices.map(({ run }) => run)).size;
   return { id: `digest/${group ?? ''}/${dueAtMs}`, group, runs, lines: lines.sort((a, b) => b.runs - a.runs) };
 }
@@ -47,15 +39,13 @@ export async function sendDigests(ports: Ports, untilMs: number): Promise<void> 
   const episodes = new Episodes(ports);
   const record = async (held: Held): Promise<void> => {
     if (ports.now() >= untilMs) return;
-    await findRun(ports, held.run).then(
-      (run) => recordNotice(run, { id: held.id, subject: `${held.subject} (in a digest)` }),
-      (error: Error) => error.name === UNKNOWN_RUN || Promise.reject(error),
-    );
+    const run = await findRunIfAny(ports, held.run);
+    if (run) await recordNotice(run, { id: held.id, subject: `${held.subject} (in a digest)` });
     await episodes.release(held);
   };
   const due = (await episodes.due()).sort((a, b) => a.atMs - b.atMs);
   const told: Held[][] = [];
-  for (const notices of groupedBy(due, ({ group }) => group)) {
+  for (const notices of groupedBy(due, ({ group }) => group).values()) {
     const digest = digestOf(notices);
     try {
       await ports.notifyDigest(digest);

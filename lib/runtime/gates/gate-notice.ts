@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../../contract/data/durations';
 import { findStep } from '../../contract/manifest/lookup';
 import { parsePath } from '../../contract/manifest/paths';
 import type { GateOpened } from '../../ledger/facts';
@@ -5,8 +6,6 @@ import { WorkKeys } from '../../ledger/lists/work';
 import type { Run } from '../core/run';
 import { troubleOf } from '../protocol/troubles';
 import { tell } from './notices';
-
-const MINUTE_MS = 60_000;
 
 function question(run: Run, gate: GateOpened): string {
   const step = findStep(run.manifest, parsePath(gate.path).id);

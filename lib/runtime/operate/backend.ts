@@ -1,7 +1,7 @@
-import { misuse, SagaError } from '../../contract/errors';
+import { Errors, misuse, SagaError } from '../../contract/errors';
 import { runNamed } from '../core/key-runs';
 import type { Ports } from '../core/ports';
-import { type Run, UNKNOWN_RUN } from '../core/run';
+import type { Run } from '../core/run';
 
 /** Where runs live: a local state folder, or a deployed stack. */
 export interface Backend {
@@ -48,7 +48,7 @@ export async function locateRun(backend: Backend, id: string, saga?: string): Pr
     try {
       runs.push(await runNamed(ports, id));
     } catch (error) {
-      if ((error as Error).name !== UNKNOWN_RUN) throw error;
+      if ((error as Error).name !== Errors.unknownRun) throw error;
       if ('isRemoved' in (error as Error)) removed = error as Error;
     }
   }
@@ -56,7 +56,7 @@ export async function locateRun(backend: Backend, id: string, saga?: string): Pr
   if (runs.length === 0 && removed) throw removed;
   if (runs.length === 0)
     throw new SagaError(
-      UNKNOWN_RUN,
+      Errors.unknownRun,
       `There is no run ${JSON.stringify(id)}. "saga runs" lists them; check --state or --stack.`,
     );
   throw misuse(

@@ -1,10 +1,9 @@
 import { fitsIn, isObject, type Json } from '../../contract/data/json';
-import { messageOf } from '../../contract/errors';
+import { Errors, messageOf } from '../../contract/errors';
 import { MAX_VALUE_BYTES } from '../../contract/limits';
 import { jobByHandle } from '../attempts/job-handles';
 import { parseOutsideJson } from '../core/outside-json';
 import type { JobRef, Ports } from '../core/ports';
-import { UNKNOWN_RUN } from '../core/run';
 import { secretIn, withoutSecrets } from '../values/callback-url';
 import { completeJob, failJob, heartbeatJob } from './jobs';
 
@@ -79,7 +78,7 @@ export async function answerCallback(ports: Ports, { method, path, body }: Callb
   try {
     return respond(200, await take(ports, ref, withoutSecrets(word)));
   } catch (error) {
-    if ((error as Error).name !== UNKNOWN_RUN) throw error;
+    if ((error as Error).name !== Errors.unknownRun) throw error;
     return unknown;
   }
 }

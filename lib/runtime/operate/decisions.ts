@@ -7,9 +7,7 @@ import { decideGate, settleGate } from '../gates/gates';
 import { clearingOf } from '../protocol/clearing';
 import { barToApproval, choicesAt } from '../protocol/gate-rules';
 import { castVote } from '../protocol/transitions/gates';
-import { REFUSED, refuse, trimmed } from './refusals';
-
-export const ALREADY_DECIDED = Errors.alreadyDecided;
+import { refuse, trimmed } from './refusals';
 
 export interface DecisionRequest {
   readonly path: string;
@@ -30,7 +28,7 @@ function alreadyDecided({ path, choice, by, atMs }: Fact<Decision>): SagaError {
   };
   const what = ended[choice] ?? `was already answered "${choice}" by ${by}`;
   const message = `The gate at ${path} ${what} at ${when}. Your answer was not recorded.`;
-  return Object.assign(new SagaError(ALREADY_DECIDED, message), { choice });
+  return Object.assign(new SagaError(Errors.alreadyDecided, message), { choice });
 }
 
 async function gateFor(run: Run, state: RunState, { path, gate: id }: DecisionRequest): Promise<Fact<GateOpened>> {
@@ -53,7 +51,7 @@ function notOpen(run: Run, state: RunState, gate: GateOpened, choice: Choice, ch
     rollback: ' The run is past its pivot.',
   };
   const why = (gate.kind === 'escalation' && whys[choice]) || '';
-  return new SagaError(REFUSED, `"${choice}" is not open at ${gate.path}${others}.${why}`);
+  return new SagaError(Errors.refused, `"${choice}" is not open at ${gate.path}${others}.${why}`);
 }
 
 /** Why someone may not approve, if they may not. */
@@ -86,7 +84,7 @@ export async function decide(run: Run, request: DecisionRequest, who: Actor): Pr
   if (!choices.includes(choice)) throw notOpen(run, state, gate, choice, choices);
   if (choice === 'approve') {
     const bar = barWords(gate, actor);
-    if (bar) throw new SagaError(REFUSED, bar);
+    if (bar) throw new SagaError(Errors.refused, bar);
     const votes = gate.quorum > 1 ? await castVote(run, gate, actor) : 1;
     if (votes < gate.quorum) return { votes, quorum: gate.quorum };
   }

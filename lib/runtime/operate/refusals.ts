@@ -3,16 +3,14 @@ import type { Actor } from '../../ledger/facts';
 import { clip } from '../core/failures';
 import type { Run } from '../core/run';
 
-/** The run's state does not allow what was asked. Nothing was changed. */
-export const REFUSED: string = Errors.refused;
-
 /** `why` goes on from "Run X". */
 export function aboutRun({ ref }: Run, why: string): string {
   return `Run ${JSON.stringify(ref.id)} ${why}`;
 }
 
+/** The run's state does not allow what was asked. Nothing was changed. */
 export function refuse(run: Run, why: string): SagaError {
-  return new SagaError(REFUSED, aboutRun(run, why));
+  return new SagaError(Errors.refused, aboutRun(run, why));
 }
 
 export function trimmed(actor: Actor): Actor {

@@ -6,7 +6,7 @@ import { everyAttempt } from '../../ledger/fold';
 import { lineKey, type RunSummary, runIndex } from '../../ledger/lists/run-index';
 import { readOutline } from '../../ledger/outline';
 import { Partitions } from '../../ledger/store';
-import { expiryOf } from '../attempts/job-handles';
+import { keptUntilSeconds } from '../attempts/job-handles';
 import type { Ports } from '../core/ports';
 import { findRun, ledgerOf, openingOrRemoved } from '../core/run';
 import { succeeded, wasCalled } from '../protocol/effects';
@@ -51,7 +51,8 @@ async function mark(ports: Ports, id: string, retention: Retention): Promise<Fat
   if (!outcome || !isOld || outcome === 'needs-attention' || leftovers.some(({ declared }) => !declared)) return 'kept';
   const jobs = [...state.steps.values()].flatMap(everyAttempt).filter(({ begin }) => begin.job);
   // Whoever has such a job may yet say that it took effect.
-  if (jobs.some((job) => wasCalled(job) && !succeeded(job) && ports.now() < 1000 * expiryOf(job.begin))) return 'kept';
+  if (jobs.some((job) => wasCalled(job) && !succeeded(job) && ports.now() < 1000 * keptUntilSeconds(job.begin)))
+    return 'kept';
   if (!(await isArchived(ports, id, retention))) return 'unarchived';
   return (await markRemoved(run, state, outcome)) ? 'marked' : 'kept';
 }

@@ -1,6 +1,6 @@
 import { byteSize, type Json } from '../../contract/data/json';
 import { EVERY_FIELD } from '../../contract/data/mask';
-import { SagaError } from '../../contract/errors';
+import { Errors, SagaError } from '../../contract/errors';
 import { MAX_RESULT_BYTES } from '../../contract/limits';
 import { parsePath, pathOf } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
@@ -10,10 +10,10 @@ import { WorkKeys } from '../../ledger/lists/work';
 import { readOutline } from '../../ledger/outline';
 import { runNamed } from '../core/key-runs';
 import type { Ports } from '../core/ports';
-import { findRun, ledgerOf, type Run, UNKNOWN_RUN } from '../core/run';
+import { findRun, ledgerOf, type Run } from '../core/run';
 import { settleGate } from '../gates/gates';
 import { sendSignal } from '../protocol/transitions/gates';
-import { REFUSED, refuse, trimmed } from './refusals';
+import { refuse, trimmed } from './refusals';
 
 /** Refuses a signal that nothing would ever read. */
 export async function checkSignal(run: Run, name: string): Promise<void> {
@@ -31,10 +31,10 @@ export async function checkSignal(run: Run, name: string): Promise<void> {
 /** A signal is kept until its step asks for it, even if the run has not opened yet. The first of a name stands. */
 export async function signal(ports: Ports, key: string, name: string, data: Json, who: Actor): Promise<boolean> {
   if (byteSize(data) > MAX_RESULT_BYTES)
-    throw new SagaError(REFUSED, `A signal's data is limited to ${MAX_RESULT_BYTES} bytes.`);
+    throw new SagaError(Errors.refused, `A signal's data is limited to ${MAX_RESULT_BYTES} bytes.`);
 
   const opened = await runNamed(ports, key).catch((error: Error) =>
-    error.name === UNKNOWN_RUN && !('isRemoved' in error) ? undefined : Promise.reject(error),
+    error.name === Errors.unknownRun && !('isRemoved' in error) ? undefined : Promise.reject(error),
   );
   const id = opened?.ref.id ?? key;
   await opened?.ledger.learnSecrets();

@@ -1,12 +1,12 @@
 import { digest } from '../../contract/data/keys';
-import { messageOf, misuse, SagaError } from '../../contract/errors';
+import { Errors, messageOf, misuse, SagaError } from '../../contract/errors';
 import { lineKey, type RunSummary, runIndex } from '../../ledger/lists/run-index';
 import { readOutline } from '../../ledger/outline';
 import type { Ports } from '../core/ports';
 import { findRun, type Run } from '../core/run';
 import { authoredPlan, reachedEntries } from '../protocol/authored-plan';
 import { type Standing, standingOf } from '../protocol/standing';
-import { aboutRun, REFUSED } from './refusals';
+import { aboutRun } from './refusals';
 
 export interface RangeRequest {
   /** Runs that opened from this time on, and before `toMs`. */
@@ -86,7 +86,7 @@ export async function undoRange(
   if (request.confirm === undefined) return { dryRun: true, confirm, runs: found.map(({ entry }) => entry) };
   if (request.confirm !== confirm) {
     throw new SagaError(
-      REFUSED,
+      Errors.refused,
       'The runs in this range are not those of the dry run. Nothing was undone; do the dry run again.',
     );
   }

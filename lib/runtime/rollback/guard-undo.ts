@@ -36,7 +36,7 @@ const NEVER_BEGAN: readonly string[] = [
 ];
 
 /** One undo, mitigation or verification, as one invocation has it. */
-interface Job {
+interface Undo {
   readonly run: Run<GuardRuntime>;
   readonly of: RoundRef;
   readonly task: UndoTask;
@@ -74,7 +74,7 @@ function failed(path: string, result: AttemptResult | undefined): StepFailed {
 
 /** Returns the state with the attempt in it. */
 async function attempt(
-  { run, of, task: { path, planned }, call, variables }: Job,
+  { run, of, task: { path, planned }, call, variables }: Undo,
   state: StepState,
   begin: Pick<Begin, 'key' | 'input' | 'undoes' | 'lateSeen' | 'lacks'>,
   context?: AttemptRequest['context'],
@@ -92,7 +92,7 @@ async function attempt(
   return advancedStep(state, [made.begin, made.end, made.late]);
 }
 
-function tryAgain({ call, task }: Job, last: Attempt | undefined): SagaError {
+function tryAgain({ call, task }: Undo, last: Attempt | undefined): SagaError {
   return new SagaError(Steering.retry, `${call.action} will be tried again for ${task.path} (${last?.end?.error}).`);
 }
 
@@ -139,7 +139,7 @@ async function undo(run: Run<GuardRuntime>, of: RoundRef, task: UndoTask, retrie
 
 /** One key, one input: this is the only place where an undo's input is made, and each time it gets a new key. */
 async function newPass(
-  { run, of, task, call, variables }: Job,
+  { run, of, task, call, variables }: Undo,
   step: ActionStep,
   state: StepState,
   { pass }: Extract<UndoMove, { to: 'attempt' }>,

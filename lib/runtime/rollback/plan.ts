@@ -14,7 +14,7 @@ import { awaitLeases, onceQuiet } from '../attempts/leases';
 import { businessKeyOf, isSuperseded } from '../core/key-runs';
 import type { Runtime } from '../core/ports';
 import { findRun, type Run, runOf } from '../core/run';
-import { causeOf } from '../forward/causes';
+import { failureBehind } from '../forward/causes';
 import { finishCommit, type RunResult } from '../forward/commit';
 import { waitAtGate, withdrawGates } from '../gates/gates';
 import { approvalReason, authoredPlan, haltsOnFailure } from '../protocol/authored-plan';
@@ -60,7 +60,7 @@ async function roundFor(
 ): Promise<{ run: Run<Runtime>; round: number; failure: Failure }> {
   if (event.op === 'plan') {
     const run = await runOf(ports, event.caught.at.run);
-    return { run, round: FIRST_ROUND, failure: await causeOf(run, event.caught) };
+    return { run, round: FIRST_ROUND, failure: await failureBehind(run, event.caught) };
   }
   const { round } = event.request;
   const run = await findRun(ports, event.request.run);

@@ -1,11 +1,11 @@
 import type { Json } from '../../contract/data/json';
+import { Errors } from '../../contract/errors';
 import { leaseMs } from '../../contract/limits';
 import { undoCalls } from '../../contract/manifest/lookup';
 import type { ActionStep } from '../../contract/manifest/manifest';
 import type { Actor, Leftover, Resolution } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
 import { finish, resume, undo } from '../../runtime/operate/operations';
-import { REFUSED } from '../../runtime/operate/refusals';
 import { resolve } from '../../runtime/operate/resolve';
 import type { RunReport } from '../../view/report';
 import { actionStepAt } from '../calls/endpoints';
@@ -49,7 +49,7 @@ export async function resolveStep(stage: Stage, run: Run, path: string, isByHand
       await resolve(run, { path, ...sight }, OPERATOR);
       return sight;
     } catch (error) {
-      if ((error as Error).name !== REFUSED) throw error;
+      if ((error as Error).name !== Errors.refused) throw error;
       stage.trace.add({ is: 'person', did: 'is refused', path });
     }
   }

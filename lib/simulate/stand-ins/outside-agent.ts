@@ -1,12 +1,12 @@
 import { receive } from '../../agent/outside/door';
 import { isObject, own, toJson } from '../../contract/data/json';
+import { Errors } from '../../contract/errors';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { AgentStep } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import type { AgentMessage } from '../../contract/outside-agent';
 import type { GateOpened } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
-import { REFUSED } from '../../runtime/operate/refusals';
 import { readRequests } from '../../runtime/values/agent-calls';
 import type { Stage } from '../stage';
 import { callOfEachTool } from './agent';
@@ -38,7 +38,7 @@ async function messagesOf({ script, stubs }: Scripting, run: Run, path: string):
 export async function takePlainTurn(scripting: Scripting, run: Run, { path, turn = 1 }: GateOpened): Promise<void> {
   const messages = await messagesOf(scripting, run, path);
   await receive(run, messages[Math.min(turn, messages.length) - 1] as Sent, OPERATOR).catch((error: Error) => {
-    if (error.name !== REFUSED) throw error;
+    if (error.name !== Errors.refused) throw error;
   });
 }
 

@@ -1,10 +1,10 @@
+import { Errors } from '../../contract/errors';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { SignalStep } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import type { Choice, Fact, GateOpened } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
 import { decide } from '../../runtime/operate/decisions';
-import { REFUSED } from '../../runtime/operate/refusals';
 import { signal } from '../../runtime/operate/signals';
 import { choicesAt } from '../../runtime/protocol/gate-rules';
 import { actionStepAt } from '../calls/endpoints';
@@ -91,7 +91,7 @@ export class People {
       const answer = trace.add({ is: 'person', did: choice, path, gate, isRefused: false as boolean });
       for (const by of hasTwoNames ? [address, `Approver ${person} <${address}>`] : [address]) {
         const result = await decide(run, { path, gate, choice }, { ...OPERATOR, by }).catch((error: Error) => {
-          answer.isRefused = error.name === REFUSED;
+          answer.isRefused = error.name === Errors.refused;
           throw error;
         });
         if ('decision' in result) return;
