@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
-import { type Brief, fitted, oneLine, type Room, type Row, type Section, sectionLines, shellWord } from '../view/brief';
-import { sagaFlags } from '../view/commands';
+import { type Brief, fitted, oneLine, type Room, type Row, type Section, sectionLines } from '../view/brief';
+import { showCommand } from '../view/commands';
 import type { Channel, Message } from './notifier';
 
 export interface Mail {
@@ -16,18 +16,6 @@ const SUBJECT_CHARS = 99;
 function subjectOf({ notice }: Message): string {
   const run = notice.kind === 'digest' ? '' : ` (${notice.name ?? notice.run})`;
   return oneLine(notice.subject + run, SUBJECT_CHARS);
-}
-
-/** Safe to paste into a shell, whatever the business key holds. */
-export function showCommand({
-  scope,
-  notice,
-  state,
-}: Pick<Message, 'scope' | 'state'> & { notice: Pick<Message['notice'], 'kind' | 'saga' | 'run' | 'name'> }): string {
-  const flags = sagaFlags({ scope, state });
-  if (notice.kind === 'digest') return `saga console ${flags}`;
-  const { name = notice.run } = notice;
-  return `saga show ${flags} ${name.startsWith('-') ? '-- ' : ''}${shellWord(oneLine(name))}`;
 }
 
 function commandLabel({ digest }: Message): string {

@@ -1,8 +1,8 @@
 import { digest } from '../contract/data/keys';
 import { isWarning, type Notice } from '../ledger/lists/work';
 import { fitted, oneLine, type Room, sectionLines } from '../view/brief';
+import { showCommand } from '../view/commands';
 import { digestLineWords } from '../view/digest-brief';
-import { showCommand } from './mail';
 import type { Channel, Message } from './notifier';
 import { briefBlocks, HEADER_CHARS, plain, slackEscaped } from './slack/blocks';
 

@@ -10,6 +10,7 @@ import { suggest } from '../spec/diagnostic';
 import { MAX_FILE_BYTES } from '../spec/limits';
 import { readText, textOf } from '../spec/text/read-text';
 import { readBounded } from '../targets/bytes';
+import { nameAndValue } from '../view/commands';
 import { parseJsonText } from './json-text';
 import type { DriveOptions } from './options';
 import { answersIn } from './runs/backends';
@@ -45,8 +46,8 @@ export async function varArguments(manifest: Manifest, given: readonly string[] 
   const defaults = overridableVars(manifest);
   const vars: [string, Json][] = [];
   for (const each of given) {
-    const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(each) ?? [];
-    if (name === undefined) throw misuse(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
+    const [name, text] = nameAndValue(each);
+    if (!name) throw misuse(`--var takes NAME=VALUE, and got ${JSON.stringify(each)}.`);
     if (!Object.hasOwn(defaults, name))
       throw misuse(
         `The saga has no var "${name}". ${suggest(name, Object.keys(defaults), 'Declare it under "vars".')}`,

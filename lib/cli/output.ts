@@ -1,4 +1,5 @@
 import { createColors } from 'picocolors';
+import { shellWord } from '../view/commands';
 
 export const Exit = { ok: 0, notPassed: 1, unusable: 2 } as const;
 
@@ -9,9 +10,9 @@ export function plainText(text: string): string {
   );
 }
 
-/** A word as it must be typed into a POSIX shell. */
-export function shellWord(text: string): string {
-  return /^\w[\w@%+=:,./-]*$|^[./][\w./-]*$/.test(text) ? text : `'${plainText(text).replaceAll("'", "'\\''")}'`;
+/** A word of a command that is printed for pasting. */
+export function printedWord(text: string): string {
+  return shellWord(plainText(text));
 }
 
 /** Rows with their columns lined up. The last column is not padded, and so may have colour. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { misuse } from '../contract/errors';
+import { nameAndValue } from '../view/commands';
 import type { RunFilter } from '../view/search';
 
 /** A filter as a page's address holds it. */
@@ -16,9 +17,8 @@ export const runQuery = z.object({
 export type RunQuery = Partial<Record<keyof z.infer<typeof runQuery>, string>>;
 
 function labelIn(pair: string): RunFilter['labels'] {
-  const [, name, value] = /^([^=]+)=(.+)$/s.exec(pair) ?? [];
-  if (name === undefined || value === undefined)
-    throw misuse(`Write the label as NAME=VALUE, such as customer=c7. It is ${JSON.stringify(pair)}.`);
+  const [name, value] = nameAndValue(pair);
+  if (!value) throw misuse(`Write the label as NAME=VALUE, such as customer=c7. It is ${JSON.stringify(pair)}.`);
   return { [name]: value };
 }
 

@@ -86,11 +86,6 @@ export function inLines(text: string, maxChars: number = Number.POSITIVE_INFINIT
   );
 }
 
-/** A word as it must be typed into a POSIX shell. */
-export function shellWord(text: string): string {
-  return /^[\w.:@/][\w.:@/-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
 /** A value as one row for each of its leaves: `lines[0].sku`. */
 export function rowsOf(value: Json | undefined, label = ''): Row[] {
   if (value === undefined) return [];

@@ -1,9 +1,32 @@
-import { oneLine, shellWord } from './brief';
+import type { Notice } from '../ledger/lists/work';
+import { oneLine } from './brief';
 
-// Parts of commands that a person is to paste. They are safe in a shell, whatever they name.
+// Commands, and parts of them, that a person is to paste. They are safe in a shell, whatever they name.
 
-/** `scope` is the stack and the saga; `state` is a local run's folder. */
-export function sagaFlags({ scope, state }: { readonly scope: string; readonly state?: string }): string {
+/** A word as it must be typed into a POSIX shell. */
+export function shellWord(text: string): string {
+  return /^[\w@./:][\w@%+=:,./-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** Quotes do not keep a run named `--all` from being read as a flag, so such arguments go last, behind `--`. */
+export function needsEndOfFlags(args: readonly string[]): boolean {
+  return args.some((arg) => arg.startsWith('-'));
+}
+
+/** The parts of `NAME=VALUE`, of which the value may be empty. Both are empty for any other text. */
+export function nameAndValue(text: string): [name: string, value: string] {
+  const [, name = '', value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  return [name, value];
+}
+
+interface SagaPlace {
+  /** The stack and the saga. */
+  readonly scope: string;
+  /** A local run's folder. */
+  readonly state?: string;
+}
+
+export function sagaFlags({ scope, state }: SagaPlace): string {
   const [stack, saga] = [scope.slice(0, scope.lastIndexOf('/')), scope.slice(scope.lastIndexOf('/') + 1)];
   const local = state === undefined ? '' : `--state ${shellWord(oneLine(state))} `;
   return `${stack === 'local' ? local : `--stack ${shellWord(stack)} `}--saga ${shellWord(saga)}`;
@@ -16,4 +39,15 @@ export function causeFlags({ step, error }: { readonly step: string | null; read
     error !== undefined && `--error ${shellWord(oneLine(error))}`,
   ];
   return flags.filter(Boolean).join(' ');
+}
+
+/** Shows what a notice is about. */
+export function showCommand({
+  notice,
+  ...place
+}: SagaPlace & { notice: Pick<Notice, 'kind' | 'run' | 'name'> }): string {
+  const flags = sagaFlags(place);
+  if (notice.kind === 'digest') return `saga console ${flags}`;
+  const { name = notice.run } = notice;
+  return `saga show ${flags} ${needsEndOfFlags([name]) ? '-- ' : ''}${shellWord(oneLine(name))}`;
 }

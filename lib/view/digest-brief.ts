@@ -1,7 +1,7 @@
-import type { Trouble } from '../ledger/lists/tags';
 import type { Digest, DigestLine } from '../ledger/lists/work';
 import { type Brief, formatTime, type Section } from './brief';
 import { causeFlags } from './commands';
+import { causeWords, countOfRuns } from './wording';
 
 const SHOWN_LINES = 10;
 
@@ -22,14 +22,6 @@ const MENDED_BY: Partial<Record<DigestLine['kind'], string>> = {
   gate: 'retry',
   reminder: 'retry',
 };
-
-export function countOfRuns(count: number): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? 'run' : 'runs'}`;
-}
-
-export function causeWords({ step, error }: Trouble): string {
-  return step === null ? error : `${error} at ${step}`;
-}
 
 export function digestLineWords({ runs, kind, cause }: DigestLine): string {
   return `${countOfRuns(runs)} ${HAPPENED[kind] ?? 'had a notice'}${cause ? `: ${causeWords(cause)}` : ''}`;

@@ -27,7 +27,7 @@ export interface RunRow {
 }
 
 /** The index knows of no effect that landed after a closing, so such a run is read. */
-export async function rowsOf(ports: Ports, summaries: readonly RunSummary[]): Promise<RunRow[]> {
+export async function runRowsOf(ports: Ports, summaries: readonly RunSummary[]): Promise<RunRow[]> {
   if (summaries.length === 0) return [];
   const openRuns = summaries.flatMap(({ run, outcome }) => (outcome ? [] : run));
   const [gates, late] = await Promise.all([

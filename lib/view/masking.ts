@@ -1,5 +1,6 @@
+import type { Failure } from '../contract/errors';
 import type { Manifest } from '../contract/manifest/manifest';
-import type { Plan } from '../ledger/facts';
+import type { Leftover, Plan } from '../ledger/facts';
 import type { RunState } from '../ledger/fold';
 import { maskerFor } from '../ledger/masker';
 import type { Runtime } from '../runtime/core/ports';
@@ -23,6 +24,14 @@ export function deployedManifest(run: Run): Manifest | undefined {
 export function see(run: Run, state: RunState): Seen {
   const hide = maskerFor(run.manifest.sensitive, state);
   return { run, nowMs: run.ports.now(), hide, ...standingOf(run.manifest, state) };
+}
+
+export function maskedFailure(failure: Failure, hide: Hide): Failure {
+  return { ...failure, message: hide(failure.message) };
+}
+
+export function maskedLeftovers(leftovers: readonly Leftover[], hide: Hide): Leftover[] {
+  return leftovers.map((leftover) => ({ ...leftover, reason: hide(leftover.reason) }));
 }
 
 /** Masks a plan's data and leaves its structure, which a sensitive field may be named like. */

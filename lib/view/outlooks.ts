@@ -14,6 +14,7 @@ import type { StepStanding } from '../runtime/protocol/step-standing';
 import { said } from './brief';
 import { deployedManifest, maskedPlan, type Seen } from './masking';
 import { actionStepAt, type PlanLine, planLines } from './plan-words';
+import { firstFew } from './wording';
 
 /** What would follow from an answer or an act. A mail, a page and a preview all tell this one. */
 export interface Outlook {
@@ -72,8 +73,9 @@ export function rollbackOutlook(seen: Seen, lead = 'The run rolls back.'): Outlo
 /** A plan is made from what is known now, and a `find` is asked before any of it runs. */
 function lookingFirst({ state }: Seen, steps: readonly StepStanding[]): string | undefined {
   const paths = unsettled(steps, state.rounds.length + 1).map(({ path }) => path);
-  const named = `${paths.slice(0, 3).join(', ')}${paths.length > 3 ? ` and ${paths.length - 3} more` : ''}`;
-  return paths.length > 0 ? `The target is first asked about ${named}. What is not there needs no undo.` : undefined;
+  return paths.length > 0
+    ? `The target is first asked about ${firstFew(paths, 3)}. What is not there needs no undo.`
+    : undefined;
 }
 
 /** A clearing runs undos and nothing else: only a rollback sends a mitigation. */

@@ -13,7 +13,7 @@ import { choicesAt, signalNames, votersIn } from '../runtime/protocol/gate-rules
 import type { Standing } from '../runtime/protocol/standing';
 import type { StepStanding } from '../runtime/protocol/step-standing';
 import { type RunStatus, said, UNNAMED_REQUESTER } from './brief';
-import { maskedPlan, type Seen, see } from './masking';
+import { maskedFailure, maskedLeftovers, maskedPlan, type Seen, see } from './masking';
 import { actionStepAt } from './plan-words';
 import { handoverWords } from './timeline';
 
@@ -194,9 +194,9 @@ export function reportOn(seen: Seen): RunReport {
     ...(state.opening?.labels && { labels: hide(state.opening.labels) }),
     outcome,
     output: hide(seen.output),
-    failure: failure ? { ...failure, message: hide(failure.message) } : null,
+    failure: failure ? maskedFailure(failure, hide) : null,
     steps: stepReports(seen),
-    leftovers: seen.leftovers.map((leftover) => ({ ...leftover, reason: hide(leftover.reason) })),
+    leftovers: maskedLeftovers(seen.leftovers, hide),
     waiting,
     ...(outcome === 'committed' && finishing(seen)),
     ...(outcome === 'running' && { quiet: quietWait(seen) }),

@@ -9,7 +9,7 @@ import type { Closing, Fact, GateKind, GateOpened, Leftover, Opening, Outcome } 
 import { firstFailure, roundOf } from '../ledger/fold';
 import { businessKeyOf } from '../runtime/core/key-runs';
 import { signalNames } from '../runtime/protocol/gate-rules';
-import type { Seen } from './masking';
+import { maskedFailure, maskedLeftovers, type Seen } from './masking';
 import { gateReport } from './report';
 import { inTimeOrder } from './timeline';
 
@@ -108,8 +108,8 @@ function closingEvent(seen: Seen, closing: Fact<Closing>): SagaEvent {
     ...detailOf(seen, closing, round),
     outcome,
     output: outcome === 'committed' ? hide(commit?.output ?? null) : null,
-    failure: failure ? { ...failure, message: hide(failure.message) } : null,
-    leftovers: leftovers.map((leftover) => ({ ...leftover, reason: hide(leftover.reason) })),
+    failure: failure ? maskedFailure(failure, hide) : null,
+    leftovers: maskedLeftovers(leftovers, hide),
     leftoverCount: leftovers.length,
   };
   return { source: EVENT_SOURCE, 'detail-type': EventTypes[outcome], detail: bounded(detail) };

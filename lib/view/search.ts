@@ -10,7 +10,7 @@ import { worklist } from '../ledger/lists/worklist';
 import type { Ports } from '../runtime/core/ports';
 import { ledgerOf } from '../runtime/core/run';
 import { MEANINGS, type RunStatus } from './brief';
-import { type RunRow, rowsOf } from './listing';
+import { type RunRow, runRowsOf } from './listing';
 
 /** A run must meet all that is given. */
 export interface RunFilter {
@@ -139,7 +139,7 @@ async function rowsFor(ports: Ports, leads: readonly Lead[]): Promise<Map<string
   const read = await index.get(unread);
   const found = await pMap(unread, ({ run }, at) => read[at] ?? lineByOpening(ports, index, run), { concurrency: 16 });
   const lines = [...leads.flatMap(({ line }) => line ?? []), ...found.flatMap((line) => line ?? [])];
-  return new Map((await rowsOf(ports, lines)).map((row) => [row.id, row]));
+  return new Map((await runRowsOf(ports, lines)).map((row) => [row.id, row]));
 }
 
 function checkFilter({ outcome, step, fromMs = 0, toMs = Number.POSITIVE_INFINITY }: RunFilter): void {

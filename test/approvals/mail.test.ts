@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
-import { showCommand } from '../../lib/approvals/mail';
 import { scriptedConverse } from '../../lib/model/scripted';
+import { showCommand } from '../../lib/view/commands';
 import { ADA, BO, buttonsOf, CY, Desk, ESCALATING, GROUPS, gated, HOUR, OPS, ORIGIN, PLAN_GATED } from './desk';
 
 const IBAN = 'DE89370400440532013000';

@@ -34,6 +34,13 @@ describe('the command line', () => {
     ]);
   });
 
+  it('prints commands in which a run is not read as a flag', async () => {
+    const { run, ledger } = project(GATED);
+    await run({ id: '--stack=Prod' });
+    const [, printed] = /^ {2}saga (approve .*)$/m.exec((await ledger('approvals')).stdout) ?? [];
+    expect(printed).toMatch(/^approve --state \S+ -- '--stack=Prod' ship$/);
+  });
+
   it('warns of a gate that excludes a requester who was never named', async () => {
     const { run, ledger } = project(GATED.replace('recalled', 'recalled, approval: { by: ops, exclude: requester }'));
     await run();

@@ -1,8 +1,8 @@
 import type { Button, KnownBlock } from '@slack/web-api';
 import { type Brief, formatTime, type Option, oneLine } from '../../view/brief';
+import { showCommand } from '../../view/commands';
 import type { GateBrief } from '../../view/gate-brief';
 import type { GateEnding } from '../../view/gate-ending';
-import { showCommand } from '../mail';
 import { briefBlocks, plain, slackEscaped } from './blocks';
 
 export interface SlackMessage {
@@ -57,7 +57,7 @@ export function questionMessage(gate: GateBrief, scope: string, value: string): 
       ...briefBlocks(gate),
       answers,
       ...(quorum > 1 ? [context('Approvals given outside Slack count too, and may not be shown here yet.')] : []),
-      context(showCommand({ scope, notice: { kind: 'gate', saga, run } })),
+      context(showCommand({ scope, notice: { kind: 'gate', run } })),
     ],
   };
 }

@@ -13,8 +13,9 @@ import { askForPlan, fallbackPlan, planJudge, reasonNotToAsk } from '../../plann
 import { parseFault } from '../../runtime/core/faults';
 import { approvalReason } from '../../runtime/protocol/authored-plan';
 import { readText } from '../../spec/load';
-import { maskedPlan } from '../../view/masking';
+import { maskedFailure, maskedPlan } from '../../view/masking';
 import { planSections } from '../../view/plan-words';
+import { causeWords } from '../../view/wording';
 import { checkStepFlags, jsonArgument, varArguments } from '../inputs';
 import { Exit, type Output, plainText } from '../output';
 import { renderSections } from '../print-sections';
@@ -44,10 +45,10 @@ async function briefingFor(file: string, options: PlanOptions, output: Output): 
     script: options.script === undefined ? undefined : readScript(options.script),
     faults,
   });
-  const { step, error } = situation.failure;
+  const { step } = situation.failure;
   if (!faults.some((fault) => names(fault.step, step ?? ''))) {
     output.note(
-      `The run fails with ${plainText(error)}${step ? ` at ${step}` : ''}, and not where --fail says. Give it --input, or outputs in --fixtures.`,
+      `The run fails with ${plainText(causeWords(situation.failure))}, and not where --fail says. Give it --input, or outputs in --fixtures.`,
     );
   }
   return briefingOf(situation);
@@ -91,7 +92,7 @@ export async function previewPlan(file: string, options: PlanOptions, output: Ou
   const problems = hide(result && 'problems' in result ? result.problems : []);
   const chosen = !result ? authored : 'value' in result ? result.value : fallbackPlan(briefing, problems);
   const plan = maskedPlan({ ...chosen, needsApproval: approvalReason(manifest, state, chosen) }, hide);
-  const failure = { ...briefing.failure, message: hide(briefing.failure.message) };
+  const failure = maskedFailure(briefing.failure, hide);
   const verdict =
     problems.length > 0
       ? [
@@ -101,7 +102,7 @@ export async function previewPlan(file: string, options: PlanOptions, output: Ou
         ]
       : ["The model's plan is valid."];
   const lines = [
-    `After ${plainText(failure.error)}${failure.step ? ` at ${failure.step}` : ''}. Outputs are stubs or fixtures, and nothing was run.`,
+    `After ${plainText(causeWords(failure))}. Outputs are stubs or fixtures, and nothing was run.`,
     ...(result ? verdict : []),
     ...(plan.needsApproval ? [`It would wait for a person. ${plainText(plan.needsApproval)}`] : []),
     ...renderSections(planSections(manifest, { ...plan, modelProblem: undefined })),

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { misuse } from '../../contract/errors';
-import { type Output, shellWord } from '../output';
+import { type Output, printedWord } from '../output';
 import { Project } from './init-project';
 import { appFiles, sagaFiles, stackName } from './init-templates';
 
@@ -15,7 +15,7 @@ function nextSteps(project: Project, name: string, needsInstall: boolean, isDraf
     ? [`npx saga boundary ${saga}/saga.yaml`, `npx saga mcp ${files}`]
     : [`npx saga run ${files}`, project.usesJest ? 'npx jest' : 'npx vitest run', 'npx cdk synth'];
   return [
-    ...(project.folder === '.' ? [] : [`cd ${shellWord(project.folder)}`]),
+    ...(project.folder === '.' ? [] : [`cd ${printedWord(project.folder)}`]),
     ...(needsInstall ? ['npm install'] : []),
     ...uses,
   ];

@@ -1,7 +1,7 @@
 import { counted } from '../../contract/data/counted';
 import type { JudgedFinding, Review } from '../../review';
 import { type Block, bylineOf, sectionsOf, signOffText, standingOf, type Table } from '../../review/output/document';
-import { type Output, plainText, shellWord, table } from '../output';
+import { type Output, plainText, printedWord, table } from '../output';
 
 type Colors = Output['colors'];
 
@@ -71,11 +71,11 @@ function nextSteps({ file, findings, signOff }: Review): string[] {
   return [
     ...firsts.map(
       ({ id, priority }) =>
-        `saga review ack ${shellWord(file)} ${shellWord(id)} ${priority === 'HIGH' ? '--due YYYY-MM-DD ' : ''}${signed}`,
+        `saga review ack ${printedWord(file)} ${printedWord(id)} ${priority === 'HIGH' ? '--due YYYY-MM-DD ' : ''}${signed}`,
     ),
     ...(signOff.status === 'signed' || signOff.status === 'not-needed'
       ? []
-      : [`saga review sign-off ${shellWord(file)} ${signed}`]),
+      : [`saga review sign-off ${printedWord(file)} ${signed}`]),
   ];
 }
 

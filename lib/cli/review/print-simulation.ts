@@ -4,6 +4,7 @@ import type { Share } from '../../simulate/explore';
 import type { Simulation } from '../../simulate/simulate';
 import type { TimelineEntry } from '../../simulate/timeline';
 import type { Violation } from '../../simulate/violations';
+import { countOf, firstFew, formatCount } from '../../view/wording';
 import { type Output, plainText, table } from '../output';
 
 type Colors = Output['colors'];
@@ -21,14 +22,6 @@ const LIMITS = {
   replay: 'the replay',
 };
 
-export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
-}
-
-function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 function shareText({ run, total }: Share): string {
   if (run === total) return `all ${formatCount(total)}`;
   const percent = Math.floor((run / total) * 100);
@@ -36,10 +29,7 @@ function shareText({ run, total }: Share): string {
 }
 
 function coverageText({ covered, total, missed }: Covered): string {
-  const more = missed.length > SHOWN_MISSES ? ` and ${missed.length - SHOWN_MISSES} more` : '';
-  return missed.length === 0
-    ? `all ${total}`
-    : `${covered} of ${total}; not ${missed.slice(0, SHOWN_MISSES).join(', ')}${more}`;
+  return missed.length === 0 ? `all ${total}` : `${covered} of ${total}; not ${firstFew(missed, SHOWN_MISSES)}`;
 }
 
 function timelineText(timeline: readonly TimelineEntry[], colors: Colors, isWhole: boolean): string {
@@ -57,7 +47,7 @@ function violationText(violation: Replayable, colors: Colors, hasTimeline: boole
   const { invariant, message, count, scenario, timeline, replay } = violation;
   return [
     `${colors.red(invariant)}: ${plainText(message)}`,
-    `  Seen in ${counted(count, 'scenario')}. The shortest: ${plainText(scenario)}`,
+    `  Seen in ${countOf(count, 'scenario')}. The shortest: ${plainText(scenario)}`,
     ...(hasTimeline ? [timelineText(timeline, colors, false)] : []),
     `  Replay: ${replay}`,
   ].join('\n');
@@ -69,11 +59,11 @@ function summaryText({ sampling, coverage, outcomes, undos, real }: Printed): st
   const rows = [
     ['single faults', shareText(singles)],
     ['pairs', shareText(pairs)],
-    ...(reordered.orders > 0 ? [[`in ${counted(reordered.orders, 'other order')}`, shareText(reordered)]] : []),
+    ...(reordered.orders > 0 ? [[`in ${countOf(reordered.orders, 'other order')}`, shareText(reordered)]] : []),
     ['endings', endings.join(', ')],
     [
       real ? 'real effects' : 'undos',
-      `${counted((real ?? undos).observed, 'step')} observed, ${(real ?? undos).assumed} assumed`,
+      `${countOf((real ?? undos).observed, 'step')} observed, ${(real ?? undos).assumed} assumed`,
     ],
     ['states', plainText(coverageText(coverage.states))],
     ['Catch edges', plainText(coverageText(coverage.catches))],
@@ -84,18 +74,18 @@ function summaryText({ sampling, coverage, outcomes, undos, real }: Printed): st
 }
 
 function verdictText({ violations, real, undos }: Printed, colors: Colors): string {
-  if (violations.length > 0) return colors.red(counted(violations.length, 'violation'));
+  if (violations.length > 0) return colors.red(countOf(violations.length, 'violation'));
   const { observed, assumed } = real ?? undos;
   const keys = real?.assumedKeys.length ?? 0;
   if (assumed === 0 && keys === 0) return colors.green('no violation');
   if (assumed === 0)
-    return colors.yellow(`no violation seen, with ${counted(keys, 'step')} only assumed to honour keys`);
-  return colors.yellow(`no violation seen, with ${counted(observed, 'step')} observed and ${assumed} only assumed`);
+    return colors.yellow(`no violation seen, with ${countOf(keys, 'step')} only assumed to honour keys`);
+  return colors.yellow(`no violation seen, with ${countOf(observed, 'step')} observed and ${assumed} only assumed`);
 }
 
 export function formatSimulation(simulation: Printed, colors: Colors): string {
   const { saga, scenarios, violations, warnings, timeline } = simulation;
-  const headline = `${colors.bold(saga)}: ${counted(scenarios, 'scenario')}, ${verdictText(simulation, colors)}`;
+  const headline = `${colors.bold(saga)}: ${countOf(scenarios, 'scenario')}, ${verdictText(simulation, colors)}`;
   if (timeline) {
     const found = violations.map(({ invariant, message }) => `${colors.red(invariant)}: ${plainText(message)}`);
     return [timelineText(timeline, colors, true), [...found, headline].join('\n')].join('\n\n');

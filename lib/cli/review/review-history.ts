@@ -1,5 +1,6 @@
 import { counted } from '../../contract/data/counted';
 import { type History, type PastDecision, type PastReview, type Recurrence, reviewHistory } from '../../review';
+import { formatTime } from '../../view/brief';
 import { type Output, plainText } from '../output';
 
 function reviewLines(past: PastReview, { green, red, dim }: Output['colors']): string[] {
@@ -10,7 +11,7 @@ function reviewLines(past: PastReview, { green, red, dim }: Output['colors']): s
     .join(', ');
   const verdict = decision === 'passed' ? green(decision) : red(decision);
   return [
-    `${at.slice(0, 16).replace('T', ' ')} UTC  ${plainText(saga)}  ${verdict}  ${counted(findings, 'finding')}, ${blocking} blocking  ${dim(plainText(`(${about})`))}`,
+    `${formatTime(Date.parse(at))}  ${plainText(saga)}  ${verdict}  ${counted(findings, 'finding')}, ${blocking} blocking  ${dim(plainText(`(${about})`))}`,
     ...past.blockers.map((blocker) => `  ${plainText(blocker)}`),
     ...opened.map(({ priority, id }) => `  ${red('opened  ')} ${priority} ${plainText(id)}`),
     ...resolved.map(({ priority, id }) => `  ${green('resolved')} ${priority} ${plainText(id)}`),
@@ -25,9 +26,7 @@ function recurrenceLines({ rule, timesOpened, sagas, isOpen, description }: Recu
 }
 
 function decisionLine({ at, saga, kind, subject, by, reason }: PastDecision): string {
-  return plainText(
-    `  ${at.slice(0, 16).replace('T', ' ')} UTC  ${saga}  ${kind}  ${subject}${by ? `, by ${by}` : ''}: ${reason}`,
-  );
+  return plainText(`  ${formatTime(Date.parse(at))}  ${saga}  ${kind}  ${subject}${by ? `, by ${by}` : ''}: ${reason}`);
 }
 
 function historyText({ reviews, recurring, decisions }: History, colors: Output['colors']): string {

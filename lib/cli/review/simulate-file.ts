@@ -1,10 +1,11 @@
 import { compileSaga } from '../../compile/compile';
 import { type Progress, simulate } from '../../simulate/simulate';
 import { formatDiagnostic } from '../../spec/diagnostic';
+import { formatCount } from '../../view/wording';
 import { jsonArgument, varArguments } from '../inputs';
 import { readScript } from '../model/model-source';
-import { Exit, type Output, shellWord } from '../output';
-import { formatCount, formatSimulation } from './print-simulation';
+import { Exit, type Output, printedWord } from '../output';
+import { formatSimulation } from './print-simulation';
 
 export interface SimulateFlags {
   readonly input?: string;
@@ -64,10 +65,10 @@ export async function simulateFile(file: string, flags: SimulateFlags, output: O
     ...(flags.fixtures === undefined ? [] : ['--fixtures', flags.fixtures]),
     ...(flags.script === undefined ? [] : ['--script', flags.script]),
     ...(flags.realHandlers ? ['--real-handlers'] : []),
-  ].map((word) => (/^(--[a-z-]+|@[\w./-]+)$/.test(word) ? word : shellWord(word)));
+  ].map((word) => (/^--[a-z-]+$/.test(word) ? word : printedWord(word)));
   const violations = simulation.violations.map((violation) => ({
     ...violation,
-    replay: `saga simulate ${words.join(' ')} --replay ${shellWord(violation.scenario)}`,
+    replay: `saga simulate ${words.join(' ')} --replay ${printedWord(violation.scenario)}`,
   }));
   const document = { ...simulation, violations };
   output.result(

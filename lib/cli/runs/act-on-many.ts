@@ -3,7 +3,7 @@ import { type Reasons, type Tally, tallyOf } from '../../client/bulk/tally';
 import type { BulkVerb } from '../../client/bulk/verbs';
 import { sagasNamed } from '../../runtime/operate/backend';
 import { oneLine } from '../../view/brief';
-import { countOfRuns } from '../../view/digest-brief';
+import { countOfRuns, firstFew } from '../../view/wording';
 import type { BulkFlags } from '../options';
 import { Exit, type Output, plainText, table } from '../output';
 import { actorOn, openBackend } from './backends';
@@ -31,8 +31,8 @@ function listed(runs: readonly BulkRun[]): string[] {
 
 function byReason(heading: string, { count: total, reasons, unlisted }: Reasons): string[] {
   const lines = reasons.map(({ why, count, first }) => {
-    const more = count > first.length ? ` and ${count - first.length} more` : '';
-    return plainText(`  ${first.map(({ run }) => run).join(', ')}${more}: ${why}`);
+    const names = first.map(({ run }) => run);
+    return plainText(`  ${firstFew(names, names.length, count)}: ${why}`);
   });
   const more = unlisted > 0 ? ['  and more; --json lists them all'] : [];
   return lines.length > 0 ? [`${heading}: ${countOfRuns(total)}`, ...lines, ...more, ''] : [];

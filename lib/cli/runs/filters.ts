@@ -1,5 +1,6 @@
 import { parseDuration } from '../../contract/data/durations';
 import { misuse } from '../../contract/errors';
+import { nameAndValue } from '../../view/commands';
 import type { RunFilter } from '../../view/search';
 import type { FilterOptions } from '../options';
 
@@ -19,9 +20,8 @@ export function timeOf(flag: string, text: string): number {
 function labelsIn(pairs: readonly string[]): Record<string, string> {
   const labels = new Map<string, string>();
   for (const pair of pairs) {
-    const [, name, value] = /^([^=]+)=(.+)$/s.exec(pair) ?? [];
-    if (name === undefined || value === undefined)
-      throw misuse(`--label takes NAME=VALUE, such as customer=c7, and got ${JSON.stringify(pair)}.`);
+    const [name, value] = nameAndValue(pair);
+    if (!value) throw misuse(`--label takes NAME=VALUE, such as customer=c7, and got ${JSON.stringify(pair)}.`);
     if ((labels.get(name) ?? value) !== value)
       throw misuse(`--label gives "${name}" two values, and a run has one. Search for each in turn.`);
     labels.set(name, value);

@@ -2,14 +2,16 @@ import { formatDuration } from '../../contract/data/durations';
 import { findOf } from '../../contract/manifest/lookup';
 import type { Run } from '../../runtime/core/run';
 import type { Backend } from '../../runtime/operate/backend';
-import { meaningOf, quietSentence } from '../../view/brief';
+import { meaningOf, quietSentence, said } from '../../view/brief';
+import { needsEndOfFlags } from '../../view/commands';
 import { MaskedRun } from '../../view/masked-run';
 import type { Advice } from '../../view/offers';
 import { modelSections, planSections } from '../../view/plan-words';
 import type { GateReport, RunReport } from '../../view/report';
 import type { Moment } from '../../view/timeline';
+import { causeWords, firstFew } from '../../view/wording';
 import type { WhereOptions } from '../options';
-import { Exit, type Output, plainText, shellWord, table } from '../output';
+import { Exit, type Output, plainText, printedWord, table } from '../output';
 import { renderSections } from '../print-sections';
 
 const SHOWN_MOMENTS = 60;
@@ -29,7 +31,7 @@ export function renderTimeline(moments: readonly Moment[], { colors }: Output): 
 
 function whereFlags({ state, stack, saga }: WhereOptions): string {
   return Object.entries({ state, stack, saga })
-    .map(([flag, value]) => (value === undefined ? '' : ` --${flag} ${shellWord(value)}`))
+    .map(([flag, value]) => (value === undefined ? '' : ` --${flag} ${printedWord(value)}`))
     .join('');
 }
 
@@ -41,7 +43,9 @@ function command(verb: string, words: readonly string[], where: WhereOptions): s
     call: ' --input JSON --id ID',
     answer: ' --output JSON',
   };
-  return `  saga ${verb} ${words.map(shellWord).join(' ')}${flags[verb] ?? ''}${whereFlags(where)}`;
+  const args = words.map(printedWord).join(' ');
+  const allFlags = `${flags[verb] ?? ''}${whereFlags(where)}`;
+  return needsEndOfFlags(words) ? `  saga ${verb}${allFlags} -- ${args}` : `  saga ${verb} ${args}${allFlags}`;
 }
 
 export function renderGate(run: string, gate: GateReport, resolvable: readonly string[], where: WhereOptions): string {
@@ -69,22 +73,12 @@ function renderAdvice(run: string, { verb, when, path }: Advice, where: WhereOpt
 
 function evidenceLines({ steps }: RunReport): string[] {
   const undone = steps.filter(({ status }) => status === 'undone');
-  const line = (lead: string, some: RunReport['steps']): string[] => {
-    const paths = some.slice(0, 10).map(({ path }) => path);
-    return some.length > 0
-      ? [`${lead}: ${paths.join(', ')}${some.length > 10 ? ` and ${some.length - 10} more` : ''}`]
-      : [];
-  };
-  return [
-    ...line(
-      'Confirmed gone',
-      undone.filter(({ confirmed }) => confirmed),
-    ),
-    ...line(
-      'Assumed gone',
-      undone.filter(({ confirmed }) => !confirmed),
-    ),
-  ];
+  const confirmed = undone.filter((step) => step.confirmed).map(({ path }) => path);
+  const assumed = undone.filter((step) => !step.confirmed).map(({ path }) => path);
+  return said(
+    confirmed.length > 0 && `Confirmed gone: ${firstFew(confirmed, 10)}`,
+    assumed.length > 0 && `Assumed gone: ${firstFew(assumed, 10)}`,
+  );
 }
 
 function renderRun({ manifest }: Run, masked: MaskedRun, where: WhereOptions, output: Output): string {
@@ -111,8 +105,7 @@ function renderRun({ manifest }: Run, masked: MaskedRun, where: WhereOptions, ou
   const labels = Object.entries(report.labels ?? {}).map(([name, value]) => `${name}=${value}`);
   if (labels.length > 0) lines.push(plainText(`Labels: ${labels.join(', ')}`));
   if (quiet) lines.push(quietSentence(quiet));
-  if (failure)
-    lines.push(plainText(`Cause: ${failure.error}${failure.step ? ` at ${failure.step}` : ''}. ${failure.message}`));
+  if (failure) lines.push(plainText(`Cause: ${causeWords(failure)}. ${failure.message}`));
   if (report.handover) lines.push(`Execution: ${plainText(report.handover)}.`);
   if (manifest.steps.some(findOf)) lines.push(...evidenceLines(report));
   if (report.output !== null) lines.push(`Output: ${plainText(JSON.stringify(report.output)).slice(0, 2000)}`);

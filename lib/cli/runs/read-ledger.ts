@@ -6,7 +6,7 @@ import { MaskedRun } from '../../view/masked-run';
 import type { GateReport } from '../../view/report';
 import { findRuns } from '../../view/search';
 import { FILTER_FLAGS, type FilterOptions, type WhereOptions } from '../options';
-import { type Output, plainText, shellWord, table } from '../output';
+import { type Output, plainText, printedWord, table } from '../output';
 import { openBackend } from './backends';
 import { filterIn } from './filters';
 import { printRun, renderGate } from './print-run';
@@ -49,7 +49,7 @@ export async function runs(
     plainText(error),
   ]);
   const head = ['RUN', 'SAGA', 'OUTCOME', 'OPENED', ...(hasLabels ? ['LABELS'] : []), 'ERROR'];
-  const more = page.next === undefined ? '' : `\nFor older runs, add: --after ${shellWord(page.next)}`;
+  const more = page.next === undefined ? '' : `\nFor older runs, add: --after ${printedWord(page.next)}`;
   const none =
     FILTER_FLAGS.some((flag) => options[flag]) || options.after ? 'No run matches.' : 'There are no runs yet.';
   output.result({ runs: found, next: page.next }, () => (rows.length > 0 ? table([head, ...rows]) + more : none));

@@ -1,11 +1,12 @@
 import { counted } from '../../contract/data/counted';
+import { groupedBy } from '../../contract/data/grouped';
 import type { Json } from '../../contract/data/json';
 import { messageOf, SagaError } from '../../contract/errors';
 import { isHighRisk } from '../../contract/manifest/lookup';
 import { parsePath } from '../../contract/manifest/paths';
 import { type Simulation, simulate } from '../../simulate/simulate';
 import { type Invariant, PROMISES } from '../../simulate/trace';
-import { shellWord } from '../../view/brief';
+import { shellWord } from '../../view/commands';
 import { basisOf, type Design, locationOf } from '../design';
 import type { Finding } from '../finding';
 import { type FailureCase, failuresOf, NO_FAULT, withFailingUndo } from './cases';
@@ -139,16 +140,14 @@ function replayCommand(design: Design, { path, isMadeUp, value }: SampleInput, s
 }
 
 function violationFindings(design: Design, input: SampleInput, { violations }: SimulationSummary): Finding[] {
-  return [...new Set(violations.map(({ invariant }) => invariant))].flatMap((invariant) => {
-    const [first, ...others] = violations.filter((each) => each.invariant === invariant);
-    if (!first) return [];
-    return testingFinding(design, 'simulation', invariant, {
+  return [...groupedBy(violations, ({ invariant }) => invariant)].map(([invariant, [first, ...others]]) =>
+    testingFinding(design, 'simulation', invariant, {
       priority: invariant === 'rto' ? 'HIGH' : 'CRITICAL',
       steps: [],
       description: `The simulation breaks ${invariant} (${PROMISES[invariant as Invariant]}) in "${first.scenario}"${others.length > 0 ? ` and in ${counted(others.length, 'other way')}` : ''}: ${first.message}`,
       recommendation: `Mend its cause. For the timeline, run: ${replayCommand(design, input, first.scenario)}`,
-    });
-  });
+    }),
+  );
 }
 
 export async function gatherEvidence(design: Design, given: Json | undefined, budget?: number): Promise<Evidence> {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
-import { countOfRuns } from '../../../view/digest-brief';
+import { countOfRuns } from '../../../view/wording';
 import type { BulkProgress, DryRun } from '../../bulk/bulk-acts';
 import { call } from '../api';
 import { Dialog, Note } from '../layout';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { Link } from 'wouter-preact';
-import { countOfRuns } from '../../../view/digest-brief';
+import { countOfRuns } from '../../../view/wording';
 import type { GroupView } from '../../inbox-view';
 import { address } from '../api';
 import { Icon } from '../icon';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Reasons } from '../../../client/bulk/tally';
 import type { Tone } from '../../../graph/palette';
-import { countOfRuns } from '../../../view/digest-brief';
+import { countOfRuns } from '../../../view/wording';
 import type { RunQuery } from '../../run-query';
 import { Note } from '../layout';
 import { runLink } from '../navigation';

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Tally } from '../../../client/bulk/tally';
 import type { Tone } from '../../../graph/palette';
-import { countOfRuns } from '../../../view/digest-brief';
+import { countOfRuns, formatCount } from '../../../view/wording';
 import type { BulkProgress } from '../../bulk/bulk-acts';
 import type { BulkView } from '../../bulk/bulk-routes';
 import { call } from '../api';
@@ -16,7 +16,7 @@ const POLL_MS = 500;
 
 export function progressWords({ state, handled, total }: BulkProgress): string {
   const lead = { going: '', stopping: 'Stopping after ', ended: 'Ended after ' }[state];
-  return `${lead}${handled.toLocaleString('en-US')} of ${countOfRuns(total)}`;
+  return `${lead}${formatCount(handled)} of ${countOfRuns(total)}`;
 }
 
 /** A tick only where every run has ended as the act meant it to. */
@@ -41,7 +41,7 @@ function Summary({ tally, progress }: { tally: Tally; progress: BulkProgress }):
         <p class="labels">
           <span class="quiet">Just after the act:</span>
           {outcomes.map(([outcome, runs]) => (
-            <Badge key={outcome} tone={TONES[outcome]}>{`${runs.toLocaleString('en-US')} ${outcome}`}</Badge>
+            <Badge key={outcome} tone={TONES[outcome]}>{`${formatCount(runs)} ${outcome}`}</Badge>
           ))}
         </p>
       )}

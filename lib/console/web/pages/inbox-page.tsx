@@ -3,6 +3,7 @@ import { useContext } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import { counted } from '../../../contract/data/counted';
 import type { Stalled } from '../../../local/sweeping';
+import { causeWords, formatCount } from '../../../view/wording';
 import type { AttentionView, InboxView } from '../../inbox-view';
 import { ActButton, ResolveButton } from '../act-dialog';
 import { GroupRow } from '../bulk/group-row';
@@ -34,7 +35,7 @@ function AttentionRow({ item }: { item: AttentionView }): JSX.Element {
           </p>
         )}
         <p class="quiet small">
-          {saga} · {failure && <Plain text={`${failure.error}${failure.step ? ` at ${failure.step}` : ''} · `} />}
+          {saga} · {failure && <Plain text={`${causeWords(failure)} · `} />}
           halted <Ago atMs={sinceMs} />
         </p>
       </div>
@@ -74,7 +75,7 @@ function Unlisted({ count, outcome }: { count: number; outcome: string }): JSX.E
   if (count === 0) return null;
   return (
     <footer>
-      <Link href={`/runs?outcome=${outcome}`}>{count.toLocaleString('en-US')} more than fit here</Link>
+      <Link href={`/runs?outcome=${outcome}`}>{formatCount(count)} more than fit here</Link>
     </footer>
   );
 }

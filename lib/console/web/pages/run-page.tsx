@@ -4,6 +4,7 @@ import { Link } from 'wouter-preact';
 import { formatDuration } from '../../../contract/data/durations';
 import { meaningOf, quietSentence } from '../../../view/brief';
 import type { GateReport, RunReport } from '../../../view/report';
+import { causeWords } from '../../../view/wording';
 import type { RunView } from '../../run-view';
 import { ActButton, ResolveButton } from '../act-dialog';
 import { address } from '../api';
@@ -119,7 +120,7 @@ function RunDetails({ view }: { view: RunView }): JSX.Element {
       {failure && (
         <Note tone={outcome === 'needs-attention' ? 'bad' : 'muted'}>
           <strong>
-            <Plain text={`${failure.error}${failure.step ? ` at ${failure.step}` : ''}.`} />
+            <Plain text={`${causeWords(failure)}.`} />
           </strong>{' '}
           <Lines text={failure.message} />
         </Note>
