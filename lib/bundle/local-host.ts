@@ -2,7 +2,6 @@ import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { Errors, messageOf, SagaError } from '../contract/errors';
 
-export const UNUSABLE_HANDLER = Errors.unusableHandler;
 /** Under this symbol a local bundle finds its host, for as long as it loads. */
 export const HOST = 'cdk-saga.host';
 
@@ -18,7 +17,7 @@ export async function importBundle(file: string, paths: readonly string[]): Prom
   try {
     return (await import(pathToFileURL(file).href)).default;
   } catch (error) {
-    throw new SagaError(UNUSABLE_HANDLER, `Cannot load ${host.loading}. ${messageOf(error)}`);
+    throw new SagaError(Errors.unusableHandler, `Cannot load ${host.loading}. ${messageOf(error)}`);
   } finally {
     Reflect.deleteProperty(globalThis, Symbol.for(HOST));
   }

@@ -1,8 +1,8 @@
 import { realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { Metafile } from 'esbuild';
-import { SagaError } from '../contract/errors';
-import { HOST, UNUSABLE_HANDLER } from './local-host';
+import { Errors, SagaError } from '../contract/errors';
+import { HOST } from './local-host';
 import { localPlugin, OWN_PLACE } from './local-plugin';
 import { buildFailure, esbuild, handlerOptions } from './options';
 import { scratchFolder } from './scratch';
@@ -56,6 +56,9 @@ export async function buildLocally(paths: readonly string[], sagaDirectory: stri
     return outfile;
   } catch (error) {
     rmSync(dirname(outfile), { recursive: true });
-    throw new SagaError(UNUSABLE_HANDLER, buildFailure(`Cannot load ${paths.join(', ')}.`, directory, error).message);
+    throw new SagaError(
+      Errors.unusableHandler,
+      buildFailure(`Cannot load ${paths.join(', ')}.`, directory, error).message,
+    );
   }
 }

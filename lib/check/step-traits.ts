@@ -1,10 +1,7 @@
-import { Errors } from '../contract/errors';
+import { GATE_REFUSALS } from '../contract/errors';
 import { actionSpec, type Effectful } from '../spec/calls';
 import type { ActionSpec, ErrorRuleSpec, StepSpec } from '../spec/schema';
 import { filesOf, type SagaFile, type SpecStep } from '../spec/tree';
-
-/** A person's "no", which only a rule that names it matches. */
-export const REFUSALS: readonly string[] = [Errors.rejected, Errors.approvalExpired];
 
 export function labelOf({ spec, isTool }: Effectful): string {
   return isTool ? `The tool "${spec.do}"` : `"${spec.id}"`;
@@ -29,7 +26,9 @@ export function rulesOf(spec: Partial<StepSpec>): ErrorRuleSpec[] {
 
 /** The rule that decides an error; without a name, one that no rule lists. */
 export function ruleFor(spec: Partial<StepSpec>, error?: string): ErrorRuleSpec | undefined {
-  return rulesOf(spec).find(({ errors }) => (errors ? errors.includes(error ?? '') : !REFUSALS.includes(error ?? '')));
+  return rulesOf(spec).find(({ errors }) =>
+    errors ? errors.includes(error ?? '') : !GATE_REFUSALS.includes(error ?? ''),
+  );
 }
 
 const includedPastPivot = new WeakMap<SagaFile, Set<SagaFile>>();

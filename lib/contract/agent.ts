@@ -1,3 +1,4 @@
+import { Errors } from './errors';
 import type { Cursor } from './events';
 import { agentsOf } from './manifest/lookup';
 import type { Manifest } from './manifest/manifest';
@@ -6,10 +7,10 @@ import type { Manifest } from './manifest/manifest';
 export const AGENT_FUNCTION = 'saga:agent';
 
 export const AgentErrors = {
-  maxTurns: 'Saga.MaxTurns',
-  modelFailed: 'Saga.ModelFailed',
-  callRefused: 'Saga.CallRefused',
-  idle: 'Saga.AgentIdle',
+  maxTurns: Errors.maxTurns,
+  modelFailed: Errors.modelFailed,
+  callRefused: Errors.callRefused,
+  idle: Errors.agentIdle,
 } as const;
 
 export interface TurnEvent {

@@ -40,8 +40,14 @@ export const RunErrors = {
 /** The name of each error that ends a step or a run, or that a `SagaClient` throws. docs/api.md has their causes. */
 export const Errors = {
   ...RunErrors,
+  agentIdle: 'Saga.AgentIdle',
   alreadyDecided: 'Saga.AlreadyDecided',
+  callRefused: 'Saga.CallRefused',
+  heartbeatMissed: 'Saga.HeartbeatMissed',
   invalidSpec: 'Saga.InvalidSpec',
+  jobDeclined: 'Saga.JobDeclined',
+  maxTurns: 'Saga.MaxTurns',
+  modelFailed: 'Saga.ModelFailed',
   newerFormat: 'Saga.NewerFormat',
   refused: 'Saga.Refused',
   unavailable: 'Saga.Unavailable',
@@ -62,6 +68,9 @@ export const START_REFUSALS: readonly string[] = [
   Errors.removed,
   Errors.tooSoon,
 ];
+
+/** A person's "no", which only a rule that names it matches. */
+export const GATE_REFUSALS: readonly string[] = [Errors.rejected, Errors.approvalExpired];
 
 /** Errors by which the runtime steers the machine's Retry and Catch. */
 export const Steering = {

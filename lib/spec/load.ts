@@ -4,13 +4,13 @@ import { stringify } from 'yaml';
 import { Errors, messageOf, SagaError } from '../contract/errors';
 import type { Diagnostic } from './diagnostic';
 import { MAX_STEPS } from './limits';
-import { readText, UNREADABLE_FILE } from './text/read-text';
+import { readText } from './text/read-text';
 import { misreadScalars } from './text/scalars';
 import { Source } from './text/source';
 import { buildTree, type SagaFile } from './tree';
 import { pointer, validate } from './validate';
 
-export { readText, UNREADABLE_FILE };
+export { readText };
 
 /** A saga's path, or the value that its YAML would have. */
 export type SpecInput = string | object;
@@ -56,7 +56,12 @@ export function loadSaga(spec: SpecInput, directory = process.cwd()): Loaded {
       } catch (error) {
         if (!(error instanceof SagaError)) throw error;
         diagnostics.push(
-          source.diagnose(at, error.name === UNREADABLE_FILE ? 'missing-file' : 'saga-cycle', 'error', error.message),
+          source.diagnose(
+            at,
+            error.name === Errors.unreadableFile ? 'missing-file' : 'saga-cycle',
+            'error',
+            error.message,
+          ),
         );
         return undefined;
       }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { type Exports, UNUSABLE_HANDLER } from '../bundle/local-host';
+import type { Exports } from '../bundle/local-host';
 import { own } from '../contract/data/json';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import { findHandler } from '../contract/find-handler';
 import type { Handler } from '../contract/handler';
 import { HandlerSandbox, type HandlerTarget, notExported } from '../local/handler-sandbox';
@@ -33,7 +33,7 @@ function requireWithJest(paths: readonly string[]): Map<string, Exports> | undef
     } catch (error) {
       const { name, code } = (error ?? {}) as NodeJS.ErrnoException;
       if (BEYOND_JEST.test(`${name} ${code} ${messageOf(error)}`)) return undefined;
-      throw new SagaError(UNUSABLE_HANDLER, `Cannot load ${path}. ${messageOf(error)}`);
+      throw new SagaError(Errors.unusableHandler, `Cannot load ${path}. ${messageOf(error)}`);
     }
   }
   return modules;

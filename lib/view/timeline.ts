@@ -1,3 +1,4 @@
+import { Errors } from '../contract/errors';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Actor, Begin, Decision, End, Fact, Late, Owner, Verdict } from '../ledger/facts';
 import { attemptsIn, emptyStep, fold, type RunState, roundOf, type StepState } from '../ledger/fold';
@@ -73,7 +74,7 @@ function meaningOfFailure(manifest: Manifest, fact: Result, begin: Begin | undef
   if (effect === undefined || effect === 'read-only') return '';
   if (fact.phase === 'find') return ', which proves nothing';
   const isRejected = fact.outcome === 'rejected';
-  if (fact.isQuiet && fact.error !== 'Saga.JobDeclined')
+  if (fact.isQuiet && fact.error !== Errors.jobDeclined)
     return ', a conflict that may be with its own earlier request, so it has to be asked again';
   if (fact.isQuiet) return ', so only an earlier delivery may have acted';
   if (fact.phase === 'do')

@@ -1,8 +1,9 @@
+import { GATE_REFUSALS } from '../../contract/errors';
 import type { ErrorRuleSpec } from '../../spec/schema';
 import type { SagaFile, SpecStep } from '../../spec/tree';
 import { canFail, runsForEachItem, runsSideBySide } from '../../spec/tree';
 import type { Finding, Rule } from '../rule';
-import { isGated, REFUSALS, ruleFor } from '../step-traits';
+import { isGated, ruleFor } from '../step-traits';
 
 function rollsBack(rule: ErrorRuleSpec | undefined): boolean {
   return (rule?.then ?? 'rollback') === 'rollback';
@@ -80,7 +81,7 @@ class Walk {
     const source = canFail(kind) ? step : this.firstOf(step.child?.root ?? step.children);
     const errors = [
       undefined,
-      ...(isGated(spec) ? REFUSALS : []),
+      ...(isGated(spec) ? GATE_REFUSALS : []),
       ...(spec.onError ?? []).flatMap((rule) => rule.errors ?? []),
     ];
     if (!source || errors.some((error) => rollsBack(ruleFor(spec, error)))) return source;

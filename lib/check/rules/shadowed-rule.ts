@@ -1,5 +1,5 @@
+import { GATE_REFUSALS } from '../../contract/errors';
 import type { Rule } from '../rule';
-import { REFUSALS } from '../step-traits';
 
 export const shadowedRule: Rule = {
   id: 'shadowed-rule',
@@ -15,7 +15,7 @@ export const shadowedRule: Rule = {
         if (!errors && catchAll !== undefined)
           yield { path: at, message: `This rule never applies, because rule ${catchAll + 1} matches every error.` };
         for (const [position, name] of (errors ?? []).entries()) {
-          const earlier = taken.get(name) ?? (REFUSALS.includes(name) ? undefined : catchAll);
+          const earlier = taken.get(name) ?? (GATE_REFUSALS.includes(name) ? undefined : catchAll);
           if (earlier === undefined) taken.set(name, index);
           else if (earlier !== index)
             yield {

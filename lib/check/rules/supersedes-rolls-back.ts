@@ -1,8 +1,8 @@
-import { Errors } from '../../contract/errors';
+import { Errors, GATE_REFUSALS } from '../../contract/errors';
 import type { ErrorRuleSpec } from '../../spec/schema';
 import type { SagaFile, SpecStep } from '../../spec/tree';
 import type { Rule } from '../rule';
-import { REFUSALS, rejectsOf, rulesOf } from '../step-traits';
+import { rejectsOf, rulesOf } from '../step-traits';
 
 function goesOnWithout({ then }: ErrorRuleSpec): boolean {
   return then === 'skip' || typeof then === 'object';
@@ -10,7 +10,7 @@ function goesOnWithout({ then }: ErrorRuleSpec): boolean {
 
 /** The step itself, or a block around it, that a rule would go on without after the step may have had its effect. */
 function droppedWith(file: SagaFile, step: SpecStep, covered: SpecStep): SpecStep | undefined {
-  const harmless = [...rejectsOf(file, step.spec), ...REFUSALS, Errors.expressionFailed];
+  const harmless = [...rejectsOf(file, step.spec), ...GATE_REFUSALS, Errors.expressionFailed];
   const mayFollowEffect = ({ errors }: ErrorRuleSpec): boolean => !errors?.every((name) => harmless.includes(name));
   if (rulesOf(step.spec).filter(goesOnWithout).some(mayFollowEffect)) return step;
   const apart = step.within.filter(({ block }) => !covered.within.some((around) => around.block === block));

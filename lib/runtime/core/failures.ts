@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../contract/data/json';
-import { Errors, type Failure, SagaError, Steering, StepFailed } from '../../contract/errors';
+import { Errors, type Failure, GATE_REFUSALS, SagaError, Steering, StepFailed } from '../../contract/errors';
 import type { Caught, CaughtError } from '../../contract/events';
 import { indicesAt } from '../../contract/events';
 import { MAX_MESSAGE_CHARS } from '../../contract/limits';
@@ -71,10 +71,7 @@ export function isListed(names: readonly string[], { error, code, alias }: Named
   return names.some((name) => name === error || name === code || name === alias);
 }
 
-/** A person's "no" is not an error to work around, unless a rule names it. */
-const REFUSALS: readonly string[] = [Errors.rejected, Errors.approvalExpired];
-
 /** The index of the first rule that matches, or -1. */
 export function ruleIndex(rules: readonly ErrorRule[], named: NamedError): number {
-  return rules.findIndex((rule) => (rule.errors ? isListed(rule.errors, named) : !isListed(REFUSALS, named)));
+  return rules.findIndex((rule) => (rule.errors ? isListed(rule.errors, named) : !isListed(GATE_REFUSALS, named)));
 }

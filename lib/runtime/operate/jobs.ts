@@ -107,7 +107,7 @@ export async function wakeAll(run: Run, begin: Begin): Promise<void> {
  */
 export async function declineJob(ports: Ports, job: JobLike): Promise<void> {
   const { run, begin } = await findJob(ports, job);
-  const result = { outcome: 'unknown', error: 'Saga.JobDeclined', message: 'The worker declined the job.' } as const;
+  const result = { outcome: 'unknown', error: Errors.jobDeclined, message: 'The worker declined the job.' } as const;
   await giveUpAttempt(run, begin, (await wasTakenUp(run, begin)) ? result : { ...result, isQuiet: true });
   await wakeAll(run, begin);
 }

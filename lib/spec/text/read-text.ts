@@ -1,9 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { SagaError } from '../../contract/errors';
+import { Errors, SagaError } from '../../contract/errors';
 import { MAX_FILE_BYTES } from '../limits';
-
-export const UNREADABLE_FILE = 'Saga.UnreadableFile';
 
 const NOT_TEXT = 'It is not UTF-8 text, nor UTF-16 with a byte order mark. Save it as UTF-8.';
 const NO_FILE = 'There is no such file. Check the path.';
@@ -31,7 +29,7 @@ export function textOf(name: string, read: () => Uint8Array, maxBytes = MAX_FILE
     return text;
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new SagaError(UNREADABLE_FILE, `Cannot read ${name}. ${FILE_PROBLEMS[code] ?? message}`);
+    throw new SagaError(Errors.unreadableFile, `Cannot read ${name}. ${FILE_PROBLEMS[code] ?? message}`);
   }
 }
 
