@@ -1,4 +1,4 @@
-export type { BundleOptions } from './bundle/options';
+export type { BundleOptions } from './bundle/settings';
 export type { Catcher, ChoiceRule, Definition, Flow, Retrier, State } from './compile/asl';
 export { type Compilation, type CompiledSaga, type CompileOptions, compileSaga, tryCompile } from './compile/compile';
 export type { Sharing } from './compile/lower-calls';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { Metafile } from 'esbuild';
 import { SagaError } from '../contract/errors';
 import { esbuild, problemsOf, unresolved } from './options';
@@ -23,7 +23,7 @@ function leadingToAddons(inputs: Inputs): Set<string> {
 
 /** What a file imports outside any `try`. With no folder to resolve from, those are just what esbuild complains of. */
 function unguardedImports(path: string): (string | undefined)[] {
-  const stdin = { contents: readFileSync(path), sourcefile: path.split(/[\\/]/).at(-1), loader: 'default' } as const;
+  const stdin = { contents: readFileSync(path), sourcefile: basename(path), loader: 'default' } as const;
   try {
     esbuild().buildSync({ stdin, bundle: true, platform: 'node', format: 'esm', write: false, logLevel: 'silent' });
     return [];

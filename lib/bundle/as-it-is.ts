@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
 import type { Metafile } from 'esbuild';
 import { lexModule } from './lexer';
 import { foldersUpFrom, readPackage } from './packages';
+import { isFile } from './paths';
 
 /** What only a bundle defines in an ES module. */
 const COMMONJS_NAMES = /(?<![\w$.]|(?:const|let|var) )(?:__dirname\b|__filename\b|require\()/g;
@@ -28,9 +29,7 @@ export function nodeFormatOf(path: string): 'cjs' | 'esm' | undefined {
   }
   const [imports, , , hasModuleSyntax] = lexed;
   if (!isEsModuleByName(path)) return hasModuleSyntax ? undefined : 'cjs';
-  const isThere = (name: string): boolean =>
-    statSync(resolve(dirname(path), name), { throwIfNoEntry: false })?.isFile() ?? false;
-  return imports.every(({ n }) => !n?.startsWith('.') || isThere(n)) ? 'esm' : undefined;
+  return imports.every(({ n }) => !n?.startsWith('.') || isFile(resolve(dirname(path), n))) ? 'esm' : undefined;
 }
 
 function leansOnShim(path: string): boolean {

@@ -1,10 +1,12 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { BuildResult, Metafile } from 'esbuild';
 import { optionalAddons } from './addons';
 import { copyPackages } from './node-modules';
-import { AWS_SDK, type BundleOptions, buildFailure, esbuild, handlerOptions } from './options';
-import { copyFiles, isWithin, missingFiles, readersAmong } from './side-files';
+import { buildFailure, esbuild, handlerOptions } from './options';
+import { isWithin, slashedPath } from './paths';
+import { AWS_SDK, type BundleOptions } from './settings';
+import { copyFiles, missingFiles, readersAmong } from './side-files';
 
 type Built = BuildResult<{ metafile: true; write: false }>;
 
@@ -80,8 +82,8 @@ export class FunctionBuilder {
 
   /** Relative, because a source map holds the entry's text. */
   private specifier(...parts: string[]): string {
-    const way = relative(this.directory, resolve(...parts));
-    return JSON.stringify(isAbsolute(way) ? way : `./${way.replaceAll(sep, '/')}`);
+    const way = slashedPath(this.directory, resolve(...parts));
+    return JSON.stringify(isAbsolute(way) ? way : `./${way}`);
   }
 
   private build(id: string, contents: string, leftOut: readonly string[] = []): Built {

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, relative, resolve, sep } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Metafile, OnLoadResult, OnResolveArgs, OnResolveResult, Plugin } from 'esbuild';
 import { nodeFormatOf, plainJavaScript } from './as-it-is';
 import { ranModules } from './local-host';
 import { packageOf } from './packages';
+import { slashedPath } from './paths';
 
 export interface LocalBuild {
   readonly directory: string;
@@ -77,7 +78,7 @@ function loadedTwin({ importer, path }: OnResolveArgs): string | undefined {
 
 /** What a local bundle does otherwise than a deployed one: installed packages stay where they are, and so do files. */
 export function localPlugin({ directory, isShared, known }: LocalBuild): Plugin {
-  const nameOf = (path: string): string => relative(directory, path).replaceAll(sep, '/');
+  const nameOf = (path: string): string => slashedPath(directory, path);
   const inputOf = (path: string) => known?.inputs[nameOf(path)];
   const deferred = known && deferredModules(known);
   const plain = known && isShared ? plainJavaScript(known, directory) : undefined;

@@ -61,6 +61,6 @@ export function foreignAddons(outdir: string, architecture: string): string[] {
     .filter(([name, isFit]) => name && !isFit)
     .map(
       ([name]) =>
-        `The native addon of ${name} is not built for Linux on ${architecture}, which the function runs. Install it for that ("npm install --os=linux --cpu=${cpu}"), or set "architecture" in handlerProps.`,
+        `The native addon of ${name} is not built for Linux on ${architecture}, which the function runs. Install it for that ("npm install --os=linux --cpu=${cpu}"), or set "architecture" in actionProps.`,
     );
 }

@@ -1,47 +1,12 @@
 import { resolve } from 'node:path';
 import type { BuildFailure, BuildOptions, Loader, Message } from 'esbuild';
 import { SagaError } from '../contract/errors';
-import { BUNDLE_FAILED, foldersUpFrom, packageOf, readPackage } from './packages';
-
-export interface BundleOptions {
-  /** Packages to leave out, because a layer or the runtime has them. @default ['@aws-sdk/*'] */
-  readonly external?: readonly string[];
-  /** Packages to ship with the handlers as they are installed, such as those with a native addon. @default none */
-  readonly nodeModules?: readonly string[];
-  /** Files and folders that handlers read, relative to the saga's file. @default none */
-  readonly files?: readonly string[];
-  /** esbuild's loaders by extension, such as `{ '.html': 'text' }`. @default "cdk-saga".bundling.loader in package.json */
-  readonly loader?: Readonly<Record<string, string>>;
-  /** @default false */
-  readonly sourceMap?: boolean;
-}
-
-export const AWS_SDK = '@aws-sdk/*';
-
-export function checkOptions(options: BundleOptions): void {
-  for (const key of ['external', 'nodeModules', 'files'] as const) {
-    const value = options[key] ?? [];
-    if (!Array.isArray(value) || !value.every((each) => typeof each === 'string' && each !== ''))
-      throw new SagaError(BUNDLE_FAILED, `bundling.${key} must be a list of names, and is ${JSON.stringify(value)}.`);
-  }
-}
+import { BUNDLE_FAILED, packageOf } from './packages';
+import { type BundleOptions, loaderSetting, projectLoaders } from './settings';
 
 /** Loaded when it is first needed, which for most checks is never. */
 export function esbuild(): typeof import('esbuild') {
   return require('esbuild');
-}
-
-/** A local run never sees the CDK app, so what both must know is in the nearest package.json that has it. */
-export function projectLoaders(directory: string): Record<string, string> {
-  for (const folder of foldersUpFrom(directory)) {
-    const loader = readPackage(folder)?.['cdk-saga']?.bundling?.loader;
-    if (loader) return loader;
-  }
-  return {};
-}
-
-export function loaderSetting(loader: object): string {
-  return `"cdk-saga": ${JSON.stringify({ bundling: { loader } })}`;
 }
 
 /** What a handler's source means: the same for a check, a local run, a test and a stack. */

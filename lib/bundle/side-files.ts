@@ -1,7 +1,8 @@
-import { cpSync, existsSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { SagaError } from '../contract/errors';
 import { BUNDLE_FAILED, packageOf } from './packages';
+import { isFile, isWithin, slashedPath } from './paths';
 
 /** A module that looks for files from where it lies, or from the working directory. Deployed, both are the bundle's root. */
 export interface Reader {
@@ -17,11 +18,6 @@ const COMMENTS = /^\s*(?:\/\/|\/?\*).*/gm;
 const IMPORTS = /(?:\bfrom|\bimport|\brequire)\s*\(?\s*(['"])[^'"\n]*\1/g;
 /** A text that could be a path, or the part of a template after `${__dirname}`. */
 const PATH_TEXT = /(?:['"`]|\}(?=\/))\/?([\w.@][\w.@/ -]{0,200})(?=['"`]|\$\{)/g;
-
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
 
 /** Judges by the text alone, so it can miss a path that is put together elsewhere. */
 export function readersAmong(modules: readonly string[]): Reader[] {
@@ -68,14 +64,10 @@ export function copyFiles(
   }
 }
 
-function isFile(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-}
-
 /** Says what a module would look for in vain once it is deployed. */
 export function missingFiles({ path, names }: Reader, files: readonly string[], directory: string): string[] {
   const folder = dirname(path);
-  const shown = (each: string): string => relative(directory, each).replaceAll(sep, '/') || '.';
+  const shown = (each: string): string => slashedPath(directory, each) || '.';
   const shipped = files.map((file) => resolve(directory, file));
   const overlaps = (each: string): boolean => shipped.some((file) => isWithin(file, each) || isWithin(each, file));
   const name = packageOf(path);

@@ -1,4 +1,4 @@
-import { relative, sep } from 'node:path';
+import { slashedPath } from '../bundle/paths';
 import { canonicalJson } from '../contract/data/json';
 import type { Action, Call, Effect, Find, RetryPolicy, Target, Template } from '../contract/manifest/manifest';
 import {
@@ -142,7 +142,7 @@ export class ActionTable {
     switch (kind) {
       case 'handler': {
         const handler = handlerOf(file, name) as { module: string; export: string };
-        const module = relative(this.root.directory, modulePath(file.directory, handler.module)).replaceAll(sep, '/');
+        const module = slashedPath(this.root.directory, modulePath(file.directory, handler.module));
         return { kind, module, export: handler.export };
       }
       case 'lambda':
@@ -158,7 +158,7 @@ export class ActionTable {
       case 'mcp': {
         const { command, ...mcp } = action.mcp as NonNullable<typeof action.mcp>;
         if (command === undefined) return { kind, ...mcp };
-        const folder = relative(this.root.directory, file.directory).replaceAll(sep, '/') || undefined;
+        const folder = slashedPath(this.root.directory, file.directory) || undefined;
         return { kind, ...mcp, command: commandWords(command), folder };
       }
       case 'aws': {

@@ -6,7 +6,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
-import type { BundleOptions } from '../bundle/options';
+import type { BundleOptions } from '../bundle/settings';
 import type { Json } from '../contract/data/json';
 import type { ActionName } from '../spec/define-saga';
 import type { SpecInput } from '../spec/load';

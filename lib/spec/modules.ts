@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { lexModule } from '../bundle/lexer';
 import { esbuild, handlerOptions, missingLoader } from '../bundle/options';
+import { isFile } from '../bundle/paths';
 import { messageOf } from '../contract/errors';
 import { actionUses, handlerOf } from './calls';
 import type { SagaFile } from './tree';
@@ -20,7 +21,7 @@ export function modulePath(directory: string, written: string): string {
     path.replace(/\.([cm]?)js$/, '.$1ts'),
     ...['.ts', '.js', '.mjs', '/index.ts', '/index.js'].map((end) => path + end),
   ];
-  return tries.find((each) => existsSync(each) && statSync(each).isFile()) ?? path;
+  return tries.find(isFile) ?? path;
 }
 
 const inspected = new WeakMap<SagaFile, Map<string, ModuleInfo>>();
