@@ -3,7 +3,7 @@ import { byteSize, type Json } from '../contract/data/json';
 import { Errors, StepFailed } from '../contract/errors';
 import type { Cursor, LoopItem } from '../contract/events';
 import { MAX_VALUE_BYTES } from '../contract/limits';
-import { stepOf } from '../contract/manifest/lookup';
+import { asksModel, stepOf } from '../contract/manifest/lookup';
 import type { AgentStep } from '../contract/manifest/manifest';
 import { pathOf } from '../contract/manifest/paths';
 import type { AgentRoute } from '../contract/routes';
@@ -52,13 +52,13 @@ export async function visitAgent(
       await skipStep(run, path);
       return finished(place, null);
     }
-    if (!converse && agent.model !== '')
+    if (!converse && asksModel(agent))
       throw stepFailed(
         path,
         AgentErrors.modelFailed,
         'There is no model to ask. Give the run Bedrock or scripted replies.',
       );
-    if (agent.model !== '' && !hasTimeFor(run, agentFunctionTimeoutMs(run.manifest)))
+    if (asksModel(agent) && !hasTimeFor(run, agentFunctionTimeoutMs(run.manifest)))
       await handOver(run, path, 'attempt');
     const value = state.entered?.value ?? (await enter(place, variables));
     return advance(place, variables, value as unknown as Conversation['brief'], converse);

@@ -4,6 +4,7 @@ import {
   canEscalate,
   findOf,
   handlesFailure,
+  isOutsideAgent,
   stepOf,
   stepsWithin,
   toolsOf,
@@ -48,7 +49,7 @@ function hasOpenTool(draft: Draft, agent: AgentStep): boolean {
   return toolsOf(draft, agent).some((tool) => tool.tool?.maxCalls === undefined);
 }
 
-function callsOf(draft: Draft, agent: AgentStep, cap: number): number {
+function toolCallsOf(draft: Draft, agent: AgentStep, cap: number): number {
   return hasOpenTool(draft, agent) ? Math.min(agent.maxCalls, cap) : agent.maxCalls;
 }
 
@@ -56,11 +57,11 @@ function callsOf(draft: Draft, agent: AgentStep, cap: number): number {
 function mostOf(draft: Draft, step: Step, cap: number, measure: (step: Step) => number): number {
   if (step.kind === 'action' && step.tool) return 0;
   if (step.kind !== 'agent') return measure(step);
-  return callsOf(draft, step, cap) * Math.max(...toolsOf(draft, step).map(measure));
+  return toolCallsOf(draft, step, cap) * Math.max(...toolsOf(draft, step).map(measure));
 }
 
 /** A job's answer wakes its Task, which then runs once more to read it. */
-function queueEvents(draft: Draft, call: Call, attempts: number): number {
+function jobEvents(draft: Draft, call: Call, attempts: number): number {
   const action = actionOf(draft, call.action);
   return isJob(action) ? (RETRY + 2) * (attempts + (awaitsExecution(action) ? EXECUTION_LOOKS : 0)) : 0;
 }
@@ -73,7 +74,7 @@ function undoEvents(draft: Draft, call: Call, settleMs: number): number {
     TASK +
     RETRY * (call.retry.attempts - 1) +
     settling +
-    queueEvents(draft, call, call.retry.attempts * (settleMs > 0 ? 2 : 1))
+    jobEvents(draft, call, call.retry.attempts * (settleMs > 0 ? 2 : 1))
   );
 }
 
@@ -90,7 +91,7 @@ function findEvents(draft: Draft, step: Step): number {
   if (step.kind !== 'action' || !step.find) return 0;
   const attempts = 2 * step.find.retry.attempts;
   const retries = attempts + pollsToOutlast(longestQuietMs(draft, step));
-  return ITEM + 2 * PLAIN + TASK + RETRY * retries + queueEvents(draft, step.find, attempts);
+  return ITEM + 2 * PLAIN + TASK + RETRY * retries + jobEvents(draft, step.find, attempts);
 }
 
 function dearestUndo(draft: Draft, step: Step): number {
@@ -100,7 +101,7 @@ function dearestUndo(draft: Draft, step: Step): number {
 
 function agentEvents(draft: Draft, agent: AgentStep, cap: number): number {
   const visit = TASK + PLAIN;
-  const turn = agent.idleMs === undefined ? RETRY * (agent.retry.attempts - 1) : visit + GATE;
+  const turn = isOutsideAgent(agent) ? visit + GATE : RETRY * (agent.retry.attempts - 1);
   const turns = (agent.maxTurns + 1) * (visit + turn);
   return turns + mostOf(draft, agent, cap, (tool) => visit + BLOCK + ITEM + PLAIN + GATE + ownEvents(draft, tool, cap));
 }
@@ -116,7 +117,7 @@ function ownEvents(draft: Draft, step: Step, cap: number): number {
   if (step.kind === 'action') {
     // A poll that fails is retried too, but not every one of them: that run would be left to recovery.
     events += (step.approval ? GATE : 0) + TASK + RETRY * (pollsOf(step, cap) + mostAttempts(step) - 2);
-    events += queueEvents(draft, step.call, pollsOf(step, cap) + mostAttempts(step) - 1);
+    events += jobEvents(draft, step.call, pollsOf(step, cap) + mostAttempts(step) - 1);
     // After each attempt that is not simply retried; and once more, from a state of its own, before it is undone.
     const inquiries = (step.idempotent ? 1 : mostAttempts(step)) + 1;
     if (step.find) events += inquiries * (findEvents(draft, step) + TASK) + BLOCK + PLAIN;
@@ -219,7 +220,7 @@ function ofOneExecution(draft: Draft): Budget {
     historyEvents: forward + Math.min(undos, undoLimit.inline) * perUndo,
     dearest: draft.steps[costs.indexOf(Math.max(...costs))] as Step,
     steps: draft.steps.map((step) => {
-      if (step.kind === 'agent') return { ...step, maxCalls: callsOf(draft, step, cap) };
+      if (step.kind === 'agent') return { ...step, maxCalls: toolCallsOf(draft, step, cap) };
       if ('maxItems' in step) return { ...step, maxItems: itemsOf(step.maxItems, cap) };
       return step.kind === 'action' && step.until
         ? { ...step, until: { ...step.until, maxPolls: pollsOf(step, cap) } }

@@ -1,6 +1,14 @@
 import type { Json } from '../contract/data/json';
 import { HANDED_OVER, Steering } from '../contract/errors';
-import { canEscalate, changesHands, handlesFailure, stepOf, stepsWithin, toolsOf } from '../contract/manifest/lookup';
+import {
+  canEscalate,
+  changesHands,
+  handlesFailure,
+  isOutsideAgent,
+  stepOf,
+  stepsWithin,
+  toolsOf,
+} from '../contract/manifest/lookup';
 import type {
   ActionStep,
   AgentStep,
@@ -220,7 +228,7 @@ export class ForwardFlow {
       Type: 'Choice',
       Choices: [
         { Condition: routeIs('call'), Next: call },
-        ...(step.idleMs === undefined ? [] : [{ Condition: routeIs('listen'), Next: listen }]),
+        ...(isOutsideAgent(step) ? [{ Condition: routeIs('listen'), Next: listen }] : []),
         { Condition: routeIs('done'), Next: this.target(next), Output: CURSOR },
       ],
       Default: ask,

@@ -1,5 +1,7 @@
 import { MAX_TURN_TIMEOUT_MS } from '../contract/agent';
+import { MINUTE_MS } from '../contract/data/durations';
 import { Errors } from '../contract/errors';
+import { NO_MODEL } from '../contract/manifest/lookup';
 import type { AgentStep, ErrorRule, Guardrail, RetryPolicy, Template, Tool } from '../contract/manifest/manifest';
 import { longForm, turnsOf } from '../spec/calls';
 import { durationMs } from '../spec/duration';
@@ -7,7 +9,7 @@ import type { StepSpec, ToolSpec } from '../spec/schema';
 import type { SagaFile, SpecStep } from '../spec/tree';
 import { retryPolicy, type ToTemplate } from './lower-calls';
 
-const DEFAULT_IDLE_MS = 15 * 60_000;
+const DEFAULT_IDLE_MS = 15 * MINUTE_MS;
 const DEFAULT_TURN_TIMEOUT_MS = 120_000;
 /** What tools without a `maxCalls` share, on average. */
 const CALLS_PER_TURN = 10;
@@ -71,7 +73,7 @@ export function agentSettings(step: SpecStep, file: SagaFile, root: SagaFile, te
     check: template(spec.check),
     output: agent.output,
     idleMs: external ? durationMs(agent.idle, DEFAULT_IDLE_MS) : undefined,
-    model: asks ? ((agent.model ?? planner?.model) as string) : '',
+    model: asks ? ((agent.model ?? planner?.model) as string) : NO_MODEL,
     guardrail: guardrailOf(agent.guardrail ?? planner?.guardrail),
     maxTokens: agent.maxTokens ?? planner?.maxTokens,
     maxTurns,

@@ -1,5 +1,5 @@
 import { awaitsExecution } from '../contract/manifest/jobs';
-import { agentsOf } from '../contract/manifest/lookup';
+import { agentsOf, alarmedPeople } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Diagnostic } from '../spec/diagnostic';
 import { MAX_STEPS } from '../spec/limits';
@@ -30,8 +30,6 @@ const RESOURCES_FOR_EXECUTIONS = 5;
 
 export function resourcesOf(manifest: Manifest): number {
   const subscriptions = Object.values(manifest.approvers).reduce((sum, people) => sum + 1 + people.length, 0);
-  const { to } = manifest.escalation;
-  const alarmed = new Set(to === undefined ? Object.values(manifest.approvers).flat() : manifest.approvers[to]).size;
   const homes = manifest.actions.map(({ name, target, sharesFunction }) =>
     sharesFunction && target.kind === 'handler' ? `module ${target.module}` : name,
   );
@@ -44,7 +42,7 @@ export function resourcesOf(manifest: Manifest): number {
     (manifest.express ? RESOURCES_OF_EXPRESS : 0) +
     RESOURCES_PER_ACTION * functions +
     subscriptions +
-    alarmed +
+    alarmedPeople(manifest).size +
     jobs
   );
 }

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../contract/data/durations';
 import type { JsonObject } from '../contract/data/json';
 import { Steering } from '../contract/errors';
 import { Functions } from '../contract/events';
@@ -15,7 +16,7 @@ const CONTROL_CRASHES = 5;
 const GATE_MARGIN_MS = 120_000;
 /** A Task's heartbeat counts from its own start, and the worker's silence only from when the job is sent. */
 const HEARTBEAT_MARGIN_MS = 10_000;
-const SHORTEST_LOOK_MS = 5 * 60_000;
+const SHORTEST_LOOK_MS = 5 * MINUTE_MS;
 const RETRIES = expression('$states.context.State.RetryCount');
 const TOKEN = expression('$states.context.Task.Token');
 

@@ -5,13 +5,12 @@ import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Construct } from 'constructs';
 import { Env } from '../contract/deployment';
-import { SHORTEST_RETENTION_MS } from '../contract/limits';
+import { LONGEST_FUNCTION_MS, SHORTEST_RETENTION_MS } from '../contract/limits';
 import type { LedgerArchive } from './archive';
 import { grantPartitions } from './ledger-table';
 import { alarmName, ownFunction, type SagaParts } from './saga-parts';
 
 const HOURLY = Duration.hours(1);
-const TIMEOUT_MS = 15 * 60_000;
 
 /** Removes closed runs once they are old. Its role is the only one that can delete a fact. */
 export class Retention extends Construct {
@@ -24,7 +23,7 @@ export class Retention extends Construct {
       Annotations.of(this).addWarningV2('cdk-saga:retention-without-archive', message);
     }
     const { table, ledgerScope } = saga;
-    const remover = ownFunction(this, 'Remover', saga.bundler.entry('retention'), TIMEOUT_MS, saga);
+    const remover = ownFunction(this, 'Remover', saga.bundler.entry('retention'), LONGEST_FUNCTION_MS, saga);
     remover.addEnvironment(Env.retention, String(keep.toMilliseconds()));
     remover.configureAsyncInvoke({ retryAttempts: 0 });
     const runs = `facts#${ledgerScope}#run#*`;

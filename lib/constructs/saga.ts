@@ -7,6 +7,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct, IConstruct } from 'constructs';
 import { AGENT_FUNCTION, agentFunctionTimeoutMs } from '../contract/agent';
+import { MINUTE_MS } from '../contract/data/durations';
 import { ADDRESS_OUTPUT, Env, type SagaAddress } from '../contract/deployment';
 import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, PLANNER_TIMEOUT_MS } from '../contract/limits';
@@ -41,7 +42,7 @@ import { Retention } from './retention';
 import { decidingFunction, grantDeciding, ownFunction, type SagaParts } from './saga-parts';
 import { checkSharedParts } from './shared-parts';
 
-const SWEEPER_TIMEOUT_MS = 5 * 60_000;
+const SWEEPER_TIMEOUT_MS = 5 * MINUTE_MS;
 
 /** A saga, deployed: its machines, a guarded function for each action, the ledger, and recovery. */
 export class Saga<Spec extends SpecInput = SpecInput> extends SagaIntegrations {

@@ -1,5 +1,6 @@
 import { Errors } from './errors';
 import type { Cursor } from './events';
+import { LONGEST_FUNCTION_MS } from './limits';
 import { agentsOf } from './manifest/lookup';
 import type { Manifest } from './manifest/manifest';
 
@@ -21,7 +22,6 @@ export interface TurnEvent {
 
 /** Time to read the conversation and record the reply, on top of the model's own. */
 const TURN_OVERHEAD_MS = 30_000;
-const LONGEST_FUNCTION_MS = 900_000;
 export const MAX_TURN_TIMEOUT_MS = LONGEST_FUNCTION_MS - TURN_OVERHEAD_MS;
 
 export function agentFunctionTimeoutMs(manifest: Pick<Manifest, 'steps'>): number {

@@ -1,3 +1,5 @@
+import { DAY_MS, MINUTE_MS } from './data/durations';
+
 const KIB = 1024;
 
 /** The largest input or output of one step that the ledger keeps. */
@@ -17,17 +19,19 @@ export const MAX_EVALUATION_BYTES = 200 * KIB * KIB;
 /** The characters and items of any one value that an expression builds, beyond those that it was given. */
 export const MAX_BUILT_SIZE = 4_000_000;
 
+/** Lambda ends a function then, whatever its timeout. */
+export const LONGEST_FUNCTION_MS = 15 * MINUTE_MS;
 /** Time for the guard's own ledger calls, on top of the action's timeout. */
 const GUARD_OVERHEAD_MS = 5_000;
 const CLOCK_SKEW_MS = 5_000;
 const INVOKE_LATENCY_MS = 10_000;
-export const MAX_ACTION_TIMEOUT_MS = 900_000 - GUARD_OVERHEAD_MS;
+export const MAX_ACTION_TIMEOUT_MS = LONGEST_FUNCTION_MS - GUARD_OVERHEAD_MS;
 
 /** How long a start waits for the undos of its key's last run to be quiet. It is refused if they take longer. */
 export const LONGEST_AGAIN_WAIT_MS = 90_000;
 
 /** The table's stream keeps a fact for a day, so its readers and the archive may need that long. */
-export const SHORTEST_RETENTION_MS = 86_400_000;
+export const SHORTEST_RETENTION_MS = DAY_MS;
 
 export const CONTROL_TIMEOUT_MS = 60_000;
 export const PLANNER_TIMEOUT_MS = 180_000;

@@ -1,7 +1,9 @@
+import { MINUTE_MS } from './data/durations';
 import { Errors, SagaError } from './errors';
+import { LONGEST_FUNCTION_MS } from './limits';
 
 /** The longest Retry-After that is waited out. */
-export const MAX_RETRY_AFTER_MS = 15 * 60_000;
+export const MAX_RETRY_AFTER_MS = 15 * MINUTE_MS;
 /** A queue's function only sends the job, however long the worker may take. */
 export const SEND_JOB_MS = 10_000;
 /** Fails a Task that waits for a worker, so that its retrier runs the guard again to read the answer. */
@@ -15,7 +17,7 @@ export const EXECUTION_LOOKS = 10;
 
 /** How long a Task of an execution that has failed or was stopped may still act: a Lambda function runs on. */
 export function stragglerMs(timeoutMs: number): number {
-  return Math.min(timeoutMs, 15 * 60_000);
+  return Math.min(timeoutMs, LONGEST_FUNCTION_MS);
 }
 
 /** A version's or an alias's executions are named after the machine itself. */

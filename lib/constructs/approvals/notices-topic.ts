@@ -5,6 +5,7 @@ import { SubscriptionFilter, Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Construct } from 'constructs';
 import { EVERYONE } from '../../contract/deployment';
+import { alarmedPeople } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 
 /** One topic for a saga's notices. Each person is subscribed once, to those of their groups. */
@@ -19,10 +20,9 @@ export function noticesTopic(scope: Construct, approvers: Manifest['approvers'],
 }
 
 /** Apart from the notices: an alarm has no attribute for their filters, and must arrive when they cannot. */
-export function alarmsTopic(scope: Construct, { approvers, escalation }: Manifest, masterKey?: IKey): Topic {
+export function alarmsTopic(scope: Construct, manifest: Manifest, masterKey?: IKey): Topic {
   const topic = new Topic(scope, 'Alarms', { enforceSSL: true, masterKey });
-  const people = escalation.to === undefined ? Object.values(approvers).flat() : approvers[escalation.to];
-  for (const address of new Set(people)) topic.addSubscription(new EmailSubscription(address));
+  for (const address of alarmedPeople(manifest)) topic.addSubscription(new EmailSubscription(address));
   const ownAlarms = Stack.of(scope).formatArn({
     service: 'cloudwatch',
     resource: 'alarm',

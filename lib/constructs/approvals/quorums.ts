@@ -1,3 +1,4 @@
+import { counted } from '../../contract/data/counted';
 import { personOf } from '../../contract/data/person';
 import type { Approval, Manifest } from '../../contract/manifest/manifest';
 
@@ -22,7 +23,7 @@ function problemOf(
   const barred = [approval.exclude?.value ?? []].flat().map((person) => personOf(String(person)));
   const members = new Set(manifest.approvers[group]?.map(personOf));
   const able = [...members].filter((member) => !barred.includes(member)).length;
-  const needs = `needs ${quorum} ${quorum === 1 ? 'approval' : 'approvals'}`;
+  const needs = `needs ${counted(quorum, 'approval')}`;
   if (able < quorum) {
     const message = `${needs}, and the group "${group}" has ${able} who may approve. Add people to the group, or lower "quorum".`;
     return { isFatal: true, message };

@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { Env } from '../../contract/deployment';
 import { functionTimeoutMs } from '../../contract/limits';
 import { isJob, longestCallMs } from '../../contract/manifest/jobs';
-import { actionOf, followUps } from '../../contract/manifest/lookup';
+import { actionOf, callsOf } from '../../contract/manifest/lookup';
 import type { Action, Manifest } from '../../contract/manifest/manifest';
 import { grantAttempts } from '../ledger-table';
 import type { SagaParts } from '../saga-parts';
@@ -15,7 +15,7 @@ import type { Targets } from './targets';
 function meetsJobs(manifest: Manifest, action: Action): boolean {
   if (action.retired) return manifest.actions.some(isJob);
   const together = manifest.steps
-    .map((step) => (step.kind === 'action' ? [step.call, ...followUps(step)].map((call) => call.action) : []))
+    .map((step) => callsOf(step).map((call) => call.action))
     .filter((names) => names.includes(action.name));
   return isJob(action) || together.flat().some((name) => isJob(actionOf(manifest, name)));
 }

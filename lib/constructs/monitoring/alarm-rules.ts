@@ -1,7 +1,7 @@
 import { Duration } from 'aws-cdk-lib';
 import { type AlarmProps, ComparisonOperator, Stats, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
-import { formatDuration, HOUR_MS } from '../../contract/data/durations';
+import { formatDuration, HOUR_MS, MAX_DURATION_MS } from '../../contract/data/durations';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { LoopStep, Manifest, Step } from '../../contract/manifest/manifest';
 import type { Approvals } from '../approvals/approvals';
@@ -29,8 +29,6 @@ export interface Watched {
   readonly maxOpenRound?: Duration;
 }
 
-/** No Standard execution lasts longer. */
-const YEAR_MS = 365 * 24 * HOUR_MS;
 const EACH_MINUTE = { period: Duration.minutes(1) };
 
 /** The waiting that a step declares. Calls, retries and escalations are left to the hour of grace. */
@@ -68,7 +66,7 @@ export function longestRoundMs(manifest: Manifest): number {
   const declared = steps.reduce((sum, step) => sum + waitingMs(manifest, step), 0);
   // The deadline stops counting at a pivot.
   const isBounded = deadlineMs !== undefined && !steps.some((step) => step.pastPivot);
-  return Math.min(YEAR_MS, (isBounded ? deadlineMs : Math.max(declared, deadlineMs ?? 0)) + rtoMs + HOUR_MS);
+  return Math.min(MAX_DURATION_MS, (isBounded ? deadlineMs : Math.max(declared, deadlineMs ?? 0)) + rtoMs + HOUR_MS);
 }
 
 /** Each description says what to do, because it is the body of the alarm's mail. */

@@ -27,7 +27,7 @@ const UNIT_MS: readonly (readonly [RegExp, number])[] = [
   [/^(m|mins?|minutes?)$/, MINUTE_MS],
   [/^(h|hrs?|hours?)$/, HOUR_MS],
   [/^(d|days?)$/, DAY_MS],
-  [/^(w|wks?|weeks?)$/, 604_800_000],
+  [/^(w|wks?|weeks?)$/, 7 * DAY_MS],
 ];
 
 /** Step Functions ends an execution after a year. */

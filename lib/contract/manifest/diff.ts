@@ -3,11 +3,11 @@ import { canonicalJson } from '../data/json';
 import { changeOf, changesCallback, isNameTaken, undoObstacle } from './changes';
 import {
   askingAgentsOf,
+  callsOf,
   changesHands,
   findAction,
   findOf,
   findStep,
-  followUps,
   outsideAgentsOf,
   undoCalls,
 } from './lookup';
@@ -106,7 +106,7 @@ function dangersTo(step: Step, before: Manifest, after: Manifest): Change[] {
       endangers(subject, `"${action}" has another target, so a run that is between two of its attempts fails.`),
     );
   }
-  for (const call of [step.call, ...followUps(step)]) {
+  for (const call of callsOf(step)) {
     const allowedMs = findAction(after, call.action)?.timeoutMs ?? call.timeoutMs;
     const message = `Open runs allow "${call.action}" ${formatDuration(call.timeoutMs)}, and its function would end it after ${formatDuration(allowedMs)}.`;
     if (allowedMs < call.timeoutMs) changes.push(endangers(subject, message));

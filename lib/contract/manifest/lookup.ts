@@ -1,6 +1,9 @@
 import { STEP_TRAITS } from './kinds';
 import type { Action, ActionStep, AgentStep, Call, Find, Manifest, Risk, Step } from './manifest';
 
+/** The `model` of an agent that asks none, as manifests store it. */
+export const NO_MODEL = '';
+
 const indexes = new WeakMap<readonly object[], Map<string, unknown>>();
 
 function find<T extends object>(list: readonly T[], nameOf: (item: T) => string, name: string): T | undefined {
@@ -43,13 +46,22 @@ function withFallbacks(manifest: Pick<Manifest, 'steps'>, step: Step): Step[] {
   return [...stepsWithin(manifest, step), ...fallbacks.flatMap((fallback) => withFallbacks(manifest, fallback))];
 }
 
-export function outsideAgentsOf(manifest: Pick<Manifest, 'steps'>): AgentStep[] {
-  return agentsOf(manifest).filter(({ idleMs }) => idleMs !== undefined);
+/** Its calls come from the user's own agent, and not from a model that the saga asks. */
+export function isOutsideAgent({ idleMs }: AgentStep): boolean {
+  return idleMs !== undefined;
 }
 
-/** Those that ask a model, for their turns or for plans of undos. */
+/** For its turns, or for plans of undos. An outside agent with no undo to plan asks none. */
+export function asksModel({ model }: AgentStep): boolean {
+  return model !== NO_MODEL;
+}
+
+export function outsideAgentsOf(manifest: Pick<Manifest, 'steps'>): AgentStep[] {
+  return agentsOf(manifest).filter(isOutsideAgent);
+}
+
 export function askingAgentsOf(manifest: Pick<Manifest, 'steps'>): AgentStep[] {
-  return agentsOf(manifest).filter(({ model }) => model !== '');
+  return agentsOf(manifest).filter(asksModel);
 }
 
 export function agentsOf(manifest: Pick<Manifest, 'steps'>): AgentStep[] {
@@ -77,6 +89,11 @@ export function findOf(step: Step): Find | undefined {
 export function followUps(step: Step): readonly Call[] {
   const find = findOf(step);
   return find ? [...undoCalls(step), find] : undoCalls(step);
+}
+
+/** Every call that a step may make: its own, and its follow-ups. */
+export function callsOf(step: Step): readonly Call[] {
+  return step.kind === 'action' ? [step.call, ...followUps(step)] : [];
 }
 
 /** The call that the authored plan makes for a step. */
@@ -117,4 +134,9 @@ export function isSliced(step: Step): boolean {
 
 export function isHighRisk(risk: Risk | undefined): boolean {
   return risk === 'high' || risk === 'critical';
+}
+
+/** Who gets the alarms: the escalation group, or without one every approver. */
+export function alarmedPeople({ approvers, escalation }: Pick<Manifest, 'approvers' | 'escalation'>): Set<string> {
+  return new Set(escalation.to === undefined ? Object.values(approvers).flat() : approvers[escalation.to]);
 }

@@ -188,7 +188,7 @@ export interface AgentStep extends StepBase {
   readonly output?: JsonObject;
   /** Only of an outside agent: how long its next turn is waited for. */
   readonly idleMs?: number;
-  /** Empty where an outside agent has no undo planned, and so asks none. */
+  /** Empty where an outside agent has no undo planned. Ask `asksModel`. */
   readonly model: string;
   readonly guardrail?: Guardrail;
   readonly maxTokens?: number;
@@ -267,10 +267,10 @@ export interface RollbackSettings {
   readonly verify: readonly Call[];
 }
 
-/** A compiled saga as the runtime reads it. A run keeps the manifest that it opened with, whatever is deployed later. */
 /** How the lists beside the facts are laid out. 1: a partition for each. 2: in shards, and with what is due. */
 export type ListFormat = 1 | 2;
 
+/** A compiled saga as the runtime reads it. A run keeps the manifest that it opened with, whatever is deployed later. */
 export interface Manifest {
   readonly format: 1;
   /** A run stays in the lists that it opened in, where the code of its own release still finds it. Absent in format 1. */

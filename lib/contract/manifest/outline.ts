@@ -1,10 +1,9 @@
 import { canonicalJson } from '../data/json';
 import { isJob } from './jobs';
-import { actionOf, followUps } from './lookup';
+import { actionOf, callsOf } from './lookup';
 import type { Manifest, Step } from './manifest';
 
 function outlineOfStep(manifest: Manifest, step: Step): unknown {
-  const calls = step.kind === 'action' ? [step.call, ...followUps(step)] : [];
   // A fixed wait may be entered or not, as the machine has it.
   const until = step.kind === 'wait' && step.waitMs > 0 ? [] : ['until'];
   const has = ['when', 'check', 'approval', ...until, 'find', 'tool', 'slice', 'idleMs'].filter((part) =>
@@ -13,7 +12,7 @@ function outlineOfStep(manifest: Manifest, step: Step): unknown {
   return [
     [step.id, step.kind, step.pastPivot, has, 'steps' in step && step.steps, 'concurrency' in step && step.concurrency],
     step.kind === 'action' && step.effect.kind,
-    calls.map(({ action }) => [action, isJob(actionOf(manifest, action))]),
+    callsOf(step).map(({ action }) => [action, isJob(actionOf(manifest, action))]),
     step.onError.map(({ then, fallback, notify, retry }) => [then, fallback, Boolean(notify), Boolean(retry)]),
   ];
 }

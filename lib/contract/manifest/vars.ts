@@ -1,5 +1,5 @@
 import { type Json, type JsonObject, own } from '../data/json';
-import { followUps, stepOf } from './lookup';
+import { callsOf, stepOf } from './lookup';
 import type { ChildStep, Manifest, Step } from './manifest';
 
 type Declaring = Pick<Manifest, 'steps' | 'vars'>;
@@ -48,9 +48,7 @@ export function varsAt(manifest: Declaring, { child }: Pick<Step, 'child'>, vars
 
 /** The `$vars` that an action's target may be given: one for each use of a file that calls it. */
 export function varsOfAction(manifest: Manifest, action: string, overrides?: JsonObject): JsonObject[] {
-  const callers = manifest.steps.filter(
-    (step) => step.kind === 'action' && [step.call, ...followUps(step)].some((call) => call.action === action),
-  );
+  const callers = manifest.steps.filter((step) => callsOf(step).some((call) => call.action === action));
   const children = new Set(callers.map(({ child }) => child));
   if (children.size === 0 || manifest.rollback.verify.some((call) => call.action === action)) children.add(undefined);
   const vars = openingVars(manifest, overrides);

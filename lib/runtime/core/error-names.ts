@@ -1,12 +1,12 @@
 import { RunErrors } from '../../contract/errors';
-import { followUps } from '../../contract/manifest/lookup';
+import { callsOf } from '../../contract/manifest/lookup';
 import type { Manifest, Step } from '../../contract/manifest/manifest';
 import type { Run } from './run';
 
 const OURS: readonly string[] = Object.values(RunErrors);
 
 function namesIn(step: Step): string[] {
-  const calls = step.kind === 'action' ? [step.call, ...followUps(step)] : [];
+  const calls = callsOf(step);
   return [
     ...step.onError.flatMap(({ errors = [] }) => errors),
     ...calls.flatMap(({ rejects, tolerates, busy = [] }) => [...rejects, ...tolerates, ...busy]),
