@@ -21,13 +21,18 @@ export async function checkFiles(files: readonly string[], { aws }: { aws?: bool
   output.result({ diagnostics }, render, hasErrors(diagnostics) ? Exit.notPassed : Exit.ok);
 }
 
+export function compileAndWarn(file: string, output: Output): ReturnType<typeof compileSaga> {
+  const saga = compileSaga(file);
+  for (const warning of saga.warnings) output.note(formatDiagnostic(warning));
+  return saga;
+}
+
 export function compileFile(
   file: string,
   { machine, express }: { machine: 'saga' | 'recovery'; express?: boolean },
   output: Output,
 ): void {
-  const saga = compileSaga(file);
-  for (const warning of saga.warnings) output.note(formatDiagnostic(warning));
+  const saga = compileAndWarn(file, output);
   const definition = express ? saga.express : machine === 'recovery' ? saga.recovery : saga.definition;
   if (!definition) throw misuse(`${file} has no Express machine. Write "express: true" at its top.`);
   output.result(definition, () => JSON.stringify(definition, null, 2));

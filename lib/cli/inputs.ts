@@ -5,6 +5,7 @@ import { findStep } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import { PLAN_PATH, parsePath } from '../contract/manifest/paths';
 import { overridableVars } from '../contract/manifest/vars';
+import type { Answers } from '../local/answers';
 import { parseFault } from '../runtime/core/faults';
 import { suggest } from '../spec/diagnostic';
 import { MAX_FILE_BYTES } from '../spec/limits';
@@ -13,7 +14,6 @@ import { readBounded } from '../targets/bytes';
 import { nameAndValue } from '../view/commands';
 import { parseJsonText } from './json-text';
 import type { DriveOptions } from './options';
-import { answersIn } from './runs/backends';
 
 async function readJsonArgument(flag: string, given: string): Promise<Json> {
   if (given === '@-') {
@@ -56,6 +56,12 @@ export async function varArguments(manifest: Manifest, given: readonly string[] 
     vars.push([name, isText ? text : await jsonArgument(`--var ${name}`, text)]);
   }
   return Object.fromEntries(vars);
+}
+
+export function answersIn(options: DriveOptions): Answers {
+  return (['approve', 'reject', 'expire'] as const).flatMap((answer) =>
+    (options[answer] ?? []).map((at) => ({ at, answer })),
+  );
 }
 
 /** A flag that names no step would do nothing, and look as if it had. */

@@ -1,10 +1,10 @@
 import { Command, CommanderError } from 'commander';
-import { messageOf } from '../contract/errors';
+import { Errors, messageOf } from '../contract/errors';
 import { COMMANDS } from './commands';
 import { Exit, Output, plainText } from './output';
 
 /** Refusals that come from a run's state, and not from how the command was used. */
-const NOT_PASSED = ['Saga.Refused', 'Saga.AlreadyDecided', 'Saga.WaitTimeout'];
+const NOT_PASSED: readonly string[] = [Errors.refused, Errors.alreadyDecided, Errors.waitTimeout];
 
 const HELP = `
 Examples:
@@ -41,7 +41,7 @@ function refuse(error: unknown, output: Output): void {
           .replace(/^error: /, '')
           .replace(/\.$/, '');
   const message = isUsage ? `${usage}. See "saga --help".` : messageOf(error) || name;
-  if (output.isJson) output.result({ error: isUsage ? 'Saga.Usage' : name, message, diagnostics }, () => '');
+  if (output.isJson) output.result({ error: isUsage ? Errors.usage : name, message, diagnostics }, () => '');
   output.note(diagnostics ? message : `saga: ${message.split('\n').map(plainText).join('\n')}`);
   if (process.env.SAGA_DEBUG && stack) output.note(stack);
   output.exitCode = NOT_PASSED.includes(name) ? Exit.notPassed : Exit.unusable;

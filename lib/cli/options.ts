@@ -68,25 +68,45 @@ export function examples(command: Command, ...lines: string[]): Command {
   return command.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
 }
 
+export function stateOption(): Option {
+  return new Option('--state <dir>', 'where local runs are kept (default: .saga)');
+}
+
+export function stackOption(): Option {
+  return new Option('--stack <name>', 'use a deployed stack, under your own AWS credentials').conflicts('state');
+}
+
+/** A flag that does not go with `--stack`. */
+export function localOption(flags: string, description: string): Option {
+  return new Option(flags, description).conflicts('stack');
+}
+
+export function bedrockOption(): Option {
+  return localOption('--bedrock', 'call Bedrock where the saga uses a model');
+}
+
+export function scriptOption(): Option {
+  return localOption('--script <file>', 'use scripted replies in place of a model').conflicts('bedrock');
+}
+
 /** For a command that reads the ledger. */
 export function whereOptions(command: Command): Command {
   return command
-    .option('--state <dir>', 'where local runs are kept (default: .saga)')
-    .addOption(new Option('--stack <name>', 'use a deployed stack, under your own AWS credentials').conflicts('state'))
+    .addOption(stateOption())
+    .addOption(stackOption())
     .option('--saga <name>', 'which saga, where there are several');
 }
 
 /** For a command after which a run goes on. */
 export function driveOptions(command: Command): Command {
-  const local = (flags: string, description: string): Option => new Option(flags, description).conflicts('stack');
   return whereOptions(command)
     .option('--fail <fault>', 'fail every attempt of a step: STEP[:undo|:find][@after][=ErrorName]', collect)
     .option('--approve <step>', 'approve the gate at STEP, plan or all', collect)
     .option('--reject <step>', 'reject the gate at STEP or plan', collect)
-    .addOption(local('--expire <step>', 'let the gate or signal at STEP or plan run out').argParser(collect))
-    .addOption(local('--bedrock', 'call Bedrock where the saga uses a model'))
-    .addOption(local('--script <file>', 'use scripted replies in place of a model').conflicts('bedrock'))
-    .addOption(local('--real-targets', 'call aws and lambda targets, and read secrets, on your AWS account'))
+    .addOption(localOption('--expire <step>', 'let the gate or signal at STEP or plan run out').argParser(collect))
+    .addOption(bedrockOption())
+    .addOption(scriptOption())
+    .addOption(localOption('--real-targets', 'call aws and lambda targets, and read secrets, on your AWS account'))
     .option(
       '--wait <duration>',
       'how long to follow a run on a stack, or a local one that waits for a callback (default: 5m)',
@@ -98,10 +118,10 @@ export function actOptions(command: Command): Command {
   return driveOptions(command)
     .option('--reason <text>', 'why, for the audit log')
     .addOption(
-      new Option(
+      localOption(
         '--by <name>',
         'who acts in a local run (default: your user name); on a stack, your AWS identity does',
-      ).conflicts('stack'),
+      ),
     );
 }
 

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isObject } from '../../contract/data/json';
-import { misuse, SagaError } from '../../contract/errors';
+import { Errors, misuse, SagaError } from '../../contract/errors';
 import { packagePath } from '../../contract/package-path';
 import { readText } from '../../spec/text/read-text';
 import { parseJsonText } from '../json-text';
@@ -38,7 +38,7 @@ export class Project {
     const path = join(folder, 'package.json');
     this.text = existsSync(path) ? readText(path) : '{\n  "private": true\n}\n';
     const settings = parseJsonText(this.text, path);
-    if (!isObject(settings)) throw new SagaError('Saga.UnreadableFile', `${path} holds no object. Mend the file.`);
+    if (!isObject(settings)) throw new SagaError(Errors.unreadableFile, `${path} holds no object. Mend the file.`);
     this.settings = settings;
     this.hasApp = existsSync(join(folder, 'cdk.json'));
     this.usesJest = 'jest' in versionsIn(settings) && !('vitest' in versionsIn(settings));

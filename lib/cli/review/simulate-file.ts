@@ -1,7 +1,6 @@
-import { compileSaga } from '../../compile/compile';
 import { type Progress, simulate } from '../../simulate/simulate';
-import { formatDiagnostic } from '../../spec/diagnostic';
 import { formatCount } from '../../view/wording';
+import { compileAndWarn } from '../check-files';
 import { jsonArgument, varArguments } from '../inputs';
 import { readScript } from '../model/model-source';
 import { Exit, type Output, printedWord } from '../output';
@@ -40,8 +39,7 @@ function progressOn({ stderr }: Output): { show(progress: Progress): void; clear
 }
 
 export async function simulateFile(file: string, flags: SimulateFlags, output: Output): Promise<void> {
-  const saga = compileSaga(file);
-  for (const warning of saga.warnings) output.note(formatDiagnostic(warning));
+  const saga = compileAndWarn(file, output);
   const input = await jsonArgument('--input', flags.input ?? '{}');
   const progress = progressOn(output);
   const { results: _results, ...simulation } = await simulate(file, {

@@ -6,7 +6,7 @@ import { oneLine } from '../../view/brief';
 import { countOfRuns, firstFew } from '../../view/wording';
 import type { BulkFlags } from '../options';
 import { Exit, type Output, plainText, table } from '../output';
-import { actorOn, openBackend } from './backends';
+import { actorOn, openBackendNotFollowing } from './backends';
 import { filterIn } from './filters';
 
 const SHOWN_RUNS = 20;
@@ -56,7 +56,7 @@ function summary(
 
 export async function actOnMany(verb: BulkVerb, options: BulkFlags, output: Output): Promise<void> {
   const filter = filterIn(options);
-  const backend = await openBackend(options.stack === undefined ? options : { ...options, wait: '0s' }, output);
+  const backend = await openBackendNotFollowing(options, output);
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();
   // The acts that have begun are finished and counted. A second interrupt ends the command at once.

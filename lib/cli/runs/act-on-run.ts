@@ -1,10 +1,10 @@
+import { PLAN_PATH } from '../../contract/manifest/paths';
 import type { Actor, Choice } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
 import { locateRun } from '../../runtime/operate/backend';
 import { decide } from '../../runtime/operate/decisions';
 import * as operations from '../../runtime/operate/operations';
-import type { ResolveRequest } from '../../runtime/operate/resolve';
-import { resolve as resolveStepAs } from '../../runtime/operate/resolve';
+import { type ResolveRequest, resolve as resolveStepAs } from '../../runtime/operate/resolve';
 import { checkSignal, signal as sendSignal } from '../../runtime/operate/signals';
 import type { RunReport } from '../../view/report';
 import { checkStepFlags, jsonArgument } from '../inputs';
@@ -35,7 +35,7 @@ async function act(
 }
 
 export function answer(id: string, path: string, choice: Choice, options: ActOptions, output: Output): Promise<void> {
-  const wanted: Outcomes = path === 'plan' || choice === 'reject' ? TURNED_BACK : ['committed'];
+  const wanted: Outcomes = path === PLAN_PATH || choice === 'reject' ? TURNED_BACK : ['committed'];
   return act(id, options, output, wanted, (run, actor) => decide(run, { path, choice }, actor).then(() => ({})));
 }
 

@@ -4,19 +4,13 @@ import type { StackBackend } from '../../client/stack-backend';
 import { parseDuration } from '../../contract/data/durations';
 import { misuse } from '../../contract/errors';
 import type { Actor } from '../../ledger/facts';
-import type { Answers } from '../../local/answers';
 import { Workspace } from '../../local/workspace';
 import { parseFault } from '../../runtime/core/faults';
 import type { Backend } from '../../runtime/operate/backend';
+import { answersIn } from '../inputs';
 import { modelSourceIn, plannerConverse } from '../model/model-source';
 import type { ActOptions, DriveOptions } from '../options';
 import type { Output } from '../output';
-
-export function answersIn(options: DriveOptions): Answers {
-  return (['approve', 'reject', 'expire'] as const).flatMap((answer) =>
-    (options[answer] ?? []).map((at) => ({ at, answer })),
-  );
-}
 
 export function openWorkspace(options: DriveOptions, output: Output): Workspace {
   const model = modelSourceIn(options);
@@ -50,6 +44,11 @@ export async function openBackend(options: DriveOptions, output: Output): Promis
   return options.stack === undefined ? openWorkspace(options, output) : openStack(options.stack, options);
 }
 
+/** An act on a stack returns at once. A local run goes on only while it is driven, so there it still waits. */
+export function openBackendNotFollowing(options: DriveOptions, output: Output): Promise<Backend> {
+  return openBackend(options.stack === undefined ? options : { ...options, wait: '0s' }, output);
+}
+
 function localUser(): string {
   try {
     return userInfo().username;
@@ -59,6 +58,6 @@ function localUser(): string {
   }
 }
 
-export async function actorOn(backend: Backend, { by, reason }: ActOptions, via = 'cli'): Promise<Actor> {
-  return { by: (await backend.caller?.()) ?? by ?? localUser(), via, reason };
+export async function actorOn(backend: Backend, { by, reason }: ActOptions): Promise<Actor> {
+  return { by: (await backend.caller?.()) ?? by ?? localUser(), via: 'cli', reason };
 }

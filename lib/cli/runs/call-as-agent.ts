@@ -6,14 +6,14 @@ import { type Backend, locateRun } from '../../runtime/operate/backend';
 import { checkStepFlags, jsonArgument } from '../inputs';
 import type { ActOptions } from '../options';
 import { Exit, type Output, plainText } from '../output';
-import { actorOn, openBackend, waitMsIn } from './backends';
+import { actorOn, openBackendNotFollowing, waitMsIn } from './backends';
 import { printRun } from './print-run';
 
 type AgentFlags = ActOptions & { readonly step?: string };
 
 async function agentOf(id: string, options: AgentFlags, output: Output): Promise<[OutsideAgent, Backend, Run]> {
   // On a stack it is the agent that waits, and only for its own call.
-  const backend = await openBackend(options.stack === undefined ? options : { ...options, wait: '0s' }, output);
+  const backend = await openBackendNotFollowing(options, output);
   const run = await locateRun(backend, id, options.saga);
   checkStepFlags(run.manifest, options);
   const actor = await actorOn(backend, options);

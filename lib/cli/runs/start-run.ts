@@ -1,4 +1,3 @@
-import { compileSaga } from '../../compile/compile';
 import { misuse } from '../../contract/errors';
 import type { StartEnvelope } from '../../contract/events';
 import { names } from '../../local/answers';
@@ -6,13 +5,13 @@ import type { Ports } from '../../runtime/core/ports';
 import type { Run } from '../../runtime/core/run';
 import { type Backend, sagasNamed } from '../../runtime/operate/backend';
 import { decide } from '../../runtime/operate/decisions';
-import { formatDiagnostic } from '../../spec/diagnostic';
 import { reportOf } from '../../view/report';
-import { checkStepFlags, jsonArgument, varArguments } from '../inputs';
+import { compileAndWarn } from '../check-files';
+import { answersIn, checkStepFlags, jsonArgument, varArguments } from '../inputs';
 import { checkModelFlags } from '../model/model-source';
 import type { ActOptions } from '../options';
 import type { Output } from '../output';
-import { actorOn, answersIn, openStack, openWorkspace } from './backends';
+import { actorOn, openStack, openWorkspace } from './backends';
 import { printRun } from './print-run';
 
 export interface RunOptions extends ActOptions {
@@ -44,8 +43,7 @@ export async function answerOnStack(backend: Backend, run: Run, options: ActOpti
 }
 
 export async function startRun(file: string | undefined, options: RunOptions, output: Output): Promise<void> {
-  const saga = file === undefined ? undefined : compileSaga(file);
-  for (const warning of saga?.warnings ?? []) output.note(formatDiagnostic(warning));
+  const saga = file === undefined ? undefined : compileAndWarn(file, output);
   if (saga) checkStepFlags(saga.manifest, options);
   const { requestedBy, correlationId, traceparent, again } = options;
   const envelope: StartEnvelope = {
