@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { toJson } from '../contract/data/json';
 import type { AgentMessage, AgentReply, AgentStatus, CallResult, ToolDescription } from '../contract/outside-agent';
-import { poll } from './start';
+import { poll } from './poll';
 
 export interface AgentOptions {
   /** The path of the agent's step, where several wait at once. */

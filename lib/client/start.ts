@@ -18,6 +18,7 @@ import { causeMessage } from '../runtime/core/failures';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
 import type { Started } from '../runtime/operate/backend';
+import { poll } from './poll';
 
 const OPEN_TIMEOUT_MS = 120_000;
 /** An account may call DescribeExecution some ten times a second, so only a start that is this late asks it. */
@@ -44,16 +45,6 @@ export interface StartSettings {
   readonly timeoutMs?: number;
   /** For an Express machine: return only when its execution has ended. */
   readonly isSync?: boolean;
-}
-
-/** Asks again, ever more slowly, until there is an answer or the time is up. */
-export async function poll<T>(ask: () => Promise<T | undefined>, timeoutMs: number): Promise<T | undefined> {
-  const endMs = Date.now() + timeoutMs;
-  for (let delayMs = 100; ; delayMs = Math.min(delayMs * 1.5, 2000)) {
-    const answer = await ask();
-    if (answer !== undefined || Date.now() >= endMs) return answer;
-    await pause(Math.min(delayMs, Math.max(0, endMs - Date.now())));
-  }
 }
 
 /** Throws what an execution ended with. A call that fails says nothing about the execution. */

@@ -1,9 +1,11 @@
+import { MINUTE_MS } from '../../contract/data/durations';
 import { canonicalJson } from '../../contract/data/json';
 import { digest } from '../../contract/data/keys';
 import { Errors, SagaError } from '../../contract/errors';
 import { SideList } from '../../ledger/side-list';
 import { padded } from '../../ledger/store';
 import type { Ports } from '../../runtime/core/ports';
+import { confirmCode } from '../../runtime/operate/undo-range';
 import type { RunFilter } from '../../view/search';
 import type { Basis, BulkVerb } from './verbs';
 
@@ -34,7 +36,7 @@ interface Part {
 
 const KEPT_HOURS = 24;
 /** How long before it is saved a dry run may have read the clock. */
-const DRY_RUN_MS = 10 * 60_000;
+const DRY_RUN_MS = 10 * MINUTE_MS;
 /** Keeps a part within one item, whatever its runs are called. */
 const PART_BYTES = 100_000;
 
@@ -47,10 +49,14 @@ function partsOf({ store, scope }: Ports, code: string): SideList<Part> {
   return new SideList<Part>(store, scope, `batch#${digest(code)}`, ({ number }) => padded(number));
 }
 
+function codeOf(purpose: Purpose, members: readonly Member[]): string {
+  const listed = canonicalJson(members.map(({ ports, id, basis }) => [ports.scope, id, JSON.stringify(basis)]));
+  return confirmCode(purposeOf(purpose), listed);
+}
+
 /** Keeps what a dry run found, and returns the code that stands for exactly that. */
 export async function saveBatch(purpose: Purpose, members: readonly Member[]): Promise<string> {
-  const listed = canonicalJson(members.map(({ ports, id, basis }) => [ports.scope, id, JSON.stringify(basis)]));
-  const code = Buffer.from(digest(purposeOf(purpose), listed), 'base64url').toString('hex', 0, 5);
+  const code = codeOf(purpose, members);
   for (const ports of new Set(members.map((member) => member.ports))) {
     const shares: Part['members'][number][][] = [];
     let bytes = PART_BYTES;
@@ -83,7 +89,7 @@ function isSamePeriod({ period, savedAtMs }: Part, filter: RunFilter, nowMs: num
 
 /** In the order of the dry run. */
 export async function loadBatch(sagas: readonly Ports[], purpose: Purpose, code: string): Promise<Member[]> {
-  if (code === (await saveBatch(purpose, []))) return [];
+  if (code === codeOf(purpose, [])) return [];
   const read = sagas.map(async (ports) => (await partsOf(ports, code).list()).map((part) => ({ ...part, ports })));
   const parts = (await Promise.all(read)).flat().filter(({ ports, expiresAt }) => ports.now() < expiresAt * 1000);
   const refusal = (why: string): SagaError =>

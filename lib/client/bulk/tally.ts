@@ -1,3 +1,4 @@
+import { groupedBy } from '../../contract/data/grouped';
 import type { RunStatus } from '../../view/brief';
 import type { BulkRefusal, BulkResult, BulkRun } from './act-on-all';
 
@@ -35,27 +36,26 @@ const NAMED_RUNS = 5;
 
 /** A reason names its run, so reasons are compared without that. */
 function reasonsOf(refusals: readonly BulkRefusal[]): Reasons {
-  const groups = new Map<string, Reason['first'][number][]>();
-  for (const { saga, run, why } of refusals) {
-    const reason = why.replace(`Run ${JSON.stringify(run)} `, 'It ');
-    if (!groups.get(reason)?.push({ saga, run })) groups.set(reason, [{ saga, run }]);
-  }
-  const reasons = [...groups].map(([why, runs]) => ({ why, count: runs.length, first: runs.slice(0, NAMED_RUNS) }));
+  const groups = groupedBy(refusals, ({ run, why }) => why.replace(`Run ${JSON.stringify(run)} `, 'It '));
+  const reasons = [...groups].map(([why, runs]) => ({
+    why,
+    count: runs.length,
+    first: runs.slice(0, NAMED_RUNS).map(({ saga, run }) => ({ saga, run })),
+  }));
   reasons.sort((a, b) => b.count - a.count);
   const unlisted = reasons.slice(SHOWN).reduce((sum, { count }) => sum + count, 0);
   return { count: refusals.length, unlisted, reasons: reasons.slice(0, SHOWN) };
 }
 
 export function tallyOf({ runs, refused, failed, remaining }: BulkResult): Tally {
-  const outcomes = new Map<RunStatus, number>();
-  for (const { outcome } of runs) outcomes.set(outcome, (outcomes.get(outcome) ?? 0) + 1);
+  const byOutcome = groupedBy(runs, ({ outcome }) => outcome);
   const already = runs.filter(({ status }) => status === 'already').length;
   return {
     count: runs.length - already,
     first: runs.slice(0, SHOWN),
     moreNotes: runs.slice(SHOWN).filter(({ note }) => note).length,
     already,
-    outcomes: [...outcomes],
+    outcomes: [...byOutcome].map(([outcome, group]) => [outcome, group.length]),
     refused: reasonsOf(refused),
     failed: reasonsOf(failed),
     remaining,

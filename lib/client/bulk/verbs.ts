@@ -11,7 +11,7 @@ import { standingOf } from '../../runtime/protocol/standing';
 import { type RunStatus, said } from '../../view/brief';
 import { maskedPlan, type Seen } from '../../view/masking';
 import { planSentence } from '../../view/plan-words';
-import { gateReport } from '../../view/report';
+import { type GateReport, gateReport } from '../../view/report';
 import { gateMatches, type RunFilter } from '../../view/search';
 
 export const BULK_VERBS = ['resume', 'retry', 'cancel', 'undo', 'approve', 'reject'] as const;
@@ -54,8 +54,7 @@ function refsOf(gates: readonly GateRef[]): GateRef[] {
   return gates.map(({ path, gate }) => ({ path, gate }));
 }
 
-function stayingWords(seen: Seen): string | undefined {
-  const { irreversible } = reachOfUndo(seen);
+function stayingWords(irreversible: readonly string[]): string | undefined {
   return irreversible.length > 0 ? `${irreversible.join(', ')} cannot be undone` : undefined;
 }
 
@@ -87,8 +86,9 @@ function operation(name: keyof typeof OPERATIONS, outcomes: Verb['outcomes']): V
       const permission = seen.may[name];
       if (permission.is !== 'allowed') return { refused: aboutRun(seen.run, permission.why) };
       const gates = refsOf(openGates(seen.state).filter(({ turn }) => turn === undefined));
-      const irreversible = reachOfUndo(seen).irreversible.length;
-      return { basis: { round: latestRound(seen.state).number, gates, irreversible }, note: stayingWords(seen) };
+      const { irreversible } = reachOfUndo(seen);
+      const basis = { round: latestRound(seen.state).number, gates, irreversible: irreversible.length };
+      return { basis, note: stayingWords(irreversible) };
     },
     async act(run, basis, actor) {
       const { moot } = await OPERATIONS[name](run, actor, basis);
@@ -97,19 +97,24 @@ function operation(name: keyof typeof OPERATIONS, outcomes: Verb['outcomes']): V
   };
 }
 
-function obstacleAt(seen: Seen, gate: GateOpened, choice: Answer, actor: Actor): string | undefined {
-  const { choices, cautions = [] } = gateReport(seen, gate);
+function obstacleAt(
+  seen: Seen,
+  gate: GateOpened,
+  report: GateReport,
+  choice: Answer,
+  actor: Actor,
+): string | undefined {
+  const { choices, cautions = [] } = report;
   const wanted = gate.kind === 'escalation' && choice === 'reject' ? 'rollback' : choice;
   if (!choices.includes(wanted)) return [`"${choice}" is not open at ${gate.path}.`, ...cautions].join(' ');
   return choice === 'approve' ? seen.hide(barWords(gate, actor)) : undefined;
 }
 
-function questionAt(seen: Seen, gate: GateOpened): string {
+function questionAt(seen: Seen, { kind, path, show }: GateReport): string {
   const { plan } = latestRound(seen.state);
-  if (gate.kind === 'plan' && plan)
-    return said(`plan: ${planSentence(seen.manifest, maskedPlan(plan, seen.hide))}`, stayingWords(seen)).join('; ');
-  const { show } = gateReport(seen, gate);
-  return show === undefined ? gate.path : `${gate.path} ${JSON.stringify(show)}`;
+  if (kind !== 'plan' || !plan) return show === undefined ? path : `${path} ${JSON.stringify(show)}`;
+  const sentence = planSentence(seen.manifest, maskedPlan(plan, seen.hide));
+  return said(`plan: ${sentence}`, stayingWords(reachOfUndo(seen).irreversible)).join('; ');
 }
 
 async function answerOnce(run: Run, gate: GateRef, choice: Answer, actor: Actor): Promise<Done> {
@@ -135,12 +140,16 @@ function answer(choice: Answer, kinds: readonly GateKind[]): Verb {
         .filter(({ path, kind, failure }) =>
           gateMatches({ step, error: kind === 'escalation' ? error : undefined }, { path, error: failure?.error }),
         );
-      const obstacles = gates.map((gate) => obstacleAt(seen, gate, choice, actor));
-      const open = gates.filter((_, at) => !obstacles[at]);
+      const judged = gates.map((gate) => {
+        const report = gateReport(seen, gate);
+        return { gate, report, obstacle: obstacleAt(seen, gate, report, choice, actor) };
+      });
+      const open = judged.filter(({ obstacle }) => !obstacle);
+      const refs = refsOf(open.map(({ gate }) => gate));
       return {
-        basis: open.length > 0 ? { round: latestRound(seen.state).number, gates: refsOf(open) } : undefined,
-        note: open.map((gate) => questionAt(seen, gate)).join('\n'),
-        refused: said(...obstacles).join(' ') || undefined,
+        basis: open.length > 0 ? { round: latestRound(seen.state).number, gates: refs } : undefined,
+        note: open.map(({ report }) => questionAt(seen, report)).join('\n'),
+        refused: said(...judged.map(({ obstacle }) => obstacle)).join(' ') || undefined,
       };
     },
     // Each gate is answered by itself, so one that refuses hides no answer that went through.

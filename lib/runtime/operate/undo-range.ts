@@ -63,6 +63,11 @@ async function entryOf(run: Run): Promise<RangeEntry> {
   return { ...entry, refused: may.undo.is === 'moot' ? 'It is undone already.' : aboutRun(run, may.undo.why) };
 }
 
+/** Stands for what a dry run found, and is short enough to type. */
+export function confirmCode(...found: readonly string[]): string {
+  return Buffer.from(digest(...found), 'base64url').toString('hex', 0, 5);
+}
+
 /** Undoes the committed runs of a time range, latest first, as later runs may have built on earlier ones. */
 export async function undoRange(
   sagas: readonly Ports[],
@@ -79,10 +84,7 @@ export async function undoRange(
   }
   found.sort((a, b) => b.openedAtMs - a.openedAtMs);
   const chosen = found.filter(({ entry }) => !entry.refused);
-  const confirm = Buffer.from(
-    digest(...chosen.flatMap(({ run }) => [run.ports.scope, run.ref.id])),
-    'base64url',
-  ).toString('hex', 0, 5);
+  const confirm = confirmCode(...chosen.flatMap(({ run }) => [run.ports.scope, run.ref.id]));
   if (request.confirm === undefined) return { dryRun: true, confirm, runs: found.map(({ entry }) => entry) };
   if (request.confirm !== confirm) {
     throw new SagaError(
