@@ -1,6 +1,6 @@
-import { bodyOf, type HttpEvent, type HttpResult } from '../lib/approvals/aws/http-api';
 import { lambdaPorts } from '../lib/runtime/aws/ports';
 import { answerCallback } from '../lib/runtime/operate/callbacks';
+import { bodyOf, type HttpEvent, type HttpResult } from '../lib/triggers/http-api';
 
 const ports = lambdaPorts(__dirname);
 

@@ -1,11 +1,11 @@
 import { SQSClient } from '@aws-sdk/client-sqs';
 import type { DynamoDBStreamEvent } from 'aws-lambda';
-import { changedFacts, withoutExpectedRemovals } from '../lib/approvals/aws/changed-facts';
 import { forwardDecisions } from '../lib/approvals/slack/jobs';
 import { QUEUE_REQUESTS } from '../lib/contract/aws-requests';
 import { Env } from '../lib/contract/deployment';
 import { IntegrationEnv } from '../lib/contract/integrations';
 import { SlackEnv } from '../lib/contract/slack-settings';
+import { changedFacts, withoutExpectedRemovals } from '../lib/events/changed-facts';
 import { forwardFacts } from '../lib/events/forward-facts';
 import { DynamoStore } from '../lib/ledger/dynamo-store';
 

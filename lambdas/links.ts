@@ -1,5 +1,6 @@
-import { type HttpEvent, type HttpResult, serveLink } from '../lib/approvals/aws/http-api';
+import { serveLink } from '../lib/approvals/aws/http-api';
 import { lambdaPorts } from '../lib/runtime/aws/ports';
+import type { HttpEvent, HttpResult } from '../lib/triggers/http-api';
 
 const ports = lambdaPorts(__dirname);
 

@@ -1,8 +1,8 @@
-import type { HttpResult } from '../../lib/approvals/aws/http-api';
-import { receiverPorts, type SlackHttpEvent, serveSlack } from '../../lib/approvals/aws/slack';
+import { receiverPorts, serveSlack } from '../../lib/approvals/aws/slack';
+import type { HttpEvent, HttpResult } from '../../lib/triggers/http-api';
 
 const ports = receiverPorts();
 
-export function handler(event: SlackHttpEvent): Promise<HttpResult> {
+export function handler(event: HttpEvent): Promise<HttpResult> {
   return serveSlack(ports, event);
 }

@@ -3,7 +3,7 @@ import type { SQSRecord } from 'aws-lambda';
 import { isObject, type JsonObject } from '../contract/data/json';
 import { digest } from '../contract/data/keys';
 
-export const REASON_ATTRIBUTE = 'SagaRefusal';
+const REASON_ATTRIBUTE = 'SagaRefusal';
 const MAX_ATTRIBUTES = 10;
 
 export interface Reason {

@@ -2,23 +2,20 @@ import { isUtf8 } from 'node:buffer';
 import { Errors, messageOf } from '../contract/errors';
 import type { TriggerSettings } from '../contract/integrations';
 import { businessKeyOf } from '../runtime/core/key-runs';
+import { bodyOf, type HttpEvent, type HttpResult } from './http-api';
 import {
   callerIn,
   invalid,
-  isRefusal,
+  isStartRefusal,
   readJson,
   type StartRequest,
   startFor,
   type TriggerPorts,
 } from './start-request';
 
-/** What is read of an HTTP API's payload, version 2.0. */
-export interface HttpStart {
-  readonly headers?: Readonly<Record<string, string | undefined>>;
-  readonly body?: string;
-  readonly isBase64Encoded?: boolean;
-  readonly requestContext: {
-    readonly http: { readonly method: string };
+/** A request, with what its route's authoriser found. */
+export interface HttpStart extends HttpEvent {
+  readonly requestContext: HttpEvent['requestContext'] & {
     readonly authorizer?: {
       readonly jwt?: { readonly claims?: Readonly<Record<string, unknown>> };
       readonly iam?: {
@@ -30,12 +27,6 @@ export interface HttpStart {
   };
 }
 
-export interface HttpAnswer {
-  readonly statusCode: number;
-  readonly headers: Readonly<Record<string, string>>;
-  readonly body: string;
-}
-
 const METHODS = ['POST', 'PUT'];
 const STATUSES: Readonly<Record<string, number>> = {
   [Errors.inputTooLarge]: 413,
@@ -44,7 +35,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   [Errors.removed]: 410,
 };
 
-function answer(statusCode: number, body: object, headers: Record<string, string> = {}): HttpAnswer {
+function answer(statusCode: number, body: object, headers: Record<string, string> = {}): HttpResult {
   const own = { 'content-type': 'application/json', 'x-content-type-options': 'nosniff' };
   return { statusCode, headers: { ...own, ...headers }, body: JSON.stringify(body) };
 }
@@ -64,8 +55,8 @@ function identityOf({ requestContext: { authorizer } }: HttpStart): { caller: st
 }
 
 function requestIn(event: HttpStart, newId: string): StartRequest {
-  const { headers = {}, body = '', isBase64Encoded } = event;
-  const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
+  const { headers = {} } = event;
+  const bytes = bodyOf(event);
   if (!isUtf8(bytes)) throw invalid('The body is not UTF-8.');
   const { caller, requestedBy } = identityOf(event);
   const given = { requestedBy, correlationId: headers['x-correlation-id'], traceparent: headers.traceparent };
@@ -82,14 +73,15 @@ export async function startFromHttp(
   settings: TriggerSettings,
   event: HttpStart,
   deadlineAtMs: number,
-): Promise<HttpAnswer> {
+): Promise<HttpResult> {
   if (!METHODS.includes(event.requestContext.http.method))
     return answer(405, { error: Errors.usage, message: 'Use POST to start a run.' }, { allow: METHODS.join(', ') });
   try {
     const { run, isDuplicate } = await startFor(ports, settings, requestIn(event, ports.newId()), deadlineAtMs);
     return answer(202, { run: businessKeyOf(run.ref), duplicate: isDuplicate });
   } catch (error) {
-    if (isRefusal(error)) return answer(STATUSES[error.name] ?? 400, { error: error.name, message: error.message });
+    if (isStartRefusal(error))
+      return answer(STATUSES[error.name] ?? 400, { error: error.name, message: error.message });
     // The cause names the account's resources, so only the log gets it.
     ports.log({ event: 'start-failed', error: (error as Error).name, message: messageOf(error) });
     const message = 'The run may or may not have started. Repeat the request with the same key or Idempotency-Key.';

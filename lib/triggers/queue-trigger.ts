@@ -1,11 +1,12 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
+import { groupedBy } from '../contract/data/grouped';
 import { Errors, messageOf } from '../contract/errors';
 import type { QueueTriggerSettings } from '../contract/integrations';
 import { clip } from '../runtime/core/failures';
 import { deadLetter } from './dead-letters';
 import { requestIn } from './envelopes';
-import { isRefusal, startFor, type TriggerPorts } from './start-request';
+import { isStartRefusal, startFor, type TriggerPorts } from './start-request';
 
 export interface QueuePorts extends TriggerPorts {
   readonly sqs: SQSClient;
@@ -27,7 +28,7 @@ async function settle(
     return true;
   } catch (error) {
     const reason = { error: (error as Error).name, message: clip(messageOf(error)) };
-    const isHopeless = isRefusal(error) && error.name !== Errors.tooSoon;
+    const isHopeless = isStartRefusal(error) && error.name !== Errors.tooSoon;
     const isFinal = isHopeless || Number(attributes.ApproximateReceiveCount) >= settings.maxReceiveCount;
     ports.log({ event: isFinal ? 'start-refused' : 'start-failed', messageId, ...reason });
     if (!isFinal) return false;
@@ -43,11 +44,9 @@ async function settle(
 
 /** A FIFO queue's messages by their group, in order. Any other message is a line of its own. */
 function linesOf(records: readonly SQSRecord[]): SQSRecord[][] {
-  const lines = new Map<string | undefined, SQSRecord[]>();
-  for (const record of records) {
-    const key = record.eventSourceARN.endsWith('.fifo') ? record.attributes.MessageGroupId : record.messageId;
-    lines.set(key, [...(lines.get(key) ?? []), record]);
-  }
+  const lines = groupedBy(records, ({ eventSourceARN, attributes, messageId }) =>
+    eventSourceARN.endsWith('.fifo') ? attributes.MessageGroupId : messageId,
+  );
   return [...lines.values()];
 }
 

@@ -31,7 +31,7 @@ export interface StartRequest {
 const REFUSALS: readonly string[] = [...START_REFUSALS, Errors.inputTooLarge];
 
 /** Whether the start is known to have opened no run, for a cause that its sender may be told. */
-export function isRefusal(error: unknown): error is SagaError {
+export function isStartRefusal(error: unknown): error is SagaError {
   return error instanceof SagaError && REFUSALS.includes(error.name);
 }
 

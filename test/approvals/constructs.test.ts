@@ -6,10 +6,10 @@ import { Code } from 'aws-cdk-lib/aws-lambda';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { ApprovalEndpoint, Saga } from '../../lib';
-import { changedFacts } from '../../lib/approvals/aws/changed-facts';
 import { quorumProblems } from '../../lib/constructs/approvals/quorums';
 import { Bundler } from '../../lib/constructs/functions/bundle';
 import { longestRoundMs } from '../../lib/constructs/monitoring/alarm-rules';
+import { changedFacts } from '../../lib/events/changed-facts';
 import { sweep } from '../../lib/runtime/entry/sweeper';
 import { ADA, BO, CY, Desk, GROUPS, gated, HOUR, OPS, sagaOf } from './desk';
 

@@ -4,7 +4,7 @@ import { Template } from 'aws-cdk-lib/assertions';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { expect, test } from 'vitest';
 import { Saga } from '../../lib';
-import { changedFacts, withoutExpectedRemovals } from '../../lib/approvals/aws/changed-facts';
+import { changedFacts, withoutExpectedRemovals } from '../../lib/events/changed-facts';
 import { MemoryStore } from '../../lib/ledger/memory-store';
 import { Partitions } from '../../lib/ledger/store';
 import { runNamed } from '../../lib/runtime/core/key-runs';

@@ -5,15 +5,10 @@ import { BOUNDED_REQUESTS, type RequestSettings, SLACK_RECEIVER_REQUESTS } from 
 import { SlackEnv, TAP_SCOPE } from '../../contract/slack-settings';
 import { requiredEnv, writeLine } from '../../runtime/aws/ports';
 import type { Ports } from '../../runtime/core/ports';
+import { bodyOf, type HttpEvent, type HttpResult } from '../../triggers/http-api';
 import type { SlackPorts } from '../slack/api';
 import { type ReceiverPorts, receive } from '../slack/receiver';
 import { keptSecret, type ReadSlackSecret } from '../slack/secret';
-import { bodyOf, type HttpEvent, type HttpResult } from './http-api';
-
-export interface SlackHttpEvent extends HttpEvent {
-  /** An HTTP API gives their names in lower case. */
-  readonly headers?: Readonly<Record<string, string | undefined>>;
-}
 
 function appSecret(requests: RequestSettings, now: () => number): ReadSlackSecret {
   const client = new SecretsManagerClient(requests);
@@ -44,7 +39,7 @@ export function receiverPorts(now: () => number = Date.now): ReceiverPorts {
   };
 }
 
-export async function serveSlack(ports: ReceiverPorts, event: SlackHttpEvent): Promise<HttpResult> {
+export async function serveSlack(ports: ReceiverPorts, event: HttpEvent): Promise<HttpResult> {
   const { 'x-slack-request-timestamp': timestamp = '', 'x-slack-signature': signature = '' } = event.headers ?? {};
   const statusCode = await receive(ports, { body: bodyOf(event).toString(), timestamp, signature });
   return { statusCode, headers: {}, body: '' };

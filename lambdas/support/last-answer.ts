@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { messageOf } from '../lib/contract/errors';
-import type { Answer } from '../lib/runtime/entry/guarded-handlers';
+import { messageOf } from '../../lib/contract/errors';
+import type { Answer } from '../../lib/runtime/entry/guarded-handlers';
 
 export interface Invocation {
   readonly awsRequestId: string;

@@ -1,7 +1,7 @@
-import { METRICS_NAMESPACE } from '../../contract/deployment';
-import { FactKeys } from '../../ledger/fact-keys';
-import { Partitions, type Store } from '../../ledger/store';
-import type { MetricName } from '../../runtime/core/ports';
+import { METRICS_NAMESPACE } from '../contract/deployment';
+import { FactKeys } from '../ledger/fact-keys';
+import { Partitions, type Store } from '../ledger/store';
+import type { MetricName } from '../runtime/core/ports';
 
 /** What is read of a DynamoDB stream's batch. */
 export interface StreamBatch {
