@@ -23,7 +23,8 @@ export async function answerGate(run: Run, gate: GateRef, choice: Choice, actor:
   } catch (error) {
     const { name } = error as Error;
     if (name === Errors.alreadyDecided) return afterClosing(run, gate, choice, actor);
-    if (name === Errors.refused) return { result: 'refused', why: messageOf(error) };
+    if (name === Errors.refused)
+      return { result: 'refused', why: (await MaskedRun.read(run)).masked(messageOf(error)) };
     // A decision is stored before the machine is told, and the sweeper repeats the telling, so it counts regardless.
     const decision = await run.ledger.get<Decision>(FactKeys.gate(gate, 'decision'));
     if (!decision) throw error;

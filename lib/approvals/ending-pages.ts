@@ -23,8 +23,8 @@ export function approvalsMissing({ path, quorum, approvedBy }: GateBrief): strin
   return `“${path}” needs ${missing} more ${missing > 1 ? 'approvals' : 'approval'}`;
 }
 
-/** By what is on record and not by which request wrote it, since a double tap or a reload sends an answer twice. */
-export function visitOf(ending: GateEnding, given?: GivenAnswer): 'made' | 'counted' | 'late' | 'looking' {
+/** What became of an answer: by the record and not by who wrote it, since a double tap or a reload sends it twice. */
+export function fateOf(ending: GateEnding, given?: GivenAnswer): 'made' | 'counted' | 'late' | 'looking' {
   if (!given) return 'looking';
   if (!isOnRecord(ending, given)) return 'late';
   return given.choice === ending.choice ? 'made' : 'counted';
@@ -33,7 +33,7 @@ export function visitOf(ending: GateEnding, given?: GivenAnswer): 'made' | 'coun
 /** `given`: the answer that this request brought, if any. */
 export function endedPage(ending: GateEnding, given?: GivenAnswer): Page {
   const { choice, title, about } = ending;
-  const visit = visitOf(ending, given);
+  const fate = fateOf(ending, given);
   const lines = [
     ...(choice === 'withdrawn' ? ['The run stopped going forward before anyone decided.'] : []),
     {
@@ -41,17 +41,17 @@ export function endedPage(ending: GateEnding, given?: GivenAnswer): Page {
       counted: 'Your approval was counted, but the gate closed without going ahead.',
       late: 'This answer came after that, so it was not recorded and changed nothing.',
       looking: 'There is nothing left for you to decide here.',
-    }[visit],
+    }[fate],
   ];
   const closed = choice === 'expired' ? 'Expired' : choice === 'withdrawn' ? 'Withdrawn' : 'Already decided';
   return {
-    status: visit !== 'late' ? 200 : choice === 'expired' ? 410 : 409,
-    tone: visit !== 'made' ? 'over' : choice === 'reject' || choice === 'rollback' ? 'bad' : 'good',
+    status: fate !== 'late' ? 200 : choice === 'expired' ? 410 : 409,
+    tone: fate !== 'made' ? 'over' : choice === 'reject' || choice === 'rollback' ? 'bad' : 'good',
     brief: {
-      topic: visit === 'made' ? 'Decision recorded' : closed,
+      topic: fate === 'made' ? 'Decision recorded' : closed,
       title,
       about,
-      sections: [{ heading: 'What this means', lines, isWarning: visit === 'late' }],
+      sections: [{ heading: 'What this means', lines, isWarning: fate === 'late' }],
     },
   };
 }

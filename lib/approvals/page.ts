@@ -47,7 +47,7 @@ function rowList(rows: readonly Row[]): unknown {
   return rows.length > 0 && html`<dl>${rows.map(([label, value]) => html`<dt>${label}</dt><dd>${value}</dd>`)}</dl>`;
 }
 
-export function sectionHtml({ heading, lines = [], items = [], rows = [], omitted, isWarning }: Section): unknown {
+function sectionHtml({ heading, lines = [], items = [], rows = [], omitted, isWarning }: Section): unknown {
   return html`<section class="${isWarning ? 'warning' : ''}"><h2>${heading}</h2>${lines.map((line) => html`<p>${line}</p>`)}
 ${items.length > 0 && html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`}${rowList(rows)}
 ${omitted ? html`<p class="note">… and ${omitted} more. "saga show" has them all.</p>` : ''}</section>`;

@@ -1,9 +1,11 @@
 import { digest } from '../contract/data/keys';
 import { isWarning, type Notice } from '../ledger/lists/work';
+import { isPrivate } from '../targets/private-urls';
 import { fitted, oneLine, type Room, sectionLines } from '../view/brief';
 import { showCommand } from '../view/commands';
 import { digestLineWords } from '../view/digest-brief';
 import type { Channel, Message } from './notifier';
+import { postJson } from './post-json';
 import { briefBlocks, HEADER_CHARS, plain, slackEscaped } from './slack/blocks';
 
 interface Destination {
@@ -13,16 +15,9 @@ interface Destination {
 }
 
 const PAGERDUTY = 'https://events.pagerduty.com';
-const LOOPBACK = ['127.0.0.1', '[::1]', 'localhost'];
-const TIMEOUT_MS = 8000;
 /** Of a digest's causes, how many get an event of their own. PagerDuty takes 120 a minute. */
 const ALERTS = 50;
 const ROOM: Room = { entries: 10, chars: 250 };
-
-/** Whether nobody on the way can read what is sent there. */
-export function isPrivate({ protocol, hostname }: URL): boolean {
-  return protocol === 'https:' || (protocol === 'http:' && LOOPBACK.includes(hostname));
-}
 
 /** The value is a credential, so no error repeats it. */
 export function destinationIn(secret: string): Destination {
@@ -99,16 +94,9 @@ function pagerDutyBody(message: Message, alert: Alert, routingKey: string): obje
 }
 
 async function post(url: string, body: object): Promise<void> {
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify(body),
-    redirect: 'manual',
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch((error: Error) => {
+  const response = await postJson(url, body).catch((error: Error) => {
     throw new Error(`No answer (${(error.cause as { code?: string } | undefined)?.code ?? error.name}).`);
   });
-  await response.body?.cancel();
   if (!response.ok) throw new Error(`The answer was ${response.status}.`);
 }
 

@@ -1,11 +1,10 @@
 import { html, raw } from 'hono/html';
 import { formatDuration } from '../contract/data/durations';
 import { isObject } from '../contract/data/json';
-import { Errors } from '../contract/errors';
 import type { Choice, GateId } from '../ledger/facts';
 import type { AttentionWork, GateWork } from '../ledger/lists/work';
 import type { Ports } from '../runtime/core/ports';
-import { findRun } from '../runtime/core/run';
+import { findRun, findRunIfAny } from '../runtime/core/run';
 import { fitted, formatTime, oneLine, type Room, sectionLines } from '../view/brief';
 import { MaskedRun } from '../view/masked-run';
 import { adviceSentence } from '../view/offers';
@@ -50,7 +49,7 @@ async function answer(ports: Ports, event: WidgetEvent): Promise<{ told: string;
   }
   const by = oneLine(field(event, 'name'), MAX_NAME_CHARS);
   if (!by) return { told: 'Not recorded: enter your name, then press the button again.' };
-  const run = await findRun(ports, id).catch(unlessUnknown);
+  const run = await findRunIfAny(ports, id);
   if (!run) return { told: `Not recorded: there is no run ${id}.` };
   const actor = { by, via: 'widget', reason: field(event, 'comment') || undefined, unverified: true } as const;
   const answered = await answerGate(run, { path, gate: gate as GateId }, choice as Choice, actor);
@@ -60,13 +59,8 @@ async function answer(ports: Ports, event: WidgetEvent): Promise<{ told: string;
   return { told: `Recorded: ${choice} at ${path} of ${id}, by ${by}.`, isRecorded: true };
 }
 
-function unlessUnknown(error: Error): undefined {
-  if (error.name !== Errors.unknownRun) throw error;
-  return undefined;
-}
-
 async function gateRow(ports: Ports, work: GateWork, endpoint: string): Promise<unknown> {
-  const run = await findRun(ports, work.run).catch(unlessUnknown);
+  const run = await findRunIfAny(ports, work.run);
   const masked = run && (await MaskedRun.read(run));
   const gate = masked?.questions(work)[0];
   if (!masked || !gate) return undefined;
@@ -122,20 +116,19 @@ function table(heading: string, columns: readonly string[], rows: readonly unkno
 export async function renderWidget(ports: Ports, event: WidgetEvent, endpoint: string): Promise<string> {
   if (event.describe) return DESCRIPTION;
   const answered = event.answer === undefined ? undefined : await answer(ports, event);
-  const inbox = await inboxOf(ports);
+  const inbox = await inboxOf(ports, ROWS);
   const [gates = [], attention = []] = await Promise.all(
     [
-      inbox.gates.slice(0, ROWS).map((work) => gateRow(ports, work, endpoint)),
-      inbox.attention.slice(0, ROWS).map((work) => attentionRow(ports, work)),
+      inbox.gates.map((work) => gateRow(ports, work, endpoint)),
+      inbox.attention.map((work) => attentionRow(ports, work)),
     ].map(async (rows) => (await Promise.all(rows)).filter(Boolean)),
   );
-  const isCut = inbox.more || inbox.gates.length > ROWS || inbox.attention.length > ROWS;
   const form = html`<form><label>Your name <input name="name" value="${field(event, 'name')}" size="24"></label>
 <label>Comment <input name="comment" value="${answered?.isRecorded ? '' : field(event, 'comment')}" size="48"></label></form>`;
   return String(html`${raw(STYLE)}${answered && html`<p class="told">${oneLine(answered.told)}</p>`}
-${isCut && table('By cause', ['Runs', 'Wait for', 'Cause', 'First', 'Last'], inbox.groups.slice(0, ROWS).map(groupRow))}
+${inbox.more && table('By cause', ['Runs', 'Wait for', 'Cause', 'First', 'Last'], inbox.groups.slice(0, ROWS).map(groupRow))}
 ${gates.length > 0 && form}${table(`Open gates${outOf(gates, inbox.counts.gates)}`, ['Run', 'Question', 'Expires in', 'Answer'], gates)}
 ${table(`Runs that need attention${outOf(attention, inbox.counts.attention)}`, ['Run', 'Still live', 'For'], attention)}
-${gates.length + attention.length === 0 && !isCut && html`<p>Nothing is waiting for a person.</p>`}
-${isCut && html`<p>More are waiting than fit here. "saga approvals" and "saga console" list them.</p>`}`);
+${gates.length + attention.length === 0 && !inbox.more && html`<p>Nothing is waiting for a person.</p>`}
+${inbox.more && html`<p>More are waiting than fit here. "saga approvals" and "saga console" list them.</p>`}`);
 }

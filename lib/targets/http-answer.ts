@@ -6,11 +6,10 @@ import { MappedOutput } from '../runtime/attempts/replies';
 import { evaluate } from '../runtime/core/expressions';
 import { bytesAsJson, parseBytes, readBounded } from './bytes';
 import type { HttpRequest, HttpTarget } from './http-request';
-import { type Credentials, withoutCredentials } from './secrets';
+import { type Credentials, quoted, withoutCredentials } from './secrets';
 import { takesFieldOf } from './takes-field';
 
 const ERROR_BODY_BYTES = 16 * 1024;
-const QUOTED_CHARS = 300;
 
 /** An answer, read to its end or to the most that is kept. */
 export interface HttpAnswer {
@@ -115,9 +114,10 @@ export async function outcomeOf(
   refuseFieldsOfText(target.error, answer);
   const name = await failureName(target, answer);
   if (ok && name === undefined) return target.output === undefined ? bodyOf(answer) : mapped(target.output, answer);
-  const quoted = withoutCredentials(bytes.toString(), credentials).replace(/\s+/g, ' ').trim().slice(0, QUOTED_CHARS);
   const isRedirect = !ok && headers.has('location') && status < 400;
-  const detail = isRedirect ? 'This redirect is not followed; give the action its final URL.' : quoted;
+  const detail = isRedirect
+    ? 'This redirect is not followed; give the action its final URL.'
+    : quoted(bytes.toString(), credentials);
   const message = `${method} to ${url.origin} was answered with ${status}. ${detail}`.trim();
   const byStatus = `Http.${status}`;
   throw Object.assign(new SagaError(withoutCredentials(name ?? byStatus, credentials), message), {

@@ -5,20 +5,12 @@ import type { CallRequest } from '../runtime/core/ports';
 import { resourceName } from '../runtime/values/target-settings';
 import { outcomeOf, readAnswer, refuseAsEvidence } from './http-answer';
 import { type HttpRequest, type HttpTarget, httpRequest, setHeader } from './http-request';
+import { refuseSecretInClear } from './private-urls';
 import type { Secrets } from './secrets';
 
 const MAX_REDIRECTS = 5;
 
 type MayReach = (url: URL) => boolean;
-
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-}
-
-export function refuseSecretInClear(url: URL): void {
-  if (url.protocol !== 'https:' && !isLoopback(url))
-    throw new InvalidRequest(`A secret is not sent in the clear to ${url.origin}. Use https.`);
-}
 
 /**
  * The request that a redirect asks for, if it is safe to make. A write is never turned into a GET, whose answer would

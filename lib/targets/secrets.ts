@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../contract/data/durations';
 import { isObject } from '../contract/data/json';
 import { messageOf, SagaError } from '../contract/errors';
 import { InvalidRequest, regionOf } from '../contract/targets';
@@ -36,7 +37,8 @@ function credentialsIn(name: string, secret: string): Credentials {
   throw new InvalidRequest(`The secret ${name} must be a token, or a JSON object whose values are text.`);
 }
 
-const FRESH_MS = 5 * 60_000;
+const FRESH_MS = 5 * MINUTE_MS;
+const QUOTED_CHARS = 300;
 
 /** The headers that secrets hold, kept for a few minutes. */
 export class Secrets {
@@ -66,4 +68,9 @@ export class Secrets {
 export function withoutCredentials(text: string, credentials: Credentials): string {
   const tokens = Object.values(credentials).map((value) => value.split(' ').at(-1) as string);
   return tokens.filter((token) => token.length >= 6).reduce((rest, token) => rest.replaceAll(token, '***'), text);
+}
+
+/** The start of a server's text, for an error's message. */
+export function quoted(text: string, credentials: Credentials): string {
+  return withoutCredentials(text, credentials).replace(/\s+/g, ' ').trim().slice(0, QUOTED_CHARS);
 }

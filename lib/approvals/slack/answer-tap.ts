@@ -6,9 +6,10 @@ import type { GateBrief } from '../../view/gate-brief';
 import type { GateEnding, GivenAnswer } from '../../view/gate-ending';
 import { MaskedRun } from '../../view/masked-run';
 import { answerGate } from '../answer';
-import { approvalsMissing, visitOf } from '../ending-pages';
+import { approvalsMissing, fateOf } from '../ending-pages';
 import { membersOf } from '../notifier';
-import { REQUEST_TIMEOUT_MS, slackCalls, type TapPorts, troubleIn } from './api';
+import { postJson } from '../post-json';
+import { slackCalls, type TapPorts, troubleIn } from './api';
 import { noteMessage } from './messages';
 import { identify } from './people';
 import { type Post, postsOf } from './posts';
@@ -21,10 +22,9 @@ const TROUBLE =
   'Your answer could not be finished, and may not be recorded. Tap again in a moment; twice does no harm.';
 
 function endedNote(ending: GateEnding, given: GivenAnswer): string {
-  const visit = visitOf(ending, given);
-  if (visit === 'made') return `Your decision is recorded. ${ending.title}.`;
-  if (visit === 'counted')
-    return `Your approval was counted, but the gate closed without going ahead. ${ending.title}.`;
+  const fate = fateOf(ending, given);
+  if (fate === 'made') return `Your decision is recorded. ${ending.title}.`;
+  if (fate === 'counted') return `Your approval was counted, but the gate closed without going ahead. ${ending.title}.`;
   return `${NOT_RECORDED} The gate had closed: ${ending.title}.`;
 }
 
@@ -42,7 +42,7 @@ async function decideAs(ports: TapPorts, { user, choice }: Tap, post: Post): Pro
   if (earlier) return endedNote(earlier, { by, choice });
   // A choice that is not open is refused there.
   const answered = await answerGate(run, post, choice as Choice, { by, via: 'slack' });
-  if (answered.result === 'refused') return `${NOT_RECORDED} ${before.masked(answered.why)}`;
+  if (answered.result === 'refused') return `${NOT_RECORDED} ${answered.why}`;
   const after = await MaskedRun.read(run);
   const ending = after.ending(post);
   if (ending) return endedNote(ending, { by, choice });
@@ -51,14 +51,8 @@ async function decideAs(ports: TapPorts, { user, choice }: Tap, post: Post): Pro
 
 /** It needs no token, so it works when nothing else of Slack's does. */
 async function tell({ responseUrl }: Tap, note: string): Promise<void> {
-  const response = await fetch(responseUrl, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ response_type: 'ephemeral', replace_original: false, ...noteMessage('Your answer', note) }),
-    redirect: 'manual',
-    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-  });
-  await response.body?.cancel();
+  const message = { response_type: 'ephemeral', replace_original: false, ...noteMessage('Your answer', note) };
+  const response = await postJson(responseUrl, message);
   if (!response.ok) throw new Error(`Slack answered ${response.status}, so the person was not told: ${note}`);
 }
 

@@ -18,7 +18,7 @@ export interface TapPorts extends SlackPorts {
 
 export type CallSlack = <T>(call: (client: WebClient) => Promise<T>) => Promise<T>;
 
-export const REQUEST_TIMEOUT_MS = 8000;
+const REQUEST_TIMEOUT_MS = 8000;
 
 const INVITE = 'Check the id under "slack.channels", and invite the app to that channel.';
 const NEW_TOKEN = 'Put the app\'s bot token in the secret, as "botToken".';

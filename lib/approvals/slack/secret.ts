@@ -1,5 +1,5 @@
 import { isObject } from '../../contract/data/json';
-import { isPrivate } from '../webhook';
+import { isPrivate } from '../../targets/private-urls';
 
 /** What the Slack app's secret holds. */
 export interface SlackSecret {

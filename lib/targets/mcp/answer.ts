@@ -6,13 +6,7 @@ import { MappedOutput } from '../../runtime/attempts/replies';
 import { evaluate } from '../../runtime/core/expressions';
 import { parseOutsideJson } from '../../runtime/core/outside-json';
 import { parseBytes } from '../bytes';
-import { type Credentials, withoutCredentials } from '../secrets';
-
-const QUOTED_CHARS = 300;
-
-export function quoted(text: string, credentials: Credentials): string {
-  return withoutCredentials(text, credentials).replace(/\s+/g, ' ').trim().slice(0, QUOTED_CHARS);
-}
+import { type Credentials, quoted, withoutCredentials } from '../secrets';
 
 function textsOf({ content }: CallToolResult): string[] {
   return content.flatMap((block) => (block.type === 'text' ? block.text : []));

@@ -7,10 +7,10 @@ import { InvalidRequest, NotTaken } from '../../contract/targets';
 import { withTimeout } from '../../runtime/attempts/call-handler';
 import type { CallRequest } from '../../runtime/core/ports';
 import { resourceName } from '../../runtime/values/target-settings';
-import { refuseSecretInClear } from '../http';
 import { setHeader } from '../http-request';
-import type { Credentials, Secrets } from '../secrets';
-import { callFailure, evidenceIn, outputOf, quoted, toolFailure } from './answer';
+import { refuseSecretInClear } from '../private-urls';
+import { type Credentials, quoted, type Secrets } from '../secrets';
+import { callFailure, evidenceIn, outputOf, toolFailure } from './answer';
 import type { StartCommand } from './command';
 import { McpSession } from './session';
 
