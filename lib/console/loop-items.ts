@@ -1,3 +1,4 @@
+import { groupedBy } from '../contract/data/grouped';
 import type { RunReport, StepReport } from '../view/report';
 
 /** One item of a loop, or one call of an agent, with all that is nested in it. */
@@ -34,13 +35,9 @@ function standingOf(path: string, steps: readonly StepReport[], report: RunRepor
 
 /** Those that went wrong first, then those still open, then the rest in their order. */
 export function loopItems(report: RunReport): LoopItem[] {
-  const byItem = new Map<string, StepReport[]>();
-  for (const step of report.steps) {
-    const path = itemAt(step.path);
-    if (path) byItem.set(path, [...(byItem.get(path) ?? []), step]);
-  }
+  const byItem = groupedBy(report.steps, ({ path }) => itemAt(path));
   const rank = ({ status }: LoopItem): number => (FIRST.includes(status) ? FIRST.indexOf(status) : FIRST.length);
   return [...byItem]
-    .map(([path, steps]) => ({ path, ...standingOf(path, steps, report) }))
+    .flatMap(([path, steps]) => (path ? { path, ...standingOf(path, steps, report) } : []))
     .sort((a, b) => rank(a) - rank(b));
 }

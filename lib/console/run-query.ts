@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { HOUR_MS } from '../contract/data/durations';
 import { misuse } from '../contract/errors';
 import { nameAndValue } from '../view/commands';
 import type { RunFilter } from '../view/search';
@@ -29,6 +30,6 @@ export function filterOf({ label, outcome, error, step, gate, hours }: z.infer<t
     error,
     step,
     gate,
-    fromMs: hours && Date.now() - hours * 3_600_000,
+    fromMs: hours && Date.now() - hours * HOUR_MS,
   };
 }

@@ -7,6 +7,7 @@ import type { Intent } from '../intents';
 import type { Preview } from '../preview';
 import type { RunView } from '../run-view';
 import { type Toast, toastAfter } from '../toast';
+import { ActFooter, ActingAs } from './act-form';
 import { call } from './api';
 import { Dialog, Note } from './layout';
 import { OverviewContext, refresh } from './live';
@@ -101,7 +102,7 @@ interface Props {
 }
 
 export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
-  const { operator, stack } = useContext(OverviewContext);
+  const { operator } = useContext(OverviewContext);
   const [resolution, setResolution] = useState<Resolution>();
   const [by, setBy] = useState(operator);
   const [tries, setTries] = useState(0);
@@ -125,7 +126,7 @@ export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
     };
   }, [question]);
   const preview = looked?.preview;
-  const isReady = looked?.of === question && !preview?.isRefused && !isBusy;
+  const isReady = looked?.of === question && !preview?.isRefused;
   const { label, done, look } = VERBS[act.intent.verb];
 
   async function submit(event: JSX.TargetedSubmitEvent<HTMLFormElement>): Promise<void> {
@@ -200,23 +201,16 @@ export function ActDialog({ act, onClose, onDone }: Props): JSX.Element {
             Reason <small>kept in the audit log</small>
             <textarea name="reason" rows={2} required={act.intent.verb === 'finish'} />
           </label>
-          {stack === undefined && (
-            <label>
-              Acting as <small>a local run takes your word for it</small>
-              <input value={by} required onInput={(event) => setBy(event.currentTarget.value)} />
-            </label>
-          )}
+          <ActingAs name={by} onInput={setBy} />
           {problem && problem !== preview?.summary && <Note tone="bad">{problem}</Note>}
         </div>
-        <footer>
-          <span class="quiet">{stack !== undefined && `Recorded as ${operator}`}</span>
-          <button type="button" disabled={isBusy} onClick={onClose}>
-            Back
-          </button>
-          <button type="submit" class={`solid ${look || 'primary'}`} disabled={!isReady}>
-            {isBusy ? 'Working…' : label}
-          </button>
-        </footer>
+        <ActFooter
+          label={isBusy ? 'Working…' : label}
+          look={look || 'primary'}
+          isReady={isReady}
+          isBusy={isBusy}
+          onBack={onClose}
+        />
       </form>
     </Dialog>
   );

@@ -1,5 +1,5 @@
 import { Fragment, type JSX } from 'preact';
-import { formatDuration } from '../../contract/data/durations';
+import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS } from '../../contract/data/durations';
 import type { Json } from '../../contract/data/json';
 import type { Tone } from '../../graph/palette';
 import { inLines, oneLine, type Row, rowsOf, type Section } from '../../view/brief';
@@ -35,13 +35,13 @@ export function Lines({ text }: { text: string }): JSX.Element {
 /** How far a moment is from now. The exact time shows on hover. */
 export function When({ atMs }: { atMs: number }): JSX.Element {
   const aheadMs = atMs - Date.now();
-  const unitMs = Math.abs(aheadMs) >= 86_400_000 ? 3_600_000 : 60_000;
+  const unitMs = Math.abs(aheadMs) >= DAY_MS ? HOUR_MS : MINUTE_MS;
   const span = formatDuration(Math.round(Math.abs(aheadMs) / unitMs) * unitMs).replace(/(?<=[dh])(?=\d)/, ' ');
   const soon = aheadMs > 1000 ? 'in under a minute' : 'just now';
   const exact = new Date(atMs).toISOString();
   return (
     <time dateTime={exact} title={exact}>
-      {Math.abs(aheadMs) < 60_000 ? soon : aheadMs > 0 ? `in ${span}` : `${span} ago`}
+      {Math.abs(aheadMs) < MINUTE_MS ? soon : aheadMs > 0 ? `in ${span}` : `${span} ago`}
     </time>
   );
 }

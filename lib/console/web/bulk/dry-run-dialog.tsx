@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { countOfRuns } from '../../../view/wording';
 import type { BulkProgress, DryRun } from '../../bulk/bulk-acts';
+import { ActFooter, ActingAs } from '../act-form';
 import { call } from '../api';
 import { Dialog, Note } from '../layout';
 import { OverviewContext } from '../live';
@@ -56,7 +57,8 @@ interface Props {
 }
 
 export function DryRunDialog({ act, onClose, onStarted }: Props): JSX.Element {
-  const { operator, stack } = useContext(OverviewContext);
+  const { operator } = useContext(OverviewContext);
+  const [by, setBy] = useState(operator);
   const [limit, setLimit] = useState('');
   const [looked, setLooked] = useState<{ limit: string; dryRun: DryRun }>();
   const [problem, setProblem] = useState<string>();
@@ -117,23 +119,16 @@ export function DryRunDialog({ act, onClose, onStarted }: Props): JSX.Element {
               <input name="rate" type="number" min={0.01} step="any" placeholder={`${dryRun?.defaultRate ?? ''}`} />
             </label>
           </div>
-          {stack === undefined && (
-            <label>
-              Acting as <small>a local run takes your word for it</small>
-              <input name="by" defaultValue={operator} required />
-            </label>
-          )}
+          <ActingAs name={by} onInput={setBy} />
           {problem && <Note tone="bad">{problem}</Note>}
         </div>
-        <footer>
-          <span class="quiet">{stack !== undefined && `Recorded as ${operator}`}</span>
-          <button type="button" disabled={isBusy} onClick={onClose}>
-            Back
-          </button>
-          <button type="submit" class={`solid ${look}`} disabled={!dryRun?.count || isBusy}>
-            {dryRun?.count ? `${label} ${countOfRuns(dryRun.count)}` : label}
-          </button>
-        </footer>
+        <ActFooter
+          label={dryRun?.count ? `${label} ${countOfRuns(dryRun.count)}` : label}
+          look={look}
+          isReady={Boolean(dryRun?.count)}
+          isBusy={isBusy}
+          onBack={onClose}
+        />
       </form>
     </Dialog>
   );

@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useContext } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import { counted } from '../../../contract/data/counted';
@@ -17,9 +17,15 @@ import { Ago, Badge, Lines, Plain } from '../values';
 /** The inbox reads every run that it shows, which on a stack is paid for. */
 const STACK_POLL_MS = 5000;
 
-function AttentionRow({ item }: { item: AttentionView }): JSX.Element {
-  const { saga, run, sinceMs, failure, leftovers, verbs, toResolve } = item;
-  const first = leftovers.find((leftover) => !leftover.declared) ?? leftovers[0];
+interface AlertProps {
+  readonly item: { readonly saga: string; readonly run: string };
+  /** Beside the run's name. */
+  readonly remark?: string;
+  readonly buttons: ComponentChildren;
+  readonly children: ComponentChildren;
+}
+
+function AlertRow({ item, remark, buttons, children }: AlertProps): JSX.Element {
   return (
     <li class="item">
       <span class="mark large bad">
@@ -27,47 +33,52 @@ function AttentionRow({ item }: { item: AttentionView }): JSX.Element {
       </span>
       <div class="grow">
         <Link href={runLink(item)} class="item-title" data-row>
-          <Plain text={run} /> <span>{counted(leftovers.length, 'leftover')}</span>
+          <Plain text={item.run} /> {remark && <span>{remark}</span>}
         </Link>
-        {first && (
-          <p>
-            <code>{first.path}</code> <Lines text={first.reason} />
-          </p>
-        )}
-        <p class="quiet small">
-          {saga} · {failure && <Plain text={`${causeWords(failure)} · `} />}
-          halted <Ago atMs={sinceMs} />
-        </p>
+        {children}
       </div>
-      <div class="buttons">
-        {toResolve && <ResolveButton saga={saga} run={run} {...toResolve} />}
-        {verbs.map((verb) => (
-          <ActButton key={verb} saga={saga} run={run} intent={{ verb }} />
-        ))}
-      </div>
+      {buttons}
     </li>
   );
 }
 
-function StalledRow({ item }: { item: Stalled }): JSX.Element {
+function AttentionRow({ item }: { item: AttentionView }): JSX.Element {
+  const { saga, run, sinceMs, failure, leftovers, verbs, toResolve } = item;
+  const first = leftovers.find((leftover) => !leftover.declared) ?? leftovers[0];
+  const buttons = (
+    <div class="buttons">
+      {toResolve && <ResolveButton saga={saga} run={run} {...toResolve} />}
+      {verbs.map((verb) => (
+        <ActButton key={verb} saga={saga} run={run} intent={{ verb }} />
+      ))}
+    </div>
+  );
   return (
-    <li class="item">
-      <span class="mark large bad">
-        <Icon name="alert" />
-      </span>
-      <div class="grow">
-        <Link href={runLink(item)} class="item-title" data-row>
-          <Plain text={item.run} />
-        </Link>
+    <AlertRow item={item} remark={counted(leftovers.length, 'leftover')} buttons={buttons}>
+      {first && (
         <p>
-          <Lines text={item.problem ?? 'Its command ended half-way, and nothing drives it now.'} />
+          <code>{first.path}</code> <Lines text={first.reason} />
         </p>
-        <p class="quiet small">
-          {item.saga} · effects may remain{item.problem && ' · tried again every minute'}
-        </p>
-      </div>
-      <ActButton saga={item.saga} run={item.run} intent={{ verb: 'resume' }} />
-    </li>
+      )}
+      <p class="quiet small">
+        {saga} · {failure && <Plain text={`${causeWords(failure)} · `} />}
+        halted <Ago atMs={sinceMs} />
+      </p>
+    </AlertRow>
+  );
+}
+
+function StalledRow({ item }: { item: Stalled }): JSX.Element {
+  const { saga, run, problem } = item;
+  return (
+    <AlertRow item={item} buttons={<ActButton saga={saga} run={run} intent={{ verb: 'resume' }} />}>
+      <p>
+        <Lines text={problem ?? 'Its command ended half-way, and nothing drives it now.'} />
+      </p>
+      <p class="quiet small">
+        {saga} · effects may remain{problem && ' · tried again every minute'}
+      </p>
+    </AlertRow>
   );
 }
 

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { groupedBy } from '../../../contract/data/grouped';
 import type { Tone } from '../../../graph/palette';
 import type { LoopItem } from '../../loop-items';
 import { Panel, useFirst } from '../layout';
@@ -22,9 +23,7 @@ interface Props {
 
 export function RunItems({ items, selected, onSelect }: Props): JSX.Element {
   const [shown, more] = useFirst(items, 5);
-  const counts = [...new Set(items.map(({ status }) => status))].map(
-    (status) => `${items.filter((item) => item.status === status).length} ${status}`,
-  );
+  const counts = [...groupedBy(items, ({ status }) => status)].map(([status, group]) => `${group.length} ${status}`);
   return (
     <Panel title="Items" aside={<span class="quiet small">{counts.join(' · ')}</span>}>
       <ul class="items">
