@@ -3,6 +3,8 @@ import { actionOf } from '../contract/manifest/lookup';
 import type { ActionStep, Manifest } from '../contract/manifest/manifest';
 import { partsOf } from '../model/schema-parts';
 
+const ARGUMENT = /\$args\.(?:`([^`]+)`|([\p{L}\p{N}_]+))/gu;
+
 /** An object's schema with nothing combined at its top. It allows all that the schema as written does, and maybe more. */
 interface Fields {
   readonly properties: ReadonlyMap<string, Json>;
@@ -59,8 +61,8 @@ export function argumentSchema(manifest: Manifest, { call }: ActionStep): JsonOb
   const written = actionOf(manifest, call.action).input ?? {};
   const { allOf: _all, anyOf: _any, oneOf: _one, $ref: _ref, ...plain } = written;
   const fixed = isObject(call.with?.value) ? call.with.value : {};
-  const source = JSON.stringify(fixed);
-  const isOpen = (name: string): boolean => !Object.hasOwn(fixed, name) || source.includes(`$args.${name}`);
+  const read = [...JSON.stringify(fixed).matchAll(ARGUMENT)].map(([, quoted, plain]) => quoted ?? plain);
+  const isOpen = (name: string): boolean => !Object.hasOwn(fixed, name) || read.includes(name);
   const { properties, required, choices } = fieldsOf(written, written);
   const rules = choices.flatMap((lists) => {
     const ways = new Set(

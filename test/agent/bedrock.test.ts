@@ -78,6 +78,12 @@ describe("a tool's schema with a union at the top", () => {
     });
   });
 
+  it('offers a fixed field only where an expression reads that very argument', () => {
+    const input = { properties: { account: text, accountName: text, 'order-id': text } };
+    const fixed = { account: 'a1', label: '{% $args.accountName %}', 'order-id': '{% $trim($args.`order-id`) %}' };
+    expect(Object.keys(offered(input, fixed).properties)).toEqual(['accountName', 'order-id']);
+  });
+
   it('is not narrowed by what only one branch says, and may refer to itself', () => {
     const input = { properties: { n: text }, anyOf: [{ properties: { n: { const: 'x' } } }, { $ref: '#/anyOf/1' }] };
     expect(offered(input)).toEqual({ type: 'object', properties: { n: text } });
