@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { groupedBy } from '../contract/data/grouped';
 import { own } from '../contract/data/json';
 import type { SagaAddress } from '../contract/deployment';
 import { diffManifests } from '../contract/manifest/diff';
@@ -15,18 +16,14 @@ const NAMED_RUNS = 10;
 export type OpenRuns = ReadonlyMap<Manifest, readonly string[]>;
 
 export async function openRuns(ports: Ports): Promise<OpenRuns> {
-  const work = (await worklist(ports).list(['round', 'attention'])).sort((a, b) => a.sinceMs - b.sinceMs);
+  // Until the sweeper comes to it, an effect that landed late has neither a round nor a closing that shows it.
+  const work = (await worklist(ports).list(['round', 'late', 'attention'])).sort((a, b) => a.sinceMs - b.sinceMs);
   const ids = [...new Set(work.map(({ run }) => run))];
   // An item is written before its run, which may never have opened.
   const opened = (id: string): Promise<Run | undefined> => findRunIfAny(ports, id);
-  const byHash = new Map<string, [Manifest, string[]]>();
-  for (const run of await pMap(ids, opened, { concurrency: READS_AT_ONCE })) {
-    if (!run) continue;
-    const group = byHash.get(run.manifest.hash) ?? [run.manifest, []];
-    group[1].push(run.ref.id);
-    byHash.set(run.manifest.hash, group);
-  }
-  return new Map(byHash.values());
+  const runs = (await pMap(ids, opened, { concurrency: READS_AT_ONCE })).filter((run) => run !== undefined);
+  const groups = [...groupedBy(runs, ({ manifest }) => manifest.hash).values()];
+  return new Map(groups.map((group) => [group[0].manifest, group.map(({ ref }) => ref.id)]));
 }
 
 export function namingRuns(ids: readonly string[]): string {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { answerStack } from '../../lib/deploy/answer';
 import { resume } from '../../lib/runtime/operate/operations';
+import { reportAttempt } from '../../lib/runtime/protocol/transitions/attempts';
 import { compiled, Trial } from '../support/trial';
 import { serve } from '../targets/loopback';
 
@@ -113,6 +114,19 @@ describe('the deploy guard', () => {
     trial.faults = { 'send b': ['Declined'], 'unmake hold': ['Down'] };
     expect((await trial.run()).outcome).toBe('needs-attention');
     expect((await answerTo(trial, WITHOUT_HOLD, { type: 'Create' })).Status).toBe('FAILED');
+  });
+
+  it('refuses to delete the stack under an effect that landed after its run was rolled back', async () => {
+    const trial = new Trial(`steps: [${HOLD}]`);
+    trial.faults = { 'make hold': Array(10).fill('Down') };
+    expect((await trial.run()).outcome).toBe('rolled-back');
+    const run = await trial.find();
+    const { attempts } = await run.ledger.readStep('hold');
+    await reportAttempt(run, attempts[0].begin, { outcome: 'done', output: {} });
+    const deletion = { type: 'Delete', status: 'DELETE_IN_PROGRESS', now: { guards: 'deletion' } };
+    expect((await answerTo(trial, BEFORE, deletion)).Status).toBe('FAILED');
+    await trial.settle();
+    expect((await answerTo(trial, BEFORE, deletion)).Status).toBe('SUCCESS');
   });
 
   it('refuses another name for the saga, under which its runs would not be found', async () => {
