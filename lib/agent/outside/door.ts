@@ -3,7 +3,7 @@ import { misuse } from '../../contract/errors';
 import { MAX_KEY_CHARS } from '../../contract/limits';
 import type { AgentMessage, CallResult } from '../../contract/outside-agent';
 import type { Actor } from '../../ledger/facts';
-import { openGates } from '../../ledger/fold';
+import { openGates, type RunState } from '../../ledger/fold';
 import { WorkKeys } from '../../ledger/lists/work';
 import type { AgentRequest, ToolUse } from '../../ledger/model-facts';
 import { decoded } from '../../model/decode';
@@ -16,7 +16,7 @@ import { recordAgentRequest } from '../../runtime/protocol/transitions/records';
 import { agentTopic } from '../../runtime/values/agent-calls';
 import { type Seen, see } from '../../view/masking';
 import { refusedCall, whyOver } from './call-results';
-import { type Seat, seatFor, seatsIn } from './seats';
+import { NOT_REACHED, type Seat, seatFor, seatsIn } from './seats';
 
 /** A request, and the turn that is made of it, must each fit one item of the table. */
 const MAX_REQUEST_BYTES = 100_000;
@@ -25,6 +25,8 @@ const MAX_REQUEST_BYTES = 100_000;
 export interface Received {
   readonly step: string;
   readonly refusal?: CallResult;
+  /** The run as it was read, if the message then changed nothing, as when a call is polled. */
+  readonly unchanged?: RunState;
 }
 
 type Judgement = Received & { readonly request?: Pick<AgentRequest, 'call' | 'answer'> };
@@ -93,7 +95,7 @@ async function enqueue(run: Run, actor: Actor, judge: (seen: Seen, seats: Seat[]
   for (;;) {
     const seen = see(run, await run.ledger.read());
     const { request, ...received } = judge(seen, seatsIn(run.manifest, seen.state));
-    if (received.refusal) return received;
+    if (received.refusal) return { ...received, unchanged: seen.state };
     if (request) {
       // The sweeper passes the request on if this call does not live to. A gate that opens from now on looks for it itself.
       for (const gate of await turnGatesOf(run, received.step)) await run.work.watch(WorkKeys.gate(run.ref.id, gate));
@@ -101,8 +103,9 @@ async function enqueue(run: Run, actor: Actor, judge: (seen: Seen, seats: Seat[]
       if (!(await recordAgentRequest(run, { ...trimmed(actor), ...request, topic: agentTopic(received.step), number })))
         continue;
     }
-    for (const gate of await turnGatesOf(run, received.step)) await settleGate(run, gate);
-    return received;
+    const gates = await turnGatesOf(run, received.step);
+    for (const gate of gates) await settleGate(run, gate);
+    return request || gates.length > 0 ? received : { ...received, unchanged: seen.state };
   }
 }
 
@@ -113,7 +116,7 @@ async function rollBack(run: Run, step: string | undefined, actor: Actor): Promi
   if (seen.direction === 'rollback') return { step: path };
   if (isOver)
     throw refuse(run, 'is out of its agent\'s hands. An operator can roll it back, with "saga cancel" or "saga undo".');
-  if (!state.entered) throw refuse(run, 'has not reached its outside agent. Ask again when it has.');
+  if (!state.entered) throw refuse(run, NOT_REACHED);
   await cancel(run, actor);
   return { step: path };
 }

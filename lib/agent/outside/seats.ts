@@ -10,6 +10,8 @@ import { refuse } from '../../runtime/operate/refusals';
 import { takeOf } from '../../runtime/protocol/effects';
 import { agentTopic } from '../../runtime/values/agent-calls';
 
+export const NOT_REACHED = 'has not reached its outside agent. Ask again when it has.';
+
 /** One use of an outside agent's step in a run, whether the run has reached it or not. */
 export interface Seat {
   readonly agent: AgentStep;
@@ -63,7 +65,7 @@ export function seatsIn(manifest: Manifest, run: RunState): Seat[] {
 export function seatFor(run: Run, seats: readonly Seat[], { step, tool }: { step?: string; tool?: string }): Seat {
   const paths = (some: readonly Seat[]): string => some.map(({ path }) => path).join(', ');
   if (outsideAgentsOf(run.manifest).length === 0) throw refuse(run, 'has no outside agent.');
-  if (seats.length === 0) throw refuse(run, 'has not reached its outside agent. Ask again when it has.');
+  if (seats.length === 0) throw refuse(run, NOT_REACHED);
   if (step !== undefined) {
     const named = seats.find(({ path }) => path === step);
     if (named) return named;

@@ -4,7 +4,7 @@ import { MAX_KEY_CHARS } from '../../contract/limits';
 import { toolsOf } from '../../contract/manifest/lookup';
 import type { AgentMessage, AgentReply, AgentStatus } from '../../contract/outside-agent';
 import type { Actor } from '../../ledger/facts';
-import { openGates } from '../../ledger/fold';
+import { openGates, type RunState } from '../../ledger/fold';
 import { nameOf, runNamed } from '../../runtime/core/key-runs';
 import type { Ports } from '../../runtime/core/ports';
 import type { Run } from '../../runtime/core/run';
@@ -16,8 +16,8 @@ import { callResults, obstacleTo, waitWords } from './call-results';
 import { type Received, receive } from './door';
 import { seatFor, seatsIn } from './seats';
 
-async function replyTo(run: Run, message: AgentMessage, received?: Received): Promise<AgentReply> {
-  const seen = see(run, await run.ledger.read());
+async function replyTo(run: Run, message: AgentMessage, received?: Received, state?: RunState): Promise<AgentReply> {
+  const seen = see(run, state ?? (await run.ledger.read()));
   const seat = seatFor(run, seatsIn(run.manifest, seen.state), { step: received?.step ?? message.step });
   const { run: name, outcome, failure, leftovers } = reportOn(seen);
   const [calls, obstacle] = [callResults(seen, seat), obstacleTo(seen, seat)];
@@ -46,12 +46,16 @@ async function replyTo(run: Run, message: AgentMessage, received?: Received): Pr
   return { status, call, isMoving: call?.status === 'waiting' && !obstacle };
 }
 
+function senderOf({ by }: AgentMessage): Actor {
+  return { by: by?.trim() || 'an outside agent', via: 'agent', unverified: true };
+}
+
 /** Acts on an outside agent's message, and says how things then stand. It does not wait for a run on a stack. */
 export async function serveAgent(
   backend: Pick<Backend, 'act' | 'current'>,
   run: Run,
   message: AgentMessage,
-  actor: Actor = { by: message.by?.trim() || 'an outside agent', via: 'agent', unverified: true },
+  actor: Actor = senderOf(message),
 ): Promise<AgentReply> {
   const received =
     message.op === 'status' ? undefined : await backend.act(run, (acting) => receive(acting, message, actor));
@@ -78,7 +82,10 @@ export async function serveCaller(
 ): Promise<AgentReply | { error: string; message: string }> {
   try {
     const message = messageIn(request);
-    return await serveAgent({ act: (run, action) => action(run) }, await runNamed(ports, message.run), message);
+    const run = await runNamed(ports, message.run);
+    const received = message.op === 'status' ? undefined : await receive(run, message, senderOf(message));
+    // No backend takes the run on in between, as a local one does, so what was just read will do for the reply.
+    return await replyTo(run, message, received, received?.unchanged);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return { error: error.name, message: error.message };
