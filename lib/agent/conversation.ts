@@ -1,13 +1,12 @@
-import type { Cursor } from '../contract/events';
-import { indicesAt } from '../contract/events';
+import { type Cursor, indicesAt } from '../contract/events';
 import type { ActionStep, AgentStep } from '../contract/manifest/manifest';
 import { FactKeys } from '../ledger/fact-keys';
 import { maskerFor } from '../ledger/masker';
 import type { ModelCall } from '../ledger/model-facts';
-import type { Masker } from '../planner/describe';
 import type { Run } from '../runtime/core/run';
 import { type AgentCall, callsIn, readModelCalls } from '../runtime/values/agent-calls';
 import { Variables } from '../runtime/values/variables';
+import type { Hide } from '../view/masking';
 
 /** One use of an agent step in a run. */
 export interface Place {
@@ -42,7 +41,7 @@ export function variablesOfCall({ run, at }: Place, tool: ActionStep, index: num
 }
 
 /** A sensitive value may have come from any step, so masking reads the whole run. */
-export async function maskerOf({ run }: Place): Promise<Masker> {
+export async function maskerOf({ run }: Place): Promise<Hide> {
   const { sensitive } = run.manifest;
   return sensitive.length > 0 ? maskerFor(sensitive, await run.ledger.read()) : (value) => value;
 }

@@ -10,11 +10,11 @@ import { hasReasoning, withoutReasoning } from '../model/accommodate';
 import { firstRequest } from '../model/converse';
 import { type Cut, fitted, MAX_PROMPT_CHARS } from '../model/fit';
 import { asData, renderPrompt } from '../model/prompts';
-import type { Masker } from '../planner/describe';
 import { recordedOutput } from '../runtime/protocol/effects';
 import type { AgentCall } from '../runtime/values/agent-calls';
+import type { Hide } from '../view/masking';
 import type { Conversation } from './conversation';
-import { describeTool, whatStands } from './tool-words';
+import { describeTool, NOT_RUN, whatStands } from './tool-words';
 
 function toolSpec(manifest: Manifest, tool: ActionStep): Tool {
   const { name, description, inputSchema } = describeTool(manifest, tool);
@@ -25,7 +25,7 @@ function resultOf(use: ToolUse, call: AgentCall | undefined): { isError: boolean
   if (!call)
     return {
       isError: true,
-      data: { error: AgentErrors.callRefused, message: use.refusal, effect: 'The call did not run.' },
+      data: { error: AgentErrors.callRefused, message: use.refusal, effect: NOT_RUN },
     };
   const { error, message } = call.state.skipped?.failure ?? {};
   if (error === undefined) return { isError: false, data: recordedOutput(call.state) ?? null };
@@ -67,7 +67,7 @@ export interface TurnRequest {
 }
 
 /** The next request, from the facts alone. Nothing, if the conversation has outgrown the budget. */
-export function requestFor(conversation: Conversation, hide: Masker): TurnRequest | undefined {
+export function requestFor(conversation: Conversation, hide: Hide): TurnRequest | undefined {
   const { run, agent, brief, modelCalls } = conversation;
   const tools = toolsOf(run.manifest, agent).map((tool) => toolSpec(run.manifest, tool));
   // An expression may have put text from outside into the goal, which then is no instruction of the author's.

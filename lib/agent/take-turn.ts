@@ -1,8 +1,8 @@
 import { AgentErrors } from '../contract/agent';
 import { SagaError, Steering } from '../contract/errors';
 import type { ModelCall } from '../ledger/model-facts';
-import { accommodating } from '../model/accommodate';
-import { type Converse, type ConverseReply, within } from '../model/converse';
+import { callModel } from '../model/call-model';
+import type { Converse, ConverseReply } from '../model/converse';
 import { errorSetback } from '../model/replies';
 import { stepFailed } from '../runtime/core/failures';
 import { recordModelCall } from '../runtime/protocol/transitions/records';
@@ -48,9 +48,7 @@ export async function takeTurn(conversation: Conversation, converse: Converse): 
   } as const;
   let reply: ConverseReply;
   try {
-    reply = await within(agent.timeoutMs, (signal) =>
-      accommodating(converse)(request, signal, { task: 'agent', path, number }),
-    );
+    reply = await callModel(converse, request, agent.timeoutMs, { task: 'agent', path, number });
   } catch (error) {
     const { problem, isFinal } = errorSetback(error);
     const fact = await recordModelCall(run, { ...call, problems: [problem], isFinal: isFinal || undefined });

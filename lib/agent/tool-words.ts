@@ -7,6 +7,9 @@ import { wasCleared } from '../runtime/protocol/undos';
 import type { AgentCall } from '../runtime/values/agent-calls';
 import { argumentSchema } from './argument-schema';
 
+export const NOT_RUN = 'The call did not run.';
+export const NO_EFFECT = 'The call had no effect.';
+
 /** What any agent is told of a tool, ours or another's. */
 export function describeTool(manifest: Manifest, tool: ActionStep): ToolDescription {
   const { effect, approval, pastPivot } = tool;
@@ -31,10 +34,15 @@ export function residueWords({ residue }: ActionStep): string {
   return residue === undefined ? '' : ` This stays: ${residue}`;
 }
 
+export function hadNoEffect({ tool, state }: AgentCall): boolean {
+  return tool.effect.kind === 'read-only' || effectOf(state) === 'not-done';
+}
+
 /** Of a call that failed, and that the agent went on without. */
-export function whatStands({ tool, state }: AgentCall): string {
+export function whatStands(call: AgentCall): string {
+  const { tool, state } = call;
   if (state.skipped?.failure?.error === Errors.rejected) return 'A person refused this call, and it did not run.';
-  if (tool.effect.kind === 'read-only' || effectOf(state) === 'not-done') return 'The call had no effect.';
+  if (hadNoEffect(call)) return NO_EFFECT;
   if (wasCleared(tool, state)) return `The call may have taken effect, so it has been undone.${residueWords(tool)}`;
   return 'The call may have taken effect, and cannot be undone. Do not repeat it.';
 }

@@ -2,8 +2,8 @@ import type { ConverseCommandInput } from '@aws-sdk/client-bedrock-runtime';
 import { isObject } from '../contract/data/json';
 import { digest } from '../contract/data/keys';
 import type { ModelCall } from '../ledger/model-facts';
-import { accommodating } from './accommodate';
-import { type Converse, type ConverseReply, firstRequest, type ModelChoice, type Occasion, within } from './converse';
+import { callModel } from './call-model';
+import { type Converse, type ConverseReply, firstRequest, type ModelChoice, type Occasion } from './converse';
 import { asData, type Prompt } from './prompts';
 import {
   errorSetback,
@@ -79,7 +79,7 @@ async function send<T>(
 ): Promise<Exchange> {
   const occasion = question.occasion && { ...question.occasion, number };
   try {
-    return exchangeOf(await within(leftMs, (signal) => accommodating(question.converse)(request, signal, occasion)));
+    return exchangeOf(await callModel(question.converse, request, leftMs, occasion));
   } catch (error) {
     const { problem, isFinal } = errorSetback(error);
     return { problems: [problem], isFinal: isFinal || !question.isPatient || undefined };

@@ -4,7 +4,6 @@ import type {
   ConverseCommandOutput,
   Message,
 } from '@aws-sdk/client-bedrock-runtime';
-import { SagaError } from '../contract/errors';
 import type { PlannerSettings } from '../contract/manifest/manifest';
 import { sdkNumber } from '../runtime/core/outside-json';
 
@@ -64,24 +63,4 @@ export function firstRequest(
     system: [{ text: instructions }],
     messages: [{ role: 'user', content: [guardrail ? { guardContent: { text: { text } } } : { text }] }],
   };
-}
-
-/** Aborts the call when its time is up, and does not wait for it to notice: a hung socket or credential lookup may not. */
-export async function within<T>(timeoutMs: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    timer = setTimeout(
-      () => {
-        reject(new SagaError('TimeoutError', 'No reply came in the time allowed.'));
-        controller.abort();
-      },
-      Math.max(0, timeoutMs),
-    );
-  });
-  try {
-    return await Promise.race([call(controller.signal), late]);
-  } finally {
-    clearTimeout(timer);
-  }
 }

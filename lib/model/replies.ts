@@ -10,6 +10,8 @@ export interface Setback {
 }
 
 export const RECORDED_REPLY_CHARS = 60_000;
+/** The error of a script that has run out. */
+export const NO_REPLY = 'Saga.NoReply';
 
 const STOPS: Readonly<Record<string, Setback | undefined>> = {
   end_turn: undefined,
@@ -38,7 +40,7 @@ const FINAL_ERRORS: Readonly<Record<string, string>> = {
   ValidationException: '',
   CredentialsProviderError: '',
   UnrecognizedClientException: '',
-  'Saga.NoReply': '',
+  [NO_REPLY]: '',
 };
 
 /** A request is refused for many reasons, and only these are about the model's id. */

@@ -3,6 +3,7 @@ import { isObject, type Json, type JsonObject, own } from '../contract/data/json
 import { SagaError } from '../contract/errors';
 import { parsePath } from '../contract/manifest/paths';
 import type { Converse, ConverseReply } from './converse';
+import { NO_REPLY } from './replies';
 
 export interface ScriptedCall {
   readonly tool: string;
@@ -20,6 +21,11 @@ export type ScriptedReply =
 
 /** Replies by whom they are for: an agent's id or path, a planned tool's or its call's, or `plan`. */
 export type Script = Readonly<Record<string, readonly ScriptedReply[]>>;
+
+/** Those under a path go before those under its step's id. */
+export function repliesFor(script: Script | undefined, path: string): readonly ScriptedReply[] | undefined {
+  return own(script, path) ?? own(script, parsePath(path).id);
+}
 
 function isCall(value: unknown): value is ScriptedCall {
   return isObject(value) && typeof value.tool === 'string';
@@ -55,7 +61,7 @@ export function scriptedConverse(
   const converse: Converse = async (request, signal, occasion) => {
     const next = replies[Math.min(requests.length, replies.length - 1)];
     requests.push(structuredClone(request));
-    if (next === undefined) throw new SagaError('Saga.NoReply', 'The script has no replies.');
+    if (next === undefined) throw new SagaError(NO_REPLY, 'The script has no replies.');
     return typeof next === 'function' ? next(request, signal, occasion) : replyOf(next, requests.length);
   };
   return Object.assign(converse, { requests });
@@ -65,8 +71,8 @@ export function scriptedConverse(
 export function converseByScript(script: Script): Converse {
   const converse: Converse = async (_request, _signal, occasion) => {
     const { path = '', number = 1 } = occasion ?? {};
-    const next = (own(script, path) ?? own(script, parsePath(path).id))?.[number - 1];
-    if (next === undefined) throw new SagaError('Saga.NoReply', `The script has no reply ${number} for ${path}.`);
+    const next = repliesFor(script, path)?.[number - 1];
+    if (next === undefined) throw new SagaError(NO_REPLY, `The script has no reply ${number} for ${path}.`);
     return replyOf(next, number);
   };
   return Object.assign(converse, { recordedAs: 'the script' });

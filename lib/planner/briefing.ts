@@ -14,7 +14,8 @@ import { standingOf } from '../runtime/protocol/standing';
 import type { StepStanding } from '../runtime/protocol/step-standing';
 import { triedUndo } from '../runtime/protocol/undos';
 import { outputOf } from '../runtime/values/outputs';
-import { describeEffect, describeSaga, type Masker, undoActionsOf } from './describe';
+import type { Hide } from '../view/masking';
+import { describeEffect, describeSaga, undoActionsOf } from './describe';
 import { Evidence, writtenInSpec } from './grounding';
 import { countsOf, middleItems } from './long-loops';
 import { type Manifests, needsDecision, obstaclesOf } from './open-steps';
@@ -34,7 +35,7 @@ export interface Briefing extends Situation {
   readonly evidence: Evidence;
   /** The run's id as the model sees it. */
   readonly shownRun: string;
-  readonly hide: Masker;
+  readonly hide: Hide;
   /** The stand-ins of an outline whose values the prompt would show, and has no excerpt of. */
   readonly unread: readonly Json[][];
   /** Absent where the run is too long to send, even with its data cut. */
@@ -50,7 +51,7 @@ interface StepRecord {
   written(shown: Cut): object;
 }
 
-function begunRecord(situation: Situation, begun: StepStanding, authored: PlanEntry, hide: Masker): StepRecord {
+function begunRecord(situation: Situation, begun: StepStanding, authored: PlanEntry, hide: Hide): StepRecord {
   const { path, step, status, state, coveredBy } = begun;
   const last = lastCalled(state);
   const { error, message } = (status === 'unknown' && last && resultOf(last)) || {};

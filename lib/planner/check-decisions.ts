@@ -4,12 +4,12 @@ import type { Validation } from '../model/ask';
 import type { StepStanding } from '../runtime/protocol/step-standing';
 import type { Briefing } from './briefing';
 import { checkStep } from './check-step';
-import { isIrreversible, needsDecision, usableUndos } from './open-steps';
+import { cannotBeUndone, needsDecision, usableUndos } from './open-steps';
 import type { Decision, ModelStep } from './plan-schema';
 
 /** The step of a full plan that says the same. A mitigation runs whatever is decided, so it need not be named. */
 function inFull({ step_id, tool_name, payload, task, is_reversible }: Decision, { step }: StepStanding): ModelStep {
-  const isFinal = isIrreversible(step);
+  const isFinal = cannotBeUndone(step);
   const action = tool_name ?? (isFinal ? undoCalls(step)[0]?.action : undefined);
   return {
     step_id,
@@ -37,7 +37,7 @@ export function checkDecision(
     const orTask = authored.action ? '' : ', or a task for a person';
     return { problems: [`Step "${path}": it needs a decision. Give the tool_name ${names.join(' or ')}${orTask}.`] };
   }
-  const isChecked = isDecided || isIrreversible(step) || authored.kind === 'blocked';
+  const isChecked = isDecided || cannotBeUndone(step) || authored.kind === 'blocked';
   if (!isChecked) return { value: authored };
   return checkStep({ given: inFull(decision ?? { step_id: path }, begun), begun, authored, briefing });
 }

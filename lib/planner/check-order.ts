@@ -1,4 +1,3 @@
-import { stepOf } from '../contract/manifest/lookup';
 import type { Manifest, Step } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import type { StepStanding } from '../runtime/protocol/step-standing';
@@ -23,7 +22,7 @@ function routesOf(manifest: Manifest, steps: readonly StepStanding[]): Turning[]
     const block = blocks.get(id);
     if (!block) return replaced.has(id) ? routeTo(replaced.get(id) as string, indices) : [];
     const way = block.kind === 'parallel' ? id : block.kind === 'loop' ? indices[block.loops.length] : undefined;
-    return [...routeTo(block.id, indices), { block: stepOf(manifest, block.id), way }];
+    return [...routeTo(block.id, indices), { block, way }];
   };
   return steps.map(({ path, step }) => routeTo(step.id, parsePath(path).indices));
 }

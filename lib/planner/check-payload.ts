@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../contract/data/json';
-import { EVERY_FIELD, MASK, mask, secretsIn } from '../contract/data/mask';
+import { isNamed, MASK, mask, secretsIn } from '../contract/data/mask';
 import { actionOf } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Validation } from '../model/ask';
@@ -30,12 +30,9 @@ function unmasked(value: Json, name: string, facts: PayloadFacts, problems: stri
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, unmasked(part, key, facts, problems)]));
   }
   if (typeof value !== 'string' || !value.includes(MASK)) return value;
-  const isSensitive = facts.manifest.sensitive.some(
-    (each) => each === EVERY_FIELD || each.toLowerCase() === name.toLowerCase(),
-  );
   const found = facts.originals.map((data) => valuesUnder(name, data)).find((values) => values.length > 0) ?? [];
   const isClear = new Set(found.map((each) => JSON.stringify(each))).size === 1;
-  if (value === MASK && isSensitive && isClear) return found[0] as Json;
+  if (value === MASK && isNamed(facts.manifest.sensitive, name) && isClear) return found[0] as Json;
   problems.push(
     `the payload's "${name}" is ${JSON.stringify(value)}, which stands for no one recorded value of that name`,
   );

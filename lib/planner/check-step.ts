@@ -9,7 +9,7 @@ import { triedUndo } from '../runtime/protocol/undos';
 import type { Briefing } from './briefing';
 import { checkActions, undeclaredIn } from './check-actions';
 import type { PayloadFacts } from './check-payload';
-import { isIrreversible, obstaclesOf, usableUndos } from './open-steps';
+import { cannotBeUndone, obstaclesOf, usableUndos } from './open-steps';
 import type { ModelStep } from './plan-schema';
 
 interface Subject {
@@ -86,7 +86,7 @@ function undoneEntry(subject: Subject): Validation<PlanEntry> {
 /** What will be done for a step under the model's plan. Whatever the spec decides is taken from the authored entry. */
 export function checkStep(subject: Subject): Validation<PlanEntry> {
   const { given, begun, authored } = subject;
-  const isFinal = isIrreversible(begun.step);
+  const isFinal = cannotBeUndone(begun.step);
   let result: Validation<PlanEntry>;
   // A later step's undo covers this one, so its own never runs, even if the plan lists it.
   if (begun.coveredBy) result = unless(undeclaredIn(begun.step, given.compensation_actions), authored);

@@ -1,20 +1,19 @@
 import type { Json } from '../contract/data/json';
 import { undoCalls } from '../contract/manifest/lookup';
 import type { Action, ActionStep, Call, Manifest, Step, Template } from '../contract/manifest/manifest';
-
-export type Masker = <T>(value: T) => T;
+import type { Hide } from '../view/masking';
 
 /** A spec can hold a sensitive value too, as a literal. */
-function written(template: Template | undefined, hide: Masker): Json | undefined {
+function written(template: Template | undefined, hide: Hide): Json | undefined {
   return template && hide(template.value);
 }
 
-function describeCall(call: Call, hide: Masker): object {
+function describeCall(call: Call, hide: Hide): object {
   return { action: call.action, with: written(call.with, hide) };
 }
 
 /** What a step leaves behind and what may be done about it, in the words of the spec. */
-export function describeEffect({ effect, residue, supersedes }: ActionStep, hide: Masker): object {
+export function describeEffect({ effect, residue, supersedes }: ActionStep, hide: Hide): object {
   const described = (call: Call): object => describeCall(call, hide);
   switch (effect.kind) {
     case 'read-only':
@@ -30,7 +29,7 @@ export function describeEffect({ effect, residue, supersedes }: ActionStep, hide
   }
 }
 
-function describeStep(step: Step, hide: Masker): object {
+function describeStep(step: Step, hide: Hide): object {
   const common = { id: step.id, description: step.description, when: written(step.when, hide) };
   if (step.kind === 'action') {
     const own = { do: describeCall(step.call, hide), check: written(step.check, hide), pivot: step.pivot || undefined };
@@ -46,7 +45,7 @@ function describeStep(step: Step, hide: Masker): object {
 }
 
 /** The saga as a model reads it: what the author wrote, without addresses, targets and the compiler's bookkeeping. */
-export function describeSaga({ saga, description, steps }: Manifest, hide: Masker): object {
+export function describeSaga({ saga, description, steps }: Manifest, hide: Hide): object {
   return { saga, description, steps: steps.map((step) => describeStep(step, hide)) };
 }
 

@@ -13,7 +13,8 @@ export interface Manifests {
   readonly deployed: Manifest;
 }
 
-export function isIrreversible({ effect }: ActionStep): boolean {
+/** It is irreversible, or follows the pivot and states no undo. */
+export function cannotBeUndone({ effect }: ActionStep): boolean {
   return effect.kind === 'irreversible' || effect.kind === 'unstated';
 }
 

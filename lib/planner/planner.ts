@@ -18,7 +18,7 @@ import { validatePlan } from './validate-plan';
 /** The longest that a hung model keeps a rollback waiting which could do without it. */
 const BRIEF_WAIT_MS = 25_000;
 /** Leaves the planner's function time to adopt a plan. */
-export const LONGEST_WAIT_MS = 150_000;
+const LONGEST_WAIT_MS = 150_000;
 
 function isOpen(begun: StepStanding): boolean {
   const { step, state } = begun;

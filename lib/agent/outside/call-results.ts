@@ -9,10 +9,8 @@ import { effectOf, recordedOutput, wasCalled } from '../../runtime/protocol/effe
 import { wasCleared } from '../../runtime/protocol/undos';
 import { type AgentCall, callsIn } from '../../runtime/values/agent-calls';
 import type { Seen } from '../../view/masking';
-import { residueWords, whatStands } from '../tool-words';
+import { hadNoEffect, NO_EFFECT, NOT_RUN, residueWords, whatStands } from '../tool-words';
 import type { Seat } from './seats';
-
-const NOT_RUN = 'The call did not run.';
 
 /** The gate that holds the seat up, other than its own wait for a turn. */
 export function obstacleTo({ state }: Seen, seat: Seat): GateOpened | undefined {
@@ -65,12 +63,8 @@ function standingOfCall(seen: Seen, seat: Seat, call: AgentCall, turn: number): 
   if (isDone) return { status: 'done', output: recordedOutput(state) ?? null, effect: effectNow(seen, call) };
   const cause = failure ??
     seen.failure ?? { step: null, error: Errors.aborted, message: "The agent's step has ended." };
-  const hasNone = tool.effect.kind === 'read-only' || effectOf(state) === 'not-done';
-  return failed(
-    cause,
-    call,
-    hasNone ? 'The call had no effect.' : (effectNow(seen, call) ?? 'The call may have taken effect.'),
-  );
+  const effect = hadNoEffect(call) ? NO_EFFECT : (effectNow(seen, call) ?? 'The call may have taken effect.');
+  return failed(cause, call, effect);
 }
 
 export function refusedCall({ id, tool }: ToolUse, message: string): CallResult {
