@@ -11,6 +11,7 @@ import { authoredPlan } from '../runtime/protocol/authored-plan';
 import { hitOn } from '../simulate/calls/finds';
 import { everySignal, Harness } from '../simulate/harness';
 import { openSetup, type SetupOptions } from '../simulate/setup';
+import { START_MS } from '../simulate/stage';
 import { standInModel } from '../simulate/stand-ins/model';
 import { takePlainTurn } from '../simulate/stand-ins/outside-agent';
 import type { SpecInput } from '../spec/load';
@@ -25,7 +26,6 @@ export interface Rehearsal extends Pick<SetupOptions, 'input' | 'vars' | 'fixtur
 
 /** Fixed, as the clock is, so that one rehearsal always gives one prompt. */
 const EXECUTION = 'preview';
-const START_MS = Date.UTC(2026, 0, 1);
 
 /** Runs the compiled machine on stubs, approving every gate, and returns the run as its planner would find it. */
 export async function rehearse(

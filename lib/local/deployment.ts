@@ -61,6 +61,11 @@ export function transitionsOf(executions: readonly Snapshot[]): { transitions: n
   return { transitions: sumOf(executions), billedTransitions: sumOf(executions.filter(({ isExpress }) => !isExpress)) };
 }
 
+/** Whether an execution that has ended leaves the sweeper nothing to do. */
+export function endedInOrder({ status, error }: Snapshot): boolean {
+  return status === 'SUCCEEDED' || (status === 'FAILED' && ORDERLY_ENDINGS.includes(error ?? ''));
+}
+
 export function localScope(saga: string): string {
   return `local/${saga}`;
 }
@@ -187,9 +192,9 @@ export class LocalDeployment {
   }
 
   /** Nothing tells of an Express execution that dies, so time must pass until the sweeper takes it for dead. */
-  private awaitTakeover({ data: { isExpress, status, error, startedAtMs } }: Execution): void {
-    const isOrderly = status === 'SUCCEEDED' || (status === 'FAILED' && ORDERLY_ENDINGS.includes(error ?? ''));
-    if (isExpress && !isOrderly) this.clock.at(startedAtMs + EXPRESS_MS + TAKEOVER_AFTER_MS, () => {});
+  private awaitTakeover({ data }: Execution): void {
+    if (data.isExpress && !endedInOrder(data))
+      this.clock.at(data.startedAtMs + EXPRESS_MS + TAKEOVER_AFTER_MS, () => {});
   }
 
   private launch(definition: Flow, name: string, input: Json, own: Partial<Snapshot> = {}): Execution {

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../contract/data/durations';
 import { messageOf, misuse } from '../contract/errors';
 import { isJob } from '../contract/manifest/jobs';
 import type { Notice } from '../ledger/lists/work';
@@ -9,12 +10,13 @@ import { type Fault, withFaults } from '../runtime/core/faults';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
 import { type Answers, settleWithAnswers } from './answers';
+import { type CallbackServer, serveCallbacks } from './callback-server';
 import { type Deployed, LocalDeployment } from './deployment';
 import { realTime, VirtualClock } from './engine/clock';
-import { readJson, writeAtomically } from './file-store';
+import { readJson, writeAtomically } from './files';
 import { InFlight } from './in-flight';
 import { openLocalCalls } from './local-calls';
-import { type CallbackServer, LocalJobs, serveCallbacks } from './local-jobs';
+import { LocalJobs } from './local-jobs';
 import { lockRun, type RunLock } from './run-lock';
 import type { Saved } from './saved-run';
 import { checkStandIns } from './stand-ins';
@@ -33,7 +35,7 @@ export interface WorkspaceOptions {
   readonly warn?: (message: string) => void;
 }
 
-const FOLLOW_MS = 5 * 60_000;
+const FOLLOW_MS = 5 * MINUTE_MS;
 
 /** One command's turn at a run. */
 export interface Drive {
@@ -68,8 +70,7 @@ async function driving(
   letGo?: () => void,
 ): Promise<void> {
   const { manifest } = run ?? saga;
-  const { converse, faults = [], answers = [], notify } = options;
-  const { realTargets, warn } = options;
+  const { converse, faults = [], answers = [], notify, realTargets, warn } = options;
   // A stand-in's undo of a real effect would succeed, and leave the effect.
   if (!realTargets !== !initial.realTargets) {
     const began = initial.realTargets ? 'with' : 'without';
@@ -106,7 +107,7 @@ async function driving(
     );
     const deployment: LocalDeployment = new LocalDeployment(saga, {
       call: withFaults(flights.watching(calls.call), faults),
-      store: store,
+      store,
       vars: saved.vars,
       notify: async (notice) => notify?.(notice, deployment.ports),
       clock,

@@ -1,39 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { digest } from '../contract/data/keys';
 import { SortedItems } from '../ledger/sorted-items';
 import { type Item, Partitions, type Query, type Store } from '../ledger/store';
-
-/** Safe as a file name, also where letter case is ignored. */
-export function fileNameFor(text: string): string {
-  return Buffer.from(digest(text), 'base64url').toString('hex', 0, 16);
-}
-
-/** A reader sees the old content or the new, never half of one. */
-export function writeAtomically(path: string, content: string): void {
-  fs.renameSync(draftOf(path, content), path);
-}
-
-function draftOf(path: string, content: string): string {
-  fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const draft = `${path}.${randomUUID()}.tmp`;
-  fs.writeFileSync(draft, content);
-  return draft;
-}
-
-export function unlessMissing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw error;
-  }
-}
-
-export function readJson<T>(path: string): T | undefined {
-  return unlessMissing(() => JSON.parse(fs.readFileSync(path, 'utf8')));
-}
+import { fileNameFor, readJson, unlessMissing, writeAtomically, writeIfAbsent } from './files';
 
 /**
  * The ledger in a folder, safe for several processes without a lock. A run's facts are lines appended to one file, and
@@ -46,7 +15,7 @@ export class FileStore implements Store {
 
   async putIfAbsent(partition: string, key: string, value: object): Promise<boolean> {
     const line = JSON.stringify({ key, value });
-    if (!isFacts(partition)) return linkIfAbsent(this.itemPath(partition, key), line);
+    if (!isFacts(partition)) return writeIfAbsent(this.itemPath(partition, key), line);
     if (this.facts(partition).get(key) !== undefined) return false;
     fs.mkdirSync(dirname(this.logPath(partition)), { recursive: true, mode: 0o700 });
     // The leading line break ends whatever a killed writer left half written.
@@ -124,18 +93,5 @@ function parseLine(line: string): Item<unknown> | undefined {
     return line === '' ? undefined : JSON.parse(line);
   } catch {
     return undefined;
-  }
-}
-
-function linkIfAbsent(path: string, content: string): boolean {
-  const draft = draftOf(path, content);
-  try {
-    fs.linkSync(draft, path);
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
-    throw error;
-  } finally {
-    fs.rmSync(draft);
   }
 }

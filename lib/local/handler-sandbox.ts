@@ -3,7 +3,6 @@ import { dirname, extname, join, resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { buildLocally } from '../bundle/local';
-import { UNUSABLE_HANDLER } from '../bundle/local-host';
 import { Errors, messageOf, SagaError } from '../contract/errors';
 import type { Manifest, Target } from '../contract/manifest/manifest';
 import { withTimeout } from '../runtime/attempts/call-handler';
@@ -29,7 +28,7 @@ const ABORT_GRACE_MS = 50;
 
 export function notExported(directory: string, target: HandlerTarget): SagaError {
   const problem = `It does not export a function "${target.export}".`;
-  return new SagaError(UNUSABLE_HANDLER, `Cannot load ${resolve(directory, target.module)}. ${problem}`);
+  return new SagaError(Errors.unusableHandler, `Cannot load ${resolve(directory, target.module)}. ${problem}`);
 }
 
 function startWorker(isNoted: Int32Array): Worker {
@@ -99,8 +98,9 @@ export class HandlerSandbox {
     await this.build([target.module]);
     const { thrown } = await this.send(this.sandbox(), this.nextId++, target);
     if (!thrown || thrown.name === 'Saga.HandlerNotFound') return !thrown;
-    const place = thrown.name === UNUSABLE_HANDLER ? '' : `Cannot load ${resolve(this.directory, target.module)}. `;
-    throw new SagaError(UNUSABLE_HANDLER, place + thrown.message);
+    const place =
+      thrown.name === Errors.unusableHandler ? '' : `Cannot load ${resolve(this.directory, target.module)}. `;
+    throw new SagaError(Errors.unusableHandler, place + thrown.message);
   }
 
   /** `sending` is called before anything of the call can leave this process, and not at all if nothing can. */

@@ -21,6 +21,11 @@ export type LocalCall = (request: CallRequest, sending: () => void) => Promise<u
 /** The longest delay that a timer takes. */
 const MAX_PAUSE_MS = 2 ** 31 - 1;
 
+export function settleMsAt(manifest: Manifest, path: string): number {
+  const step = findStep(manifest, parsePath(path).id);
+  return step?.kind === 'action' ? step.settleMs : 0;
+}
+
 export function lastToLand(flights: Iterable<Flight> = []): Flight | undefined {
   return [...flights].filter(({ untilMs }) => untilMs > realTime()).sort((a, b) => b.untilMs - a.untilMs)[0];
 }
@@ -78,8 +83,7 @@ export class InFlight {
 
   private flightOf({ ref: { path }, action, ...call }: CallRequest, endsInMs: number): Flight {
     const timeoutMs = call.timeoutMs + (action.callback?.timeoutMs ?? 0);
-    const step = findStep(this.manifest, parsePath(path).id);
-    return { path, untilMs: realTime() + endsInMs + timeoutMs + (step?.kind === 'action' ? step.settleMs : 0) };
+    return { path, untilMs: realTime() + endsInMs + timeoutMs + settleMsAt(this.manifest, path) };
   }
 
   private replace(old: Flight | undefined, next: Flight | undefined): void {

@@ -31,8 +31,14 @@ export interface LocalCallOptions {
 }
 
 /** Where a local run finds a secret without asking AWS: `billing/api-key` is in SAGA_SECRET_BILLING_API_KEY. */
-export function secretVariable(name: string): string {
+function secretVariable(name: string): string {
   return `SAGA_SECRET_${name.toUpperCase().replace(/[^A-Z0-9]+/g, '_')}`;
+}
+
+export async function secretFromEnvironment(name: string): Promise<string> {
+  const secret = process.env[secretVariable(name)];
+  if (!secret) throw new Error(`${secretVariable(name)} is not set.`);
+  return secret;
 }
 
 /** Throws the reason why a local run cannot call a target that has no stand-in. */
@@ -97,11 +103,8 @@ export async function openLocalCalls(
   }
   if (standIns.size > 0) warn?.(`Stand-ins answer for ${[...standIns.keys()].join(', ')}.`);
 
-  const readSecret: ReadSecret = async (name, signal) => {
-    const secret = process.env[secretVariable(name)];
-    if (!secret && !realTargets) throw new Error(`${secretVariable(name)} is not set.`);
-    return secret || secretsManager(sdk)(name, signal);
-  };
+  const readSecret: ReadSecret = async (name, signal) =>
+    realTargets && !process.env[secretVariable(name)] ? secretsManager(sdk)(name, signal) : secretFromEnvironment(name);
   const callTarget = targetCalls(sdk, {
     readSecret,
     callMcp: async (...call) => {

@@ -1,66 +1,16 @@
-import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
-import { messageOf } from '../contract/errors';
-import { findStep } from '../contract/manifest/lookup';
-import { parsePath } from '../contract/manifest/paths';
 import { type Attempt, everyAttempt, latestRound, type StepState } from '../ledger/fold';
 import { stopExecutions } from '../runtime/attempts/executions';
 import { jobStatus } from '../runtime/attempts/job-leases';
-import type { Ports } from '../runtime/core/ports';
 import type { Run } from '../runtime/core/run';
-import { answerCallback, MAX_CALLBACK_BYTES } from '../runtime/operate/callbacks';
 import { collectExecution, wakeAll } from '../runtime/operate/jobs';
 import { quietAtMs } from '../runtime/protocol/effects';
-import { readBounded } from '../targets/bytes';
 import { realTime } from './engine/clock';
+import { settleMsAt } from './in-flight';
 
 const TICK_MS = 100;
 /** No status event reaches a local run, so it asks. */
 const DESCRIBE_EVERY_MS = 2000;
-
-export interface CallbackServer {
-  readonly port: number;
-  readonly url: string;
-  close(): Promise<void>;
-}
-
-function listen(server: Server, port: number): Promise<unknown> {
-  server.listen(port, '127.0.0.1').unref();
-  return once(server, 'listening');
-}
-
-/** Listens on loopback, and on the port that the run had before, so that a URL which was handed out still works. */
-export async function serveCallbacks(
-  ports: () => Ports,
-  earlierPort: number | undefined,
-  warn?: (message: string) => void,
-): Promise<CallbackServer> {
-  const server = createServer(async (request, response) => {
-    try {
-      const body = await readBounded(request.iterator({ destroyOnReturn: false }), MAX_CALLBACK_BYTES);
-      const { method = '', url = '' } = request;
-      const answer = await answerCallback(ports(), { method, path: url.split('?')[0] as string, body });
-      request.resume();
-      response.writeHead(answer.status, { ...answer.headers, connection: 'close' }).end(answer.body);
-    } catch (error) {
-      response.writeHead(500, { connection: 'close' }).end(JSON.stringify({ error: messageOf(error) }));
-    }
-  });
-  await listen(server, earlierPort ?? 0).catch(() => {
-    warn?.(`Port ${earlierPort} is taken, so the callback URLs that this run gave out before no longer reach it.`);
-    return listen(server, 0);
-  });
-  const { port } = server.address() as AddressInfo;
-  const close = async (): Promise<void> => {
-    server.close();
-    // An answer that ended the run may still be on its way to whoever sent it.
-    await Promise.race([once(server, 'close'), pause(1000, undefined, { ref: false })]);
-    server.closeAllConnections();
-  };
-  return { port, url: `http://127.0.0.1:${port}`, close };
-}
 
 /** A local run's callbacks and executions. They take real time, so the run's clock may not skip while one is at work. */
 export class LocalJobs {
@@ -133,7 +83,6 @@ function isReal({ begin: { job } }: Attempt): boolean {
 
 /** Of the work that is known to have begun. A start that failed is a request in flight, like any other. */
 function quietOfJobs({ manifest }: Run, { path, attempts, undos }: StepState): number {
-  const step = findStep(manifest, parsePath(path).id);
   const hasBegun = ({ end }: Attempt): boolean => end?.overAtMs !== undefined || end?.outcome === 'done';
-  return quietAtMs([...attempts, ...undos].filter(hasBegun), step?.kind === 'action' ? step.settleMs : 0);
+  return quietAtMs([...attempts, ...undos].filter(hasBegun), settleMsAt(manifest, path));
 }

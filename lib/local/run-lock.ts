@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { check, lock } from 'proper-lockfile';
-import { readJson, writeAtomically } from './file-store';
+import { readJson, writeAtomically } from './files';
 
 /** A killed command's lock is taken over after this long. */
 const STALE_LOCK_MS = 5000;

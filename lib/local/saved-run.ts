@@ -1,4 +1,5 @@
 import type { JsonObject } from '../contract/data/json';
+import { Errors } from '../contract/errors';
 import type { ModelSource } from '../model/source';
 import { realTime } from './engine/clock';
 import type { Snapshot } from './engine/snapshot';
@@ -27,6 +28,6 @@ export interface Saved {
 /** How much a run's clock must have skipped to be past a refusal that only time lifts, if it may skip now. */
 export function skipPast(error: unknown, { inFlight, skippedMs }: Saved): number | undefined {
   const { name, quietAtMs } = (error ?? {}) as { name?: string; quietAtMs?: unknown };
-  if (name !== 'Saga.Refused' || typeof quietAtMs !== 'number' || lastToLand(inFlight)) return undefined;
+  if (name !== Errors.refused || typeof quietAtMs !== 'number' || lastToLand(inFlight)) return undefined;
   return Math.max(skippedMs, Math.ceil(quietAtMs - realTime()));
 }

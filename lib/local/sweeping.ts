@@ -1,3 +1,5 @@
+import { MINUTE_MS } from '../contract/data/durations';
+import { groupedBy } from '../contract/data/grouped';
 import { Errors, messageOf } from '../contract/errors';
 import { FactKeys } from '../ledger/fact-keys';
 import type { GateOpened } from '../ledger/facts';
@@ -28,7 +30,7 @@ interface Note {
 }
 
 /** A turn at a run loads its handlers, so one that changed nothing is not soon repeated. */
-const AGAIN_AFTER_MS = 60_000;
+const AGAIN_AFTER_MS = MINUTE_MS;
 const TURNS_AT_ONCE = 4;
 
 async function debtsAt(run: Run, work: GateWork): Promise<Debt[]> {
@@ -67,10 +69,8 @@ export class LocalSweeper {
   async sweep(sagas: readonly Ports[], signal?: AbortSignal): Promise<void> {
     const open = new Set<string>();
     for (const ports of sagas) {
-      const byRun = new Map<string, Work[]>();
-      for (const work of await worklist(ports).list())
-        if (work.kind !== 'attention') byRun.set(work.run, [...(byRun.get(work.run) ?? []), work]);
-      for (const [id, items] of byRun) {
+      const listed = (await worklist(ports).list()).filter(({ kind }) => kind !== 'attention');
+      for (const [id, items] of groupedBy(listed, ({ run }) => run)) {
         if (signal?.aborted) return;
         const key = `${ports.scope}/${id}`;
         open.add(key);

@@ -1,6 +1,5 @@
 import { AsyncLocalStorage, createHook } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { callersOf, isNodes } from './callers';
 
 interface Call {
   readonly unsettled: Set<number>;
@@ -78,11 +77,25 @@ function workOf(type: string, resource: Resource, call: Call | undefined, caller
   if (type === 'Timeout' || type === 'Immediate' || type === 'PROCESSWRAP') {
     // The handlers' own count even if they would let a process exit. Those that Node sets for idle sockets do not.
     const frames = callers().filter((frame) => !/node:(internal\/)?(timers|async_hooks|child_process)/.test(frame));
-    const isHandlers = !isNodes(frames[0] ?? ' node:');
+    const isHandlers = !isFrameOfNode(frames[0] ?? ' node:');
     return isHandlers || call ? { call, isLive: () => isHandlers || isHeld() } : undefined;
   }
   if (weak.deref()?.hasRef) return { call, isLive: isHeld };
   if (!call) return undefined;
   if (REQUEST.test(type)) return { call, isRequest: true, isLive: () => true };
   return type.endsWith('REQUEST') ? { call, isRequest: true, isLive: () => !!weak.deref()?.ondone } : undefined;
+}
+
+/** The lines of the stack from the caller of `callee` outwards. */
+function callersOf(callee: (...args: never[]) => unknown): string[] {
+  const trace = { stack: '' };
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 20;
+  Error.captureStackTrace(trace, callee);
+  Error.stackTraceLimit = stackTraceLimit;
+  return String(trace.stack).split('\n').slice(1);
+}
+
+function isFrameOfNode(frame: string): boolean {
+  return /[ (]node:|<anonymous>\)?$/.test(frame);
 }

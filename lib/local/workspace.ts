@@ -16,7 +16,8 @@ import { type Deployed, localScope, transitionsOf } from './deployment';
 import { type Drive, driveRun, type WorkspaceOptions } from './drive';
 import { realTime } from './engine/clock';
 import type { Snapshot } from './engine/snapshot';
-import { FileStore, fileNameFor, readJson, unlessMissing, writeAtomically } from './file-store';
+import { FileStore } from './file-store';
+import { fileNameFor, readJson, unlessMissing, writeAtomically } from './files';
 import { type Driver, driverAt } from './run-lock';
 import { type Saved, skipPast } from './saved-run';
 
@@ -93,7 +94,7 @@ export class Workspace implements Backend {
    * One that is refused until a step is quiet is tried again at that time, if no real request can be in flight.
    */
   async act<T>(run: Run, action: (run: Run) => Promise<T>): Promise<T> {
-    const path = this.savedPath((await openingOf(run)).execution);
+    const path = await this.savedPathOf(run);
     const saved = readJson<Saved>(path);
     if (!saved)
       throw new SagaError(Errors.unreadableFile, `${path} is missing, so this run can be read but not continued.`);
@@ -139,7 +140,7 @@ export class Workspace implements Backend {
 
   /** For reading. The saga's file is compiled only if something asks what is deployed. */
   async current(run: Run): Promise<Run> {
-    const saved = readJson<Saved>(this.savedPath((await openingOf(run)).execution));
+    const saved = readJson<Saved>(await this.savedPathOf(run));
     if (!saved) return run;
     let manifest: Run['manifest'] | undefined;
     const deployedNow = (): Run['manifest'] => (manifest ??= this.deployedNow(run, saved.file, () => {}).manifest);
@@ -155,7 +156,7 @@ export class Workspace implements Backend {
 
   /** Gives a trial on a copy of the run the clock that `act` would use, and the same second try. Stores nothing. */
   async rehearse<T>(run: Run, trial: (now: () => number) => Promise<T>): Promise<T> {
-    const saved = readJson<Saved>(this.savedPath((await openingOf(run)).execution));
+    const saved = readJson<Saved>(await this.savedPathOf(run));
     return trial(() => realTime() + (saved?.skippedMs ?? 0)).catch((error: unknown) => {
       const skippedMs = saved && skipPast(error, saved);
       return skippedMs === undefined ? Promise.reject(error) : trial(() => realTime() + skippedMs);
@@ -163,17 +164,17 @@ export class Workspace implements Backend {
   }
 
   async driverOf(run: Run): Promise<Driver> {
-    return driverAt(this.savedPath((await openingOf(run)).execution));
+    return driverAt(await this.savedPathOf(run));
   }
 
   async transitions(run: Run): ReturnType<Backend['transitions']> {
-    const saved = readJson<Saved>(this.savedPath((await openingOf(run)).execution));
+    const saved = readJson<Saved>(await this.savedPathOf(run));
     return transitionsOf(saved?.executions ?? []);
   }
 
   /** Executions hold their input and output in the clear. */
   async scrub(run: Run): Promise<void> {
-    const path = this.savedPath((await openingOf(run)).execution);
+    const path = await this.savedPathOf(run);
     const saved = readJson<Saved>(path);
     const emptied = { input: null, output: null, cause: null, threads: [] };
     const executions = saved?.executions.map((execution) => ({ ...execution, ...emptied }));
@@ -182,6 +183,10 @@ export class Workspace implements Backend {
 
   private savedPath(execution: string): string {
     return join(this.directory, 'executions', `${fileNameFor(execution)}.json`);
+  }
+
+  private async savedPathOf(run: Run): Promise<string> {
+    return this.savedPath((await openingOf(run)).execution);
   }
 
   readingPorts(scope: string): Ports {

@@ -3,7 +3,7 @@ import { extname } from 'node:path';
 import { lock } from 'proper-lockfile';
 import * as z from 'zod';
 import { messageOf, SagaError } from '../contract/errors';
-import { writeAtomically } from '../local/file-store';
+import { writeAtomically } from '../local/files';
 import { readText } from '../spec/load';
 
 const FORMAT = 1;

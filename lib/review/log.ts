@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import { messageOf, SagaError } from '../contract/errors';
-import { unlessMissing } from '../local/file-store';
+import { unlessMissing } from '../local/files';
 import type { CallRecord } from '../model/ask';
 import { CATEGORIES, PRIORITIES, RISKS } from './finding';
 
@@ -54,6 +54,11 @@ function logPath(state: string): string {
 
 export function loggedName(state: string, file: string): string {
   return relative(dirname(resolve(state)), resolve(file)).replaceAll(sep, '/');
+}
+
+/** The file that a logged name stands for. */
+export function loggedFile(state: string, name: string): string {
+  return resolve(dirname(resolve(state)), name);
 }
 
 export function appendToLog(state: string, entry: LogEntry): void {

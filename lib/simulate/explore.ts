@@ -1,3 +1,4 @@
+import { groupedBy } from '../contract/data/grouped';
 import type { Opportunity } from './faults/injector';
 import { isOfMachinery, type Scenario, type SimulatedFault } from './faults/scenario';
 import { seededRandom, shuffled, shuffledRange } from './random';
@@ -97,9 +98,7 @@ function* taken<T>(items: Iterator<T>, most: number): Generator<T> {
 
 /** Pairs with one stem share its run, if they are played one after another. */
 function byStem(pairs: Iterable<Pair>): Pair[] {
-  const groups = new Map<Stem, Pair[]>();
-  for (const pair of pairs) (groups.get(pair.stem) ?? groups.set(pair.stem, []).get(pair.stem))?.push(pair);
-  return [...groups.values()].flat();
+  return [...groupedBy(pairs, ({ stem }) => stem).values()].flat();
 }
 
 /** Chooses scenarios: all of them where the budget allows, and otherwise a seeded sample. */

@@ -1,10 +1,10 @@
-import { Errors, messageOf, ORDERLY_ENDINGS } from '../contract/errors';
+import { Errors, messageOf } from '../contract/errors';
 import type { Manifest } from '../contract/manifest/manifest';
 import type { Fact } from '../ledger/facts';
 import type { Notice } from '../ledger/lists/work';
 import { MemoryStore } from '../ledger/memory-store';
-import { Partitions } from '../ledger/store';
-import { LocalDeployment } from '../local/deployment';
+import { runOfPartition } from '../ledger/store';
+import { endedInOrder, LocalDeployment } from '../local/deployment';
 import { VirtualClock } from '../local/engine/clock';
 import type { Execution } from '../local/engine/execution';
 import type { Occasion } from '../model/converse';
@@ -19,16 +19,13 @@ import { Injector } from './faults/injector';
 import { type Afterwards, Invocations } from './faults/invocations';
 import type { FaultKind, Scenario } from './faults/scenario';
 import { randomAt } from './random';
-import type { Setup, Stage } from './stage';
+import { type Setup, START_MS, type Stage } from './stage';
 import { standInModel } from './stand-ins/model';
 import { OPERATOR } from './stand-ins/operator';
 import { People } from './stand-ins/people';
 import { FALSE_CONDITIONS } from './stand-ins/stubs';
 import { Trace } from './trace';
 import { World } from './world/world';
-
-export const START_MS = Date.UTC(2026, 0, 1);
-export const EXECUTION_NAME = 'simulated';
 
 const STOPS: readonly FaultKind[] = ['stop', 'redrive', 'redrive-later'];
 const OF_EXPRESS: readonly FaultKind[] = ['stop', 'rerun', 'rerun-anew', 'twin'];
@@ -190,7 +187,7 @@ export class Play implements Stage {
   private written(fact: Fact, partition: string): void {
     if (fact.type === 'opening') {
       if (this.opening) this.trace.breach('G4', 'One business key opened two runs.');
-      const run = partition.slice(Partitions.facts(this.deployment.ports.scope, '').length);
+      const run = runOfPartition(this.deployment.ports.scope, partition) as string;
       this.opening = { run, deadlineAtMs: fact.deadlineAtMs };
     }
     this.hasVerdict ||= fact.type === 'verdict' && fact.direction !== 'forward';
@@ -200,8 +197,7 @@ export class Play implements Stage {
   }
 
   private sendStatusEvent({ data }: Execution): void {
-    const isOrderly = data.status === 'SUCCEEDED' || ORDERLY_ENDINGS.includes(data.error ?? '');
-    if (!isOrderly && !data.isExpress) this.sweepAt(this.clock.now() + STATUS_EVENT_MS);
+    if (!data.isExpress && !endedInOrder(data)) this.sweepAt(this.clock.now() + STATUS_EVENT_MS);
   }
 
   private askModel(occasion: Occasion, kinds: readonly FaultKind[]): FaultKind | undefined {

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../contract/data/durations';
 import { messageOf } from '../contract/errors';
 import { latestRound } from '../ledger/fold';
 import { worklist } from '../ledger/lists/worklist';
@@ -7,9 +8,9 @@ import type { Opportunity } from './faults/injector';
 import type { Scenario } from './faults/scenario';
 import { breachesIn } from './invariants';
 import { type Observed, observe } from './invariants/observed';
-import { EXECUTION_NAME, Play } from './play';
+import { Play } from './play';
 import type { Prefixes } from './prefixes';
-import type { Setup } from './stage';
+import { EXECUTION_NAME, type Setup } from './stage';
 import { OPERATOR, operate, operationsOn } from './stand-ins/operator';
 import type { Breach } from './trace';
 
@@ -23,7 +24,7 @@ export interface Played {
 
 type Ending = Pick<Observed, 'report' | 'state'>;
 
-const FIRST_SWEEP_MS = 60_000;
+const FIRST_SWEEP_MS = MINUTE_MS;
 /** Each waits twice as long as the last, so together they outlast the year that an execution can live. */
 const MAX_SWEEPS = 21;
 

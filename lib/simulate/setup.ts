@@ -11,13 +11,13 @@ import { callHandler } from '../runtime/attempts/call-handler';
 import { evaluate } from '../runtime/core/expressions';
 import type { CallAction } from '../runtime/core/ports';
 import { runIdFor } from '../runtime/forward/open';
+import { analysesIn } from '../spec/analyse';
 import type { SpecInput } from '../spec/load';
 import { nextVersionOf } from './calls/versions';
 import { Coverage } from './coverage';
-import { EXECUTION_NAME } from './play';
 import { type ListEffects, listWith } from './real/listing';
 import { loopbackCall } from './real/loopback';
-import type { Setup } from './stage';
+import { EXECUTION_NAME, type Setup } from './stage';
 import { type Fixtures, fixturesFor } from './stand-ins/fixtures';
 import { Stubs } from './stand-ins/stubs';
 import { type ActionOverrides, checkActions, loadSubject } from './subject';
@@ -55,7 +55,8 @@ function urlExpressionsOf({ target }: Action): string[] {
 
 /** A key that is made from the time or by chance is another key at each start. */
 function canRestart({ key }: Manifest): boolean {
-  return key !== undefined && !/\$(now|millis|uuid|random)\b/.test(String(key.value));
+  const used = analysesIn(key?.value).flatMap(({ variables }) => [...variables]);
+  return key !== undefined && !used.some((name) => ['now', 'millis', 'uuid', 'random'].includes(name));
 }
 
 /** Refuses what cannot be used before any scenario runs. `close` ends the thread that real handlers run in. */

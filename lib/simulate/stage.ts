@@ -13,6 +13,9 @@ import type { Subject } from './subject';
 import type { Trace } from './trace';
 import type { World } from './world/world';
 
+export const START_MS = Date.UTC(2026, 0, 1);
+export const EXECUTION_NAME = 'simulated';
+
 /** What all the scenarios of one simulation share. */
 export interface Setup {
   readonly subject: Subject;

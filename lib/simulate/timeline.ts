@@ -2,7 +2,7 @@ import type { Fact } from '../ledger/facts';
 import { maskerFor } from '../ledger/masker';
 import { FAULT_KINDS, formatFault } from './faults/scenario';
 import type { Observed } from './invariants/observed';
-import { START_MS } from './play';
+import { START_MS } from './stage';
 import type { Traced } from './trace';
 
 export interface TimelineEntry {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import { MINUTE_MS } from '../../contract/data/durations';
 import { canonicalJson } from '../../contract/data/json';
-import { readJson, writeAtomically } from '../../local/file-store';
+import { readJson, writeAtomically } from '../../local/files';
 import { ask, type CallRecord, type Validation } from '../../model/ask';
 import type { Converse } from '../../model/converse';
 import { renderPrompt } from '../../model/prompts';
@@ -47,7 +48,7 @@ interface Kept {
   readonly calls: readonly CallRecord[];
 }
 
-const TIMEOUT_MS = 600_000;
+const TIMEOUT_MS = 10 * MINUTE_MS;
 
 function kept(path: string): Kept | undefined {
   try {

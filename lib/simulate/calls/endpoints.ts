@@ -1,8 +1,10 @@
-import { messageOf } from '../../contract/errors';
+import type { Json } from '../../contract/data/json';
+import { Errors, messageOf } from '../../contract/errors';
 import { findStep, undoCalls } from '../../contract/manifest/lookup';
 import type { ActionStep, Call, Manifest } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import type { CallRequest } from '../../runtime/core/ports';
+import { analysesIn } from '../../spec/analyse';
 import type { Endpoint } from '../world/request';
 
 // What the spec says of a call. It is read here apart from the runtime's own reading, which it is there to check.
@@ -44,7 +46,7 @@ export function endpointOf(manifest: Manifest, request: CallRequest): Endpoint |
   return { path, step, call, isUndo: undoing !== undefined, honoursKeys };
 }
 
-export function describe(error: unknown): string {
+export function errorText(error: unknown): string {
   return `${(error as Error | undefined)?.name ?? 'Error'}: ${messageOf(error)}`;
 }
 
@@ -53,14 +55,16 @@ export function verdictOn(call: Call | undefined, error: unknown): 'done' | 'rej
   const { name, code, className = error?.constructor?.name } = (error ?? {}) as Record<string, unknown>;
   const isIn = (names: readonly string[] = []): boolean =>
     [name, code, className].some((each) => names.includes(String(each)));
-  if (name === 'Saga.InvalidRequest') return 'rejected';
+  if (name === Errors.invalidRequest) return 'rejected';
   return isIn(call?.tolerates) ? 'done' : isIn(call?.rejects) || isIn(call?.busy) ? 'rejected' : 'unknown';
 }
 
 /** Whether an undo's `with`, or a part of it, reads the output of its step. */
-export function readsOutput(written: unknown, { name }: ActionStep): boolean {
-  const text = JSON.stringify(written ?? null);
-  return (
-    /\$(undoing\.)?output\b/.test(text) || [...text.matchAll(/\$steps\.`?([\w-]+)/g)].some(([, id]) => id === name)
+export function readsOutput(written: Json | undefined, { name }: ActionStep): boolean {
+  return analysesIn(written).some(
+    ({ variables, steps, references }) =>
+      variables.has('output') ||
+      steps.has(name) ||
+      references.some(([variable, field]) => variable === 'undoing' && field === 'output'),
   );
 }

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../../contract/data/durations';
 import { Errors } from '../../contract/errors';
 import { MAX_VALUE_BYTES } from '../../contract/limits';
 import { NotTaken } from '../../contract/targets';
@@ -9,15 +10,15 @@ import { faultOfCall, placeOfCall } from '../faults/call-faults';
 import type { Stage } from '../stage';
 import type { CallEvent } from '../trace';
 import { InFlight, type Lingering } from '../world/in-flight';
-import { callOf, describe, endpointOf, phaseOf, verdictOn } from './endpoints';
+import { callOf, endpointOf, errorText, phaseOf, verdictOn } from './endpoints';
 import { SimulatedExecutions } from './executions';
 import { arrive, failure } from './services';
 import { bareRequest, detached, isBare, withContext, withoutCallbackSecret } from './wire';
 
 const OVERSIZE = 'x'.repeat(MAX_VALUE_BYTES);
-const THROTTLED_FOR_MS = { busy: 2000, 'busy-long': 600_000 };
+const THROTTLED_FOR_MS = { busy: 2000, 'busy-long': 10 * MINUTE_MS };
 const CALL_WITHIN_MS = 3000;
-const LONGEST_TASK_MS = 15 * 60_000;
+const LONGEST_TASK_MS = 15 * MINUTE_MS;
 
 /** The Task behind a call. */
 export interface Caller {
@@ -162,7 +163,7 @@ export class Targets {
       return output;
     } catch (thrown) {
       event.verdict = event.isConflict ? 'unknown' : verdictOn(callOf(this.stage.manifest, event.request), thrown);
-      event.error = describe(thrown);
+      event.error = errorText(thrown);
       throw thrown;
     }
   }

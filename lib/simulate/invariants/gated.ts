@@ -1,5 +1,4 @@
-import type { Json } from '../../contract/data/json';
-import { canonicalJson } from '../../contract/data/json';
+import { canonicalJson, type Json } from '../../contract/data/json';
 import { stepOf } from '../../contract/manifest/lookup';
 import { PLAN_PATH, parsePath, pathOf } from '../../contract/manifest/paths';
 import { evaluate } from '../../runtime/core/expressions';

@@ -1,3 +1,4 @@
+import { groupedBy } from '../../contract/data/grouped';
 import type { Json, JsonObject } from '../../contract/data/json';
 import type { Manifest } from '../../contract/manifest/manifest';
 import type { Fact, FactBody } from '../../ledger/facts';
@@ -46,24 +47,12 @@ export interface WrittenFact<Type extends FactBody['type']> {
 
 export type Check = (observed: Observed) => Iterable<string>;
 
-export function append<T>(groups: Map<string, T[]>, name: string, item: T): void {
-  const group = groups.get(name);
-  if (group) group.push(item);
-  else groups.set(name, [item]);
-}
-
 export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, 'report' | 'state'>): Observed {
   const events = [...play.trace.events];
-  const calls: Traced<'call'>[] = [];
-  const finds: Traced<'call'>[] = [];
-  const callsByPath = new Map<string, Traced<'call'>[]>();
-  const facts = new Map<string, Traced<'fact'>[]>();
-  for (const event of events) {
-    if (event.is === 'fact') append(facts, event.fact.type, event);
-    if (event.is !== 'call') continue;
-    (event.phase === 'find' ? finds : calls).push(event);
-    if (event.phase !== 'find') append(callsByPath, event.path, event);
-  }
+  const called = events.filter((event) => event.is === 'call');
+  const calls = called.filter(({ phase }) => phase !== 'find');
+  const written = events.filter((event) => event.is === 'fact');
+  const facts = groupedBy(written, ({ fact }) => fact.type);
   return {
     manifest: play.manifest,
     stubs: play.setup.stubs,
@@ -78,8 +67,8 @@ export function observe(play: Play, scenario: Scenario, ending: Pick<Observed, '
     executions: play.deployment.executions.map(({ data }) => data),
     events,
     calls,
-    finds,
-    callsByPath,
+    finds: called.filter(({ phase }) => phase === 'find'),
+    callsByPath: groupedBy(calls, ({ path }) => path),
     effects: play.world.history.map((effect) => ({ ...effect })),
     live: play.world.live,
     facts: (type) => (facts.get(type) ?? []) as never,

@@ -1,15 +1,15 @@
-import { append, type Observed } from './observed';
+import { groupedBy } from '../../contract/data/grouped';
+import type { Observed } from './observed';
 
 /** G8: every call was recorded before it was made, and so were its result, its plan and each decision. */
 export function* recorded(observed: Observed): Iterable<string> {
   const { calls, state, events, scenario } = observed;
-  const unused = new Map<string, number[]>();
   // A find is asked under its step's key.
   const slot = (phase: string, key: string): string => (phase === 'find' ? `find/${key}` : key);
-  for (const { fact, index } of observed.facts('begin')) append(unused, slot(fact.phase, fact.key), index);
+  const unused = groupedBy(observed.facts('begin'), ({ fact }) => slot(fact.phase, fact.key));
   for (const { path, phase, request, index, round } of [...calls, ...observed.finds]) {
     const what = phase === 'do' ? path : `${request.action.name} for ${path}`;
-    if ((unused.get(slot(phase, request.context.key))?.shift() ?? index) >= index)
+    if ((unused.get(slot(phase, request.context.key))?.shift()?.index ?? index) >= index)
       yield `A call of ${what} was not recorded before it was made.`;
     if (
       round &&

@@ -1,3 +1,4 @@
+import { groupedBy } from '../../contract/data/grouped';
 import { isObject } from '../../contract/data/json';
 import { Endings } from '../../contract/errors';
 import { stepOf } from '../../contract/manifest/lookup';
@@ -6,7 +7,7 @@ import type { Leftover, Outcome } from '../../ledger/facts';
 import type { RunReport } from '../../view/report';
 import { actionStepAt } from '../calls/endpoints';
 import { type Effect, isLive } from '../world/world';
-import { append, type Observed } from './observed';
+import type { Observed } from './observed';
 
 function lists(leftovers: readonly Leftover[], { path }: Effect): boolean {
   return leftovers.some((leftover) => leftover.path === path);
@@ -48,8 +49,7 @@ function* rollbackClaims(
 function* commitClaims(observed: Observed, report: RunReport): Iterable<string> {
   const { manifest, effects, events } = observed;
   const rows = new Map(report.steps.map((row) => [row.path, row]));
-  const byPath = new Map<string, Effect[]>();
-  for (const effect of effects) append(byPath, effect.path, effect);
+  const byPath = groupedBy(effects, ({ path }) => path);
   // Of a run that never got through by itself, a person has done the rest, where no request shows it.
   const isByHand = observed.facts('closing')[0]?.fact.outcome !== 'committed';
   for (const path of new Set([...byPath.keys(), ...rows.keys()])) {

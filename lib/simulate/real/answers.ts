@@ -1,7 +1,7 @@
 import { Errors } from '../../contract/errors';
 import type { Undoing } from '../../contract/handler';
 import type { CallAction } from '../../runtime/core/ports';
-import { describe, verdictOn } from '../calls/endpoints';
+import { errorText, verdictOn } from '../calls/endpoints';
 import type { Stage } from '../stage';
 import { missing } from '../stand-ins/stubs';
 import type { CallEvent } from '../trace';
@@ -49,7 +49,7 @@ async function realUndo(stage: Stage, event: CallEvent, endpoint: Endpoint, call
     // An undo may count on its `find` for the output, and a request that cannot be built without one is never sent.
     const isUnsent = (reply.error as Error | undefined)?.name === Errors.invalidRequest;
     if (undoing.output !== undefined || !(endpoint.step.find || isUnsent))
-      stage.trace.breach('undo', `${action.name} failed for ${path} ${when}: ${describe(reply.error)}`);
+      stage.trace.breach('undo', `${action.name} failed for ${path} ${when}: ${errorText(reply.error)}`);
     return false;
   }
   const witness = witnessOf(stage);

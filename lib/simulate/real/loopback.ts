@@ -3,11 +3,12 @@ import type { JsonObject } from '../../contract/data/json';
 import type { Action, Manifest } from '../../contract/manifest/manifest';
 import { urlPieces } from '../../contract/manifest/url-pieces';
 import { varsOfAction } from '../../contract/manifest/vars';
-import { secretVariable } from '../../local/local-calls';
+import { secretFromEnvironment } from '../../local/local-calls';
 import type { CallAction } from '../../runtime/core/ports';
 import { evaluateSetting } from '../../runtime/values/target-settings';
-import { callHttp, isLoopback } from '../../targets/http';
+import { callHttp } from '../../targets/http';
 import type { HttpTarget } from '../../targets/http-request';
+import { isLoopback } from '../../targets/private-urls';
 import { Secrets } from '../../targets/secrets';
 
 /** As much of a URL as is known before a run. Its data cannot choose the host. */
@@ -19,12 +20,6 @@ async function knownStart({ url }: HttpTarget, vars: JsonObject): Promise<string
     start += text;
   }
   return start;
-}
-
-async function secretFromEnvironment(name: string): Promise<string> {
-  const secret = process.env[secretVariable(name)];
-  if (!secret) throw new Error(`${secretVariable(name)} is not set.`);
-  return secret;
 }
 
 /** The way to an action's target, if that is an HTTP service on this machine. No request or redirect goes elsewhere. */

@@ -5,7 +5,7 @@ import { parsePath } from '../../contract/manifest/paths';
 import { resultOfReply } from '../../runtime/attempts/replies';
 import type { CallRequest } from '../../runtime/core/ports';
 import { Variables } from '../../runtime/values/variables';
-import { callOf, describe, verdictOn } from '../calls/endpoints';
+import { callOf, errorText, verdictOn } from '../calls/endpoints';
 import type { Stage } from '../stage';
 
 /** The step's output on a hit, null on a miss, and nothing if the `find` failed. */
@@ -19,7 +19,7 @@ function blame({ trace }: Stage, { action, context }: CallRequest, cause: string
 }
 
 export function sightAfter(stage: Stage, request: CallRequest, error: unknown): Sight {
-  return verdictOn(callOf(stage.manifest, request), error) === 'done' ? null : blame(stage, request, describe(error));
+  return verdictOn(callOf(stage.manifest, request), error) === 'done' ? null : blame(stage, request, errorText(error));
 }
 
 export async function sightIn(stage: Stage, request: CallRequest, reply: unknown): Promise<Sight> {

@@ -1,9 +1,8 @@
-import { own } from '../../contract/data/json';
 import { actionOf, stepOf, toolsOf } from '../../contract/manifest/lookup';
 import type { ActionStep, AgentStep } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import { FactKeys } from '../../ledger/fact-keys';
-import type { Script, ScriptedReply } from '../../model/scripted';
+import { repliesFor, type Script, type ScriptedReply } from '../../model/scripted';
 import { openingOf, type Run } from '../../runtime/core/run';
 import { agentTopic } from '../../runtime/values/agent-calls';
 import { payloadFor, plannedStep } from './planner';
@@ -27,7 +26,7 @@ async function soundTurns(run: Run, path: string): Promise<number> {
 export async function agentReply(run: Run, path: string, stubs: Stubs, script?: Script): Promise<ScriptedReply> {
   const agent = stepOf<AgentStep>(run.manifest, parsePath(path).id);
   const turns = await soundTurns(run, path);
-  const scripted = (own(script, path) ?? own(script, agent.id))?.[turns];
+  const scripted = repliesFor(script, path)?.[turns];
   if (scripted !== undefined) return scripted;
   if (turns > 0 || agent.maxTurns === 1) {
     const answer = stubs.answer(path, agent);

@@ -1,11 +1,12 @@
 import { receive } from '../../agent/outside/door';
-import { isObject, own, toJson } from '../../contract/data/json';
+import { isObject, toJson } from '../../contract/data/json';
 import { Errors } from '../../contract/errors';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { AgentStep } from '../../contract/manifest/manifest';
 import { parsePath } from '../../contract/manifest/paths';
 import type { AgentMessage } from '../../contract/outside-agent';
 import type { GateOpened } from '../../ledger/facts';
+import { repliesFor } from '../../model/scripted';
 import type { Run } from '../../runtime/core/run';
 import { readRequests } from '../../runtime/values/agent-calls';
 import type { Stage } from '../stage';
@@ -18,9 +19,7 @@ type Scripting = Pick<Stage['setup'], 'script' | 'stubs'>;
 /** The script's calls and its answer, or else one call of each tool and then an answer. */
 async function messagesOf({ script, stubs }: Scripting, run: Run, path: string): Promise<Sent[]> {
   const agent = stepOf<AgentStep>(run.manifest, parsePath(path).id);
-  const replies = toJson(
-    (own(script, path) ?? own(script, agent.id))?.flat() ?? (await callOfEachTool(run, agent)),
-  ) as unknown[];
+  const replies = toJson(repliesFor(script, path)?.flat() ?? (await callOfEachTool(run, agent))) as unknown[];
   const about = { run: run.ref.id, step: path };
   const calls = replies.flatMap((reply, at): Sent[] =>
     isObject(reply) && typeof reply.tool === 'string'

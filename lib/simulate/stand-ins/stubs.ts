@@ -24,6 +24,8 @@ import { actsForReal, withPlainFinds } from './stubbed-finds';
 export const FALSE_CONDITIONS = 'simulatedFalse';
 const MISS = 'simulatedMiss';
 /** A stub gives the same answer every time, so more polls would show nothing more. */
+export const STUB_POLLS = 3;
+const STAND_IN_ITEMS = 2;
 /** In place of a computed wait that reads made-up values. */
 const STAND_IN_WAIT = '1m';
 /** What a call without a `with` may read. */
@@ -34,9 +36,6 @@ function withUndos(effect: Effect, change: (call: Call) => Call): Effect {
   if (effect.kind === 'choose') return { ...effect, options: effect.options.map(change) };
   return effect.kind === 'irreversible' && effect.mitigate ? { ...effect, mitigate: change(effect.mitigate) } : effect;
 }
-
-export const STUB_POLLS = 3;
-const STAND_IN_ITEMS = 2;
 
 export function missing(output: unknown): JsonObject {
   return { ...(isObject(output) && output), [MISS]: true };
@@ -75,9 +74,8 @@ export class Stubs {
   }
 
   hasRealFind(step: ActionStep): boolean {
-    return this.finds === 'as-given' || actsForReal(this.subject.manifest, step, this.isReal)
-      ? step.find !== undefined && this.isReal(step.find.action)
-      : false;
+    if (!step.find || !this.isReal(step.find.action)) return false;
+    return this.finds === 'as-given' || actsForReal(this.subject.manifest, step, this.isReal);
   }
 
   reply(request: CallRequest): Json {
