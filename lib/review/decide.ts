@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { basename, dirname } from 'node:path';
 import * as z from 'zod';
-import { misuse, SagaError } from '../contract/errors';
+import { Errors, misuse, SagaError } from '../contract/errors';
 import { suggest } from '../spec/diagnostic';
 import { changeDecisions, type Decision, type SignOff } from './decisions-file';
 import { loadDesign } from './design';
@@ -27,7 +27,7 @@ export interface SignOffRequest extends Signed {
 }
 
 function refusal(message: string): SagaError {
-  return new SagaError('Saga.Refused', message);
+  return new SagaError(Errors.refused, message);
 }
 
 function signed(review: Review, { by, reason }: Signed, nowMs: number): Signed & { at: string } {

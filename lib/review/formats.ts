@@ -141,11 +141,12 @@ export type FlowReply = z.infer<typeof flowSchema>;
 export type AnalysisReply = z.infer<typeof analysisSchema>;
 export type RecoveryReply = z.infer<typeof recoverySchema>;
 
+export type Strategy = RecoveryReply['strategies'][number];
 export type FlowReview = Sourced<FlowReply>;
 export type FailureAnalysis = Sourced<AnalysisReply>;
 /** `on_error` is YAML to paste into the step. */
 export type RecoveryPlan = Sourced<
-  Omit<RecoveryReply, 'strategies'> & { strategies: (RecoveryReply['strategies'][number] & { on_error: string })[] }
+  Omit<RecoveryReply, 'strategies'> & { strategies: (Strategy & { on_error: string })[] }
 >;
 
 export function computed<T extends object>(items: readonly T[]): (T & { source: Origin })[] {

@@ -48,13 +48,17 @@ export function unfitBecause(finding: Finding, kind: Decision['decision']): stri
   return undefined;
 }
 
+export function isSettled(status: Status): boolean {
+  return !['open', 'lapsed', 'overdue'].includes(status);
+}
+
 function judge(finding: Finding, decisions: readonly Decision[], today: string): JudgedFinding {
   const own = decisions.filter((each) => each.finding === finding.id && !unfitBecause(finding, each.decision));
   const current = own.findLast(({ basis }) => basis === finding.basis);
   let status: Status = own.length > 0 ? 'lapsed' : 'open';
   if (current) status = current.decision === 'follow-up' && current.due < today ? 'overdue' : current.decision;
   if (!isLive(finding)) status = 'silenced';
-  const blocks = isSerious(finding) && ['open', 'lapsed', 'overdue'].includes(status);
+  const blocks = isSerious(finding) && !isSettled(status);
   return { ...finding, severity: SEVERITY_OF[finding.priority], status, blocks, decision: current ?? own.at(-1) };
 }
 

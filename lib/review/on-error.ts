@@ -1,7 +1,5 @@
 import { Document, visit } from 'yaml';
-import type { RecoveryPlan, RecoveryReply } from './formats';
-
-type Strategy = RecoveryReply['strategies'][number];
+import type { RecoveryPlan, Strategy } from './formats';
 
 /** A strategy as a rule of `onError`. Compensating is what a rollback does, so the two are one rule. */
 export function errorRuleOf({ strategy, parameters: { errors, retry, notify } }: Strategy): object {

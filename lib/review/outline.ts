@@ -3,8 +3,7 @@ import { honoursKeys, undoRequestsFor } from '../check/undo-requests';
 import { PLAN_PATH } from '../contract/manifest/paths';
 import { actionSpec, type Effectful, isIdempotent } from '../spec/calls';
 import type { Path } from '../spec/text/source';
-import type { SagaFile, SpecStep, StepKind } from '../spec/tree';
-import { runsSideBySide } from '../spec/tree';
+import { runsSideBySide, type SagaFile, type SpecStep, type StepKind } from '../spec/tree';
 
 /** `undeclared`: the step says nothing of its effect, as is allowed after a pivot. `none`: it has no effect of its own. */
 export type Reversibility = 'yes' | 'partial' | 'no' | 'undeclared' | 'none';

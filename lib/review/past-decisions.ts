@@ -1,7 +1,6 @@
-import { dirname, resolve } from 'node:path';
 import { messageOf } from '../contract/errors';
 import { type Decision, readDecisions } from './decisions-file';
-import type { LogEntry } from './log';
+import { type LogEntry, loggedFile } from './log';
 
 /** What a person decided, or the review at which that was first seen to hold no longer. */
 export interface PastDecision {
@@ -59,7 +58,7 @@ export function pastDecisions(
   const problems: string[] = [];
   for (const [file, saga] of sagas) {
     try {
-      const { decisions, signOffs } = readDecisions(resolve(dirname(resolve(state)), file));
+      const { decisions, signOffs } = readDecisions(loggedFile(state, file));
       for (const each of decisions) {
         const { at, by, reason, decision: kind, finding } = each;
         found.push({

@@ -14,11 +14,12 @@ import { basisOf, type Design, loadDesign, shortHash } from './design';
 import { byPriority, type Finding, highestRisk } from './finding';
 import { applyGate, type Gate } from './gate';
 import { appendToLog, DEFAULT_STATE, loggedName, readLog } from './log';
-import { type ContextDocument, type Masking, maskingFor } from './model/briefing';
+import { type ContextDocument, maskingFor } from './model/briefing';
 import { type Consultation, consult, type ModelSettings, type TaskReport } from './model/consult';
 import { modelFindings, type Parts, withModel } from './model/merge';
+import { promptValues } from './model/prompt-values';
 
-export const DEFAULT_MODEL = 'global.anthropic.claude-sonnet-5-5';
+const DEFAULT_MODEL = 'global.anthropic.claude-sonnet-5-5';
 
 export interface ReviewOptions {
   /** @default input.json beside the saga, or else one that is made up */
@@ -67,48 +68,6 @@ export interface Reviewed {
 }
 
 const MAX_MODEL_TRACES = 20;
-
-function promptValues(
-  design: Design,
-  masking: Masking,
-  known: Parts & { findings: readonly Finding[] },
-  more: object,
-): Record<string, unknown> {
-  const { analysis } = known.failure_analysis;
-  const steps = design.outline.map(({ id, kind, spec, undos, reversible, pastPivot, isIdempotent, rejects }) => ({
-    ...{ id, kind, action: spec.do, undos, pastPivot, isIdempotent, rejects },
-    reversible: reversible === 'none' ? 'no effect of its own' : reversible,
-  }));
-  const { context, rto } = (masking.specs[0] ?? {}) as Record<string, unknown>;
-  return masking.hide({
-    design: {
-      name: design.name,
-      kind: design.kind,
-      risk: design.file ? design.risk : null,
-      rto,
-      context,
-      definition: design.text ?? masking.specs,
-      steps,
-    },
-    findings: known.findings.map(({ rule, priority, steps: about, description, silenced }) => ({
-      rule,
-      priority,
-      steps: about,
-      description,
-      silenced,
-    })),
-    computed: design.file
-      ? { ...analysis, worst_case: known.flow_review.failure_state_analysis.overall_assessment }
-      : null,
-    strategies: known.recovery_plan.strategies.map(({ step_id, mode, strategy, parameters }) => ({
-      step_id,
-      mode,
-      strategy,
-      parameters,
-    })),
-    ...more,
-  });
-}
 
 /** The model's test cases, run where they name faults, so that a test expects what really happens. */
 async function traceProposed(

@@ -5,7 +5,8 @@ import { type AnalysisReply, computed, type FailureAnalysis } from '../formats';
 import type { OutlineStep } from '../outline';
 import { completenessOf } from './coverage';
 import { orderingConstraints } from './ordering';
-import { recoveryPathOf, type Trace } from './trace';
+import type { Trace } from './trace';
+import { adviceFor, exposureOf, injectionOf, recoveryPathOf } from './trace-words';
 
 type Parts = AnalysisReply['analysis'];
 
@@ -38,20 +39,6 @@ function irreversibleEffects({ outline }: Design, tooEarly: ReadonlySet<string>)
     }));
 }
 
-/** What stays in the world that the run's ending does not account for. */
-export function exposureOf({ outcome, effects, leftovers }: Trace): string[] {
-  const left = leftovers.map(({ path }) => path);
-  return outcome === 'committed' ? left : [...new Set([...effects, ...left])];
-}
-
-export function adviceFor({ outcome, leftovers }: Trace): string {
-  if (outcome === 'waiting')
-    return 'Find out what the step did, then retry it, skip it or record the result with "saga resolve".';
-  if (outcome === 'needs-attention')
-    return 'Mend the cause, then run "saga resume"; or undo by hand and record it with "saga resolve".';
-  return leftovers.length > 0 ? 'Deal with the listed leftovers outside the saga.' : 'None.';
-}
-
 function partialFailure(trace: Trace, index: number): Parts['partial_failure_scenarios'][number] {
   const exposed = exposureOf(trace);
   return {
@@ -65,11 +52,7 @@ function partialFailure(trace: Trace, index: number): Parts['partial_failure_sce
   };
 }
 
-export function injectionOf({ faults, answers = {} }: Trace): string {
-  return [...faults, ...Object.entries(answers).map(([step, answer]) => `${answer} ${step}`)].join(', ') || 'none';
-}
-
-export function testOf(trace: Trace): AnalysisReply['test_scenarios'][number] {
+function testOf(trace: Trace): AnalysisReply['test_scenarios'][number] {
   const { title, outcome, effects, undone } = trace;
   return {
     scenario_name: title,
@@ -81,7 +64,7 @@ export function testOf(trace: Trace): AnalysisReply['test_scenarios'][number] {
 }
 
 /** The declared risk, or that of the worst finding if it is higher. */
-export function assessedRisk(design: Design, findings: readonly Finding[]): Design['risk'] {
+function assessedRisk(design: Design, findings: readonly Finding[]): Design['risk'] {
   const live = findings.filter(isLive);
   return highestRisk(design.risk, ...live.map(({ priority }) => priority.toLowerCase() as Design['risk']));
 }

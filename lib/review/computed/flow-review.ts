@@ -6,8 +6,8 @@ import { type Category, type Finding, isLive, SEVERITY_OF } from '../finding';
 import { computed, type FailureAnalysis, type FlowReview } from '../formats';
 import { callsAction } from '../outline';
 import { rolledBackSteps } from './coverage';
-import { adviceFor, exposureOf } from './failure-analysis';
 import type { Trace } from './trace';
+import { adviceFor, exposureOf } from './trace-words';
 
 const TIMING_RULES = ['outlasts-deadline', 'rollback-exceeds-rto', 'unbounded-loop'];
 

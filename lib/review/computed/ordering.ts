@@ -1,3 +1,4 @@
+import { groupedBy } from '../../contract/data/grouped';
 import { analysesIn } from '../../spec/analyse';
 import { longForm } from '../../spec/calls';
 import type { Design } from '../design';
@@ -93,12 +94,14 @@ function constraintsOf(step: OutlineStep, inside: readonly string[], idOf: (name
 }
 
 export function orderingConstraints(design: Design): Constraint[] {
-  const inside = new Map<OutlineStep, string[]>();
-  for (const step of design.outline.filter(callsAction))
-    for (const { block } of step.within) inside.set(block, [...(inside.get(block) ?? []), step.id]);
+  const calls = design.outline
+    .filter(callsAction)
+    .flatMap(({ id, within }) => within.map(({ block }) => ({ block, id })));
+  const byBlock = groupedBy(calls, ({ block }) => block);
+  const inside = (block: OutlineStep): string[] => byBlock.get(block)?.map(({ id }) => id) ?? [];
   const ids = new Map<unknown, string>(design.outline.map(({ spec, id }) => [spec, id]));
   const own = design.outline.flatMap((step) =>
-    constraintsOf(step, inside.get(step) ?? [], (name) => ids.get(step.file.byId.get(name)?.spec) ?? name),
+    constraintsOf(step, inside(step), (name) => ids.get(step.file.byId.get(name)?.spec) ?? name),
   );
   return [...undoOrder(design), ...own];
 }

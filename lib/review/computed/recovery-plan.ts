@@ -2,9 +2,9 @@ import type { Design } from '../design';
 import { computed, type RecoveryPlan, type RecoveryReply } from '../formats';
 import { callsAction, type OutlineStep } from '../outline';
 import { rolledBackSteps } from './coverage';
-import { injectionOf } from './failure-analysis';
 import { modesOf, strategyOf } from './strategies';
 import type { Trace } from './trace';
+import { injectionOf } from './trace-words';
 
 /** Only a failure history can say, and only a model reads one. */
 const NOT_ESTIMATED = 'not estimated';

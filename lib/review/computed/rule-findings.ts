@@ -1,7 +1,7 @@
 import { applyRules, type Hit } from '../../check/check';
+import { groupedBy } from '../../contract/data/grouped';
 import type { Diagnostic } from '../../spec/diagnostic';
-import type { Path } from '../../spec/text/source';
-import { valueAt } from '../../spec/text/source';
+import { type Path, valueAt } from '../../spec/text/source';
 import type { SagaFile } from '../../spec/tree';
 import { basisOf, type Design, shortHash } from '../design';
 import type { Category, Finding, Priority } from '../finding';
@@ -82,14 +82,13 @@ export function ruleFindings(design: Design): Finding[] {
       (diagnostic): Found => ({ diagnostic, ...split(diagnostic), steps: [], subject: 'saga', basis: design.version }),
     );
   const all = [...ofLoading, ...hits].map((found) => ({ ...found, id: `${found.diagnostic.rule}:${found.subject}` }));
-  const uses = new Map<string, number>();
-  for (const { id } of all) uses.set(id, (uses.get(id) ?? 0) + 1);
+  const uses = groupedBy(all, ({ id }) => id);
   const findings = all.map(({ id, diagnostic, cause, fix, steps, basis, silenced }): Finding => {
     const { rule, severity, file, line, column } = diagnostic;
     const isError = severity === 'error';
     const [priority, category] = WEIGHTS.get(rule) ?? ['LOW', rule === 'missing-undo' ? 'COMPENSATION' : 'ORDERING'];
     return {
-      id: uses.get(id) === 1 ? id : `${id}:${shortHash(cause, 4)}`,
+      id: uses.get(id)?.length === 1 ? id : `${id}:${shortHash(cause, 4)}`,
       rule,
       source: 'computed',
       priority: isError ? 'CRITICAL' : severity === 'info' ? 'LOW' : priority,

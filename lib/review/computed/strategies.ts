@@ -6,11 +6,9 @@ import { isHighRisk } from '../../contract/manifest/lookup';
 import { HEARTBEAT_MISSED } from '../../contract/targets';
 import type { StepKind } from '../../spec/tree';
 import type { Design } from '../design';
-import type { RecoveryReply } from '../formats';
+import type { Strategy } from '../formats';
 import { onErrorYaml } from '../on-error';
 import { callsAction, type OutlineStep } from '../outline';
-
-type Strategy = RecoveryReply['strategies'][number];
 
 interface Mode {
   readonly mode: string;

@@ -94,13 +94,3 @@ export async function trace(design: Design, failureCase: FailureCase, input: Jso
     calls: folded(calls),
   };
 }
-
-/** How the run recovers, in a sentence. */
-export function recoveryPathOf({ undone, outcome, waitingAt, kind, leftovers }: Trace): string {
-  const undos =
-    undone.length > 0 ? `Runs ${undone.map(({ action, step }) => `${action} (${step})`).join(', then ')}. ` : '';
-  const left = leftovers.length > 0 ? `, and lists ${leftovers.map(({ path }) => path).join(', ')}` : '';
-  if (outcome === 'waiting') return `${undos}Waits for a person at ${waitingAt.join(', ')}.`;
-  if (outcome === 'committed') return `${undos}${kind === 'no-fault' ? 'Commits' : 'Goes on, and commits'}${left}.`;
-  return `${undos}Ends ${outcome}${left}.`;
-}

@@ -1,5 +1,6 @@
 import { counted } from '../../contract/data/counted';
-import { recoveryPathOf, type Trace } from '../computed/trace';
+import type { Trace } from '../computed/trace';
+import { recoveryPathOf } from '../computed/trace-words';
 import type { Origin } from '../finding';
 import type { JudgedFinding, SignOffStanding } from '../gate';
 import { snippetsOf } from '../on-error';

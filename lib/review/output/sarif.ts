@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { JudgedFinding } from '../gate';
+import { isSettled, type JudgedFinding } from '../gate';
 import type { Review } from '../review';
 import { standingOf } from './document';
 
@@ -20,14 +20,13 @@ function located(file: string, startLine: number, startColumn: number): object[]
 }
 
 /** In a SARIF message, brackets make a link and braces a placeholder. */
-function messageOf(text: string): object {
+function sarifMessage(text: string): object {
   return { text: text.replace(/[[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') };
 }
 
 function resultOf(review: Review, finding: JudgedFinding): object {
   const { id, rule, priority, severity, source, status, steps, location, blocks, description, recommendation } =
     finding;
-  const isSettled = !['open', 'lapsed', 'overdue'].includes(status);
   const suppression = {
     kind: status === 'silenced' ? 'inSource' : 'external',
     status: 'accepted',
@@ -36,11 +35,11 @@ function resultOf(review: Review, finding: JudgedFinding): object {
   return {
     ruleId: rule,
     // Some viewers ignore suppressions, and must not show a settled finding as an error.
-    level: isSettled ? 'note' : LEVELS[priority],
-    message: messageOf([description, recommendation, standingOf(finding)].filter(Boolean).join(' ')),
+    level: isSettled(status) ? 'note' : LEVELS[priority],
+    message: sarifMessage([description, recommendation, standingOf(finding)].filter(Boolean).join(' ')),
     locations: located(location.file, location.line, Math.max(1, location.column)),
     partialFingerprints: { 'sagaFinding/v1': `${review.saga}/${id}` },
-    suppressions: isSettled ? [suppression] : [],
+    suppressions: isSettled(status) ? [suppression] : [],
     properties: { finding: id, saga: review.saga, source, priority, severity, status, steps, blocks },
   };
 }
@@ -66,7 +65,7 @@ export function toSarif(reviews: readonly Review[]): object {
     ...unsigned.map(({ file, saga, blockers }) => ({
       ruleId: SIGN_OFF_RULE,
       level: 'error',
-      message: messageOf(blockers.at(-1) ?? ''),
+      message: sarifMessage(blockers.at(-1) ?? ''),
       locations: located(file, 1, 1),
       partialFingerprints: { 'sagaFinding/v1': `${saga}/${SIGN_OFF_RULE}` },
       suppressions: [],
