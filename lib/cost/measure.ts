@@ -1,18 +1,14 @@
 import { byteSize } from '../contract/data/json';
 import { SagaError } from '../contract/errors';
-import { stepOf } from '../contract/manifest/lookup';
-import type { AgentStep, Manifest } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import { saveManifest } from '../ledger/manifests';
 import type { Deployed } from '../local/deployment';
-import type { Converse } from '../model/converse';
-import { replyOf } from '../model/scripted';
 import type { CallAction } from '../runtime/core/ports';
 import { everySignal, Harness } from '../simulate/harness';
 import { withPlainFinds } from '../simulate/stand-ins/stubbed-finds';
 import { reportOf } from '../view/report';
+import { diligentAgent, diligentTurn } from './diligent-agents';
 import { MeteredStore } from './metered-store';
-import { diligentTurn } from './outside-agent';
 import { typicalInput } from './typical';
 import { WeighedStore } from './weighed-store';
 
@@ -48,19 +44,6 @@ export interface Failing {
 
 /** As long as a real one, because every item's key holds it. */
 const RUN = '00000000-0000-4000-8000-000000000000';
-
-/** An agent that calls, once, each of its tools that needs no plan, and then answers. */
-function diligentAgent(manifest: Manifest): Converse {
-  return async (_request, _signal, occasion) => {
-    const { path = '', number = 1 } = occasion ?? {};
-    const agent = stepOf<AgentStep>(manifest, parsePath(path).id);
-    const tools = agent.steps
-      .map((id) => stepOf(manifest, id))
-      .filter((step) => step.kind === 'action' && !step.tool?.isPlanned);
-    const tool = number < agent.maxTurns && number <= agent.maxCalls ? tools[number - 1] : undefined;
-    return replyOf(tool ? { tool: tool.name } : 'Done.', number);
-  };
-}
 
 /** Runs the compiled machine once, with warm functions, and counts. */
 export async function measure(saga: Deployed, failing?: Failing): Promise<Usage> {

@@ -29,7 +29,7 @@ function answerTo(key: string, { uses }: Template, manifest: Manifest): Json {
   return ANSWERS[key] ?? (key === 'with' && uses.includes('input') ? typicalInput(manifest) : {});
 }
 
-function withoutSchemas(step: Step, items: number): Step {
+function typicalStep(step: Step, items: number): Step {
   if (step.kind === 'child') return { ...step, input: undefined };
   if (step.kind === 'agent') return { ...step, output: undefined };
   if (step.kind === 'fail') return { ...step, when: step.when && { ...step.when, value: false } };
@@ -41,8 +41,9 @@ function withoutSchemas(step: Step, items: number): Step {
 }
 
 /**
- * The saga with a constant for each expression, so that it runs without an input: every condition holds but a `fail` step's, and every
- * loop has `items` items. An expression keeps its list of what it reads, so the ledger is read as often as before.
+ * The saga with a constant for each expression, so that it runs without an input: every condition holds but a `fail`
+ * step's, and every loop has `items` items. An expression keeps its list of what it reads, so the ledger is read as
+ * often as before.
  */
 export function typicalSaga(given: Manifest, items: number, isExpress: boolean): Deployed {
   const constant: Manifest = JSON.parse(JSON.stringify(given), (key, value) => {
@@ -58,7 +59,7 @@ export function typicalSaga(given: Manifest, items: number, isExpress: boolean):
     planner: undefined,
     actions: constant.actions.map((action) => ({ ...action, input: undefined })),
     express: isExpress || undefined,
-    steps: constant.steps.map((step) => withoutSchemas(isExpress ? withRecordedWait(step) : step, items)),
+    steps: constant.steps.map((step) => typicalStep(isExpress ? withRecordedWait(step) : step, items)),
   };
   return { manifest, ...machinesOf(manifest) };
 }

@@ -8,13 +8,14 @@ import {
 import { subscribers } from '../approvals/aws/subscriptions';
 import { BOUNDED_REQUESTS } from '../contract/aws-requests';
 import { counted } from '../contract/data/counted';
+import { MINUTE_MS } from '../contract/data/durations';
 import { METRICS_NAMESPACE } from '../contract/deployment';
 import type { Patient } from './deployed';
 import { asking, fail, notChecked, pass, type Verdict } from './lines';
 
 /** The sweeper runs each minute, and CloudWatch may show a data point some minutes late. */
 const WINDOW_MINUTES = 10;
-const WINDOW_MS = WINDOW_MINUTES * 60_000;
+const WINDOW_MS = WINDOW_MINUTES * MINUTE_MS;
 
 type Metric = Pick<GetMetricStatisticsCommandInput, 'Namespace' | 'MetricName' | 'Dimensions'>;
 

@@ -16,7 +16,7 @@ import { asking, fail, type Line, linesOf, notChecked, pass, type Verdict, verdi
 import { lastFault, reversiblePart } from './probe-plan';
 
 /** In the input, it stands for a new id in each run. */
-export const PROBE_ID = '{probe}';
+const PROBE_ID = '{probe}';
 
 export interface ProbeRequest {
   readonly input: Json;

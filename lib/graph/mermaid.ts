@@ -1,3 +1,4 @@
+import { groupedBy } from '../contract/data/grouped';
 import type { Card, Diagram, Frame, Item, Mark } from './diagram';
 import { fixedColours, type Tone } from './palette';
 import { oneLine } from './text';
@@ -19,6 +20,14 @@ function progressLines({ progress }: Card | Frame): string[] {
 
 type Look = Tone | 'plain' | 'block';
 
+const MARKS: Record<Mark['kind'], readonly [open: string, close: string, look: Look]> = {
+  gate: ['{{', '}}', 'warn'],
+  start: ['([', '])', 'muted'],
+  end: ['([', '])', 'muted'],
+  boundary: ['[[', ']]', 'bad'],
+  pivot: ['[[', ']]', 'bad'],
+};
+
 function styleOf(look: Look): string {
   const isToned = look !== 'plain' && look !== 'block';
   const fill = fixedColours(isToned ? `${look}-soft` : look === 'plain' ? 'surface' : 'page');
@@ -28,7 +37,7 @@ function styleOf(look: Look): string {
 class Flowchart {
   readonly nodes: string[] = [];
   readonly edges: string[] = [];
-  readonly toned = new Map<Look, string[]>();
+  readonly looks: { readonly name: string; readonly look: Look }[] = [];
   /** Names are numbered, since a step may be called `end` or `style`. */
   private count = 0;
 
@@ -58,7 +67,7 @@ class Flowchart {
       this.nodes.push(`${indent}  direction TB`);
       for (const lane of item.lanes) this.sequence(lane, `${indent}  `);
       this.nodes.push(`${indent}end`);
-      this.tone(name, 'block');
+      this.looks.push({ name, look: 'block' });
     } else this.mark(item, name, indent);
     return name;
   }
@@ -67,31 +76,26 @@ class Flowchart {
     const { title, notes, undo, progress } = card;
     const staying = undo && !undo.runs ? [undo.text] : [];
     this.nodes.push(`${indent}${name}[${label(title, ...notes, ...staying, ...progressLines(card))}]`);
-    this.tone(name, progress?.tone ?? 'plain');
+    this.looks.push({ name, look: progress?.tone ?? 'plain' });
     if (!undo?.runs) return;
     this.nodes.push(`${indent}${name}u(${label(undo.text)})`);
     this.edges.push(`  ${name} -.- ${name}u`);
-    this.tone(`${name}u`, undo.tone);
+    this.looks.push({ name: `${name}u`, look: undo.tone });
   }
 
   private mark({ kind, title }: Mark, name: string, indent: string): void {
-    const [open, close] =
-      kind === 'gate' ? ['{{', '}}'] : kind === 'start' || kind === 'end' ? ['([', '])'] : ['[[', ']]'];
+    const [open, close, look] = MARKS[kind];
     this.nodes.push(`${indent}${name}${open}${label(title)}${close}`);
-    this.tone(name, kind === 'gate' ? 'warn' : kind === 'start' || kind === 'end' ? 'muted' : 'bad');
-  }
-
-  private tone(name: string, tone: Look): void {
-    this.toned.set(tone, [...(this.toned.get(tone) ?? []), name]);
+    this.looks.push({ name, look });
   }
 }
 
 export function flowchartOf(diagram: Diagram): string {
   const chart = new Flowchart();
   chart.sequence(diagram.items, '  ');
-  const classes = [...chart.toned].flatMap(([tone, names]) => [
-    `  classDef ${tone} ${styleOf(tone)}`,
-    `  class ${names.join(',')} ${tone}`,
+  const classes = [...groupedBy(chart.looks, ({ look }) => look)].flatMap(([look, nodes]) => [
+    `  classDef ${look} ${styleOf(look)}`,
+    `  class ${nodes.map(({ name }) => name).join(',')} ${look}`,
   ]);
   return ['flowchart TB', ...chart.nodes, ...chart.edges, ...classes].join('\n');
 }

@@ -1,3 +1,4 @@
+import { groupedBy } from '../contract/data/grouped';
 import { parsePath } from '../contract/manifest/paths';
 import type { Leftover } from '../ledger/facts';
 import type { StepReport, StepStatus } from '../view/report';
@@ -35,25 +36,25 @@ type Entry = Omit<PathStatus, 'status'> & { readonly status: Shown };
 
 export function progressByStep(steps: readonly PathStatus[], leftovers: readonly Leftover[]): Map<string, Progress> {
   const live = new Set(leftovers.flatMap(({ path, declared }) => (declared ? [] : path)));
-  const byId = new Map<string, Entry[]>();
-  for (const step of steps) {
-    const { id } = parsePath(step.path);
-    const items = byId.get(id) ?? [];
-    items.push({ ...step, status: live.has(step.path) ? 'leftover' : step.confirmed ? 'confirmed gone' : step.status });
-    byId.set(id, items);
-  }
+  const entries = steps.map(
+    (step): Entry => ({
+      ...step,
+      status: live.has(step.path) ? 'leftover' : step.confirmed ? 'confirmed gone' : step.status,
+    }),
+  );
+  const byId = groupedBy(entries, ({ path }) => parsePath(path).id);
   return new Map([...byId].map(([id, items]) => [id, progressOf(items)]));
 }
 
 function progressOf(items: readonly Entry[]): Progress {
-  const counted = (Object.keys(TONES) as Shown[])
+  const tallies = (Object.keys(TONES) as Shown[])
     .map((status) => ({ status, count: items.filter((item) => item.status === status).length }))
     .filter(({ count }) => count > 0);
-  const status = counted[0]?.status ?? 'unknown';
+  const status = tallies[0]?.status ?? 'unknown';
   return {
     status,
     tone: TONES[status],
-    counts: items.length > 1 ? counted.map((each) => `${each.count} ${each.status}`).join(', ') : undefined,
+    counts: items.length > 1 ? tallies.map((each) => `${each.count} ${each.status}`).join(', ') : undefined,
     isAtGate: items.some((item) => item.status === 'waiting' && !item.attempts),
   };
 }
