@@ -13,7 +13,7 @@ export function requiredOf({ required }: JsonObject): string[] {
 }
 
 /** The fields of an object, unless the schema lists none or says that there are others. */
-export function fieldsOf(schema: JsonObject): string[] | undefined {
+function fieldNamesOf(schema: JsonObject): string[] | undefined {
   const { properties, additionalProperties = false } = schema;
   if (!isObject(properties) || additionalProperties !== false) return undefined;
   return [...new Set([...Object.keys(properties), ...requiredOf(schema)])];
@@ -44,7 +44,7 @@ export function lookUp(root: JsonObject | undefined, names: readonly string[]): 
   for (const name of names) {
     for (; schema?.items !== undefined; isListed = true) schema = plainSchema(schema.items);
     if (!schema) return {};
-    const fields = fieldsOf(schema);
+    const fields = fieldNamesOf(schema);
     if (fields && !fields.includes(name)) return { missing: { name, fields } };
     schema = fieldSchema(schema, name);
   }

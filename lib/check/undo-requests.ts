@@ -1,6 +1,5 @@
-import { expressionIn } from '../contract/data/expression';
 import { getsContext } from '../contract/manifest/kinds';
-import { type Analysis, analyse, textsIn } from '../spec/analyse';
+import { type Analysis, analyseText, textsIn } from '../spec/analyse';
 import {
   actionSpec,
   type Effectful,
@@ -63,17 +62,16 @@ export interface Field extends Analysis {
 }
 
 export function fieldsOf(value: CallSpec['with'], path: Path): Field[] {
-  return textsIn(value, path).map((found) => ({ ...found, ...analyse(expressionIn(found.text) ?? 'null') }));
+  return textsIn(value, path).map((found) => ({ ...found, ...analyseText(found.text) }));
 }
 
-export function readsOwnOutput({ variables, steps, text }: Field, { spec }: Effectful): boolean {
-  const isOfUndoing = variables.has('undoing') && /\$undoing\s*\.\s*output\b/.test(text);
-  return variables.has('output') || steps.has(spec.id ?? '') || isOfUndoing;
+export function readsOwnOutput({ variables, steps, undoing }: Field, { spec }: Effectful): boolean {
+  return variables.has('output') || steps.has(spec.id ?? '') || (variables.has('undoing') && undoing.has('output'));
 }
 
 /** Reads the step's key or status, which an unknown step has too. */
-export function readsUndoing({ variables, text }: Field): boolean {
-  return variables.has('undoing') && /\$undoing\b(?!\s*\.\s*output\b)/.test(text);
+export function readsUndoing({ variables, undoing, wholes }: Field): boolean {
+  return variables.has('undoing') && (wholes.has('undoing') || [...undoing].some((name) => name !== 'output'));
 }
 
 export function seesOnlyRequest(action: ActionSpec): boolean {

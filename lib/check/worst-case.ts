@@ -1,24 +1,11 @@
-import { DAY_MS } from '../contract/data/durations';
-import { expressionIn } from '../contract/data/expression';
 import { isObject, type Json, own } from '../contract/data/json';
 import { leaseMs, wholeSeconds } from '../contract/limits';
-import {
-  actionSpec,
-  callbackOf,
-  type Effectful,
-  effectfulsOf,
-  findSpecOf,
-  longForm,
-  timeoutMsOf,
-  turnsOf,
-  verifications,
-} from '../spec/calls';
-import { durationMs } from '../spec/duration';
+import { analyseText } from '../spec/analyse';
+import { actionSpec, type Effectful, effectfulsOf, findSpecOf, longForm, verifications } from '../spec/calls';
+import { callbackOf, LONGEST_DELAY_MS, retryOf, retryPolicy, settleMsOf, timeoutMsOf, turnsOf } from '../spec/defaults';
 import type { CallSpec, RetrySpec } from '../spec/schema';
 import { loopsAround, type SagaFile, type SpecStep } from '../spec/tree';
 import { honoursKeys, undoRequestsFor } from './undo-requests';
-
-const LONGEST_DELAY_MS = DAY_MS;
 
 export interface CallLimits {
   readonly attempts: number;
@@ -29,13 +16,12 @@ export interface CallLimits {
 
 /** The limits of one use of an action, with the saga's defaults and the action's own settings applied. */
 export function limitsOf(file: SagaFile, call: CallSpec, override?: RetrySpec): CallLimits {
-  const action = actionSpec(file, call.do ?? '');
-  const { defaults } = file.spec;
-  const retry: RetrySpec = { ...defaults?.retry, ...action.retry, ...call.retry, ...override };
-  const { attempts = 3, backoff = 2 } = retry;
-  const timeoutMs = timeoutMsOf(file, call.do ?? '', call) + (callbackOf(action)?.timeoutMs ?? 0);
-  const intervalMs = 1000 * wholeSeconds(durationMs(retry.interval, 1000));
-  const longestMs = durationMs(retry.maxDelay, Math.max(intervalMs, LONGEST_DELAY_MS));
+  const name = call.do ?? '';
+  const retry = retryPolicy([override], retryOf(file, name, call));
+  const { attempts, backoff } = retry;
+  const timeoutMs = timeoutMsOf(file, name, call) + (callbackOf(actionSpec(file, name))?.timeoutMs ?? 0);
+  const intervalMs = 1000 * wholeSeconds(retry.intervalMs);
+  const longestMs = retry.maxDelayMs ?? Math.max(intervalMs, LONGEST_DELAY_MS);
   let worstMs = attempts * timeoutMs;
   for (let wait = 0; wait < attempts - 1; wait++) worstMs += Math.min(longestMs, intervalMs * backoff ** wait);
   return { attempts, timeoutMs, worstMs };
@@ -45,9 +31,9 @@ export function limitsOf(file: SagaFile, call: CallSpec, override?: RetrySpec): 
 export function itemLimit(file: SagaFile, { spec }: SpecStep): number | undefined {
   if (Array.isArray(spec.forEach)) return Math.min(spec.forEach.length, spec.maxItems ?? Number.POSITIVE_INFINITY);
   if (spec.maxItems !== undefined) return spec.maxItems;
-  const fields = /^\s*\$input((?:\.\w+)*)\s*$/.exec(expressionIn(spec.forEach) ?? '')?.[1];
-  let schema: Json | undefined = fields === undefined ? undefined : file.spec.input;
-  for (const field of fields?.split('.').slice(1) ?? [])
+  const [variable, ...fields] = analyseText(spec.forEach).soleReference ?? [];
+  let schema: Json | undefined = variable === 'input' ? file.spec.input : undefined;
+  for (const field of fields)
     schema = isObject(schema) && isObject(schema.properties) ? own(schema.properties, field) : undefined;
   return isObject(schema) && typeof schema.maxItems === 'number' ? schema.maxItems : undefined;
 }
@@ -60,8 +46,8 @@ export interface RollbackTime {
   readonly isOpenEnded: boolean;
 }
 
-function settleMsOf(file: SagaFile, { spec }: Effectful): number {
-  return spec.readOnly ? 0 : durationMs(spec.settle ?? file.spec.defaults?.settle, 0);
+function settlingMs(file: SagaFile, { spec }: Effectful): number {
+  return spec.readOnly ? 0 : settleMsOf(file, spec);
 }
 
 function undoMs(file: SagaFile, owner: Effectful): number {
@@ -69,7 +55,7 @@ function undoMs(file: SagaFile, owner: Effectful): number {
     const { worstMs, timeoutMs } = limitsOf(file, request.call);
     if (!honoursKeys(file, request)) return timeoutMs;
     // An unknown step is undone a second time once it is quiet. A mitigation waits until then, and acts once.
-    return request.noun === 'undo' && settleMsOf(file, owner) > 0 ? 2 * worstMs : worstMs;
+    return request.noun === 'undo' && settlingMs(file, owner) > 0 ? 2 * worstMs : worstMs;
   });
   return Math.max(0, ...times) + (owner.spec.undo ? findMs(file, owner) : 0);
 }
@@ -100,7 +86,7 @@ function undosOf(file: SagaFile, isParallel: boolean, known: Map<SagaFile, Undos
     // A pivot is never undone, but a rollback waits to learn that it did not happen.
     if (!owner.step.pastPivot) add(owner.step, undoMs(file, owner), calls);
     // An unknown step is looked for at once, and again when it is quiet.
-    const unknownMs = leaseMs(limitsOf(file, owner.spec).timeoutMs) + settleMsOf(file, owner);
+    const unknownMs = leaseMs(limitsOf(file, owner.spec).timeoutMs) + settlingMs(file, owner);
     quietMs = Math.max(quietMs, Math.max(unknownMs, findMs(file, owner)) + findMs(file, owner));
   }
   for (const step of file.steps) {

@@ -3,11 +3,12 @@ import { MINUTE_MS } from '../contract/data/durations';
 import { Errors } from '../contract/errors';
 import { NO_MODEL } from '../contract/manifest/lookup';
 import type { AgentStep, ErrorRule, Guardrail, RetryPolicy, Template, Tool } from '../contract/manifest/manifest';
-import { longForm, turnsOf } from '../spec/calls';
+import { longForm } from '../spec/calls';
+import { retryPolicy, turnsOf } from '../spec/defaults';
 import { durationMs } from '../spec/duration';
 import type { StepSpec, ToolSpec } from '../spec/schema';
 import type { SagaFile, SpecStep } from '../spec/tree';
-import { retryPolicy, type ToTemplate } from './lower-calls';
+import type { ToTemplate } from './lower-calls';
 
 const DEFAULT_IDLE_MS = 15 * MINUTE_MS;
 const DEFAULT_TURN_TIMEOUT_MS = 120_000;

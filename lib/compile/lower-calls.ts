@@ -1,9 +1,8 @@
 import { slashedPath } from '../bundle/paths';
 import { canonicalJson } from '../contract/data/json';
-import type { Action, Call, Effect, Find, RetryPolicy, Target, Template } from '../contract/manifest/manifest';
+import type { Action, Call, Effect, Find, Target, Template } from '../contract/manifest/manifest';
 import {
   actionSpec,
-  callbackOf,
   type Effectful,
   findSpecOf,
   handlerOf,
@@ -11,32 +10,13 @@ import {
   isBare,
   longForm,
   targetKindOf,
-  timeoutMsOf,
 } from '../spec/calls';
 import { commandWords } from '../spec/command-words';
+import { callbackOf, retryOf, timeoutMsOf } from '../spec/defaults';
 import { durationMs } from '../spec/duration';
 import { modulePath } from '../spec/modules';
-import type { ActionSpec, CallSpec, RetrySpec } from '../spec/schema';
+import type { ActionSpec, CallSpec } from '../spec/schema';
 import type { SagaFile } from '../spec/tree';
-
-const DEFAULT_RETRY: RetryPolicy = { attempts: 3, intervalMs: 1000, backoff: 2, jitter: false };
-
-/** Later settings override earlier ones, field by field. */
-export function retryPolicy(
-  layers: readonly (RetrySpec | undefined)[],
-  base: RetryPolicy = DEFAULT_RETRY,
-): RetryPolicy {
-  return layers.reduce<RetryPolicy>(
-    (policy, spec) => ({
-      attempts: spec?.attempts ?? policy.attempts,
-      intervalMs: durationMs(spec?.interval, policy.intervalMs),
-      backoff: spec?.backoff ?? policy.backoff,
-      maxDelayMs: durationMs(spec?.maxDelay) ?? policy.maxDelayMs,
-      jitter: spec?.jitter === undefined ? policy.jitter : /^(true|full)$/i.test(String(spec.jitter)),
-    }),
-    base,
-  );
-}
 
 export type ToTemplate = (value: CallSpec['with']) => Template | undefined;
 
@@ -83,7 +63,7 @@ export class ActionTable {
       action: this.register(file, name, timeoutMs),
       with: template(spec.with),
       timeoutMs,
-      retry: retryPolicy([defaults?.retry, action.retry, spec.retry]),
+      retry: retryOf(file, name, spec),
       rejects: [...(action.rejects ?? []), ...(spec.rejects ?? [])],
       tolerates: spec.tolerates ?? [],
       busy: busy.length > 0 ? busy : undefined,

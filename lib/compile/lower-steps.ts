@@ -1,4 +1,3 @@
-import { DAY_MS } from '../contract/data/durations';
 import { expressionIn } from '../contract/data/expression';
 import type { Json } from '../contract/data/json';
 import { STEP_TRAITS } from '../contract/manifest/kinds';
@@ -14,14 +13,14 @@ import type {
 import { PLAN_PATH } from '../contract/manifest/paths';
 import { analysesIn } from '../spec/analyse';
 import { type Effectful, isIdempotent } from '../spec/calls';
+import { DEFAULT_GATE_MS, DEFAULT_POLL_MS, retryPolicy, settleMsOf } from '../spec/defaults';
 import { durationMs } from '../spec/duration';
 import type { ToolSpec } from '../spec/schema';
 import { hiddenBecause, type SagaFile, type SpecStep } from '../spec/tree';
 import { agentSettings, TOOL_RULES, toolSettings } from './lower-agent';
-import { type ActionTable, retryPolicy, type ToTemplate } from './lower-calls';
+import type { ActionTable, ToTemplate } from './lower-calls';
 import type { Names } from './lower-names';
 
-const DEFAULT_POLL_MS = 10_000;
 /** Stands for a limit that the spec leaves to the history budget. */
 export const UNSTATED_LIMIT = 0;
 
@@ -70,7 +69,7 @@ export class StepLowering {
       if (value === undefined) return undefined;
       const analyses = analysesIn(value);
       const uses = SCOPE_VARIABLES.filter((name) => analyses.some(({ variables }) => variables.has(name)));
-      const names = analyses.some(({ readsAllSteps }) => readsAllSteps)
+      const names = analyses.some(({ wholes }) => wholes.has('steps'))
         ? file.steps
             .filter((step) => !hiddenBecause(step, from) && step.kind && STEP_TRAITS[step.kind].hasOutput)
             .map(({ spec }) => spec.id)
@@ -161,7 +160,7 @@ export class StepLowering {
           ...common,
           kind,
           signal: spec.signal as string,
-          timeoutMs: durationMs(spec.timeout, DAY_MS),
+          timeoutMs: durationMs(spec.timeout, DEFAULT_GATE_MS),
           check: template(spec.check),
         };
       case 'agent':
@@ -215,7 +214,7 @@ export class StepLowering {
       find: this.table.find(file, spec, template),
       residue: spec.residue,
       idempotent: isIdempotent(file, spec),
-      settleMs: durationMs(spec.settle ?? file.spec.defaults?.settle, 0),
+      settleMs: settleMsOf(file, spec),
       check: template(spec.check),
       outputSchema: this.table.enforced(file, spec.do as string).output,
       until: condition && {
@@ -254,7 +253,7 @@ function approvalOf(
   if (approval?.waived || (!approval && !irreversible)) return undefined;
   return {
     by,
-    timeoutMs: durationMs(approval?.timeout, DAY_MS),
+    timeoutMs: durationMs(approval?.timeout, DEFAULT_GATE_MS),
     quorum: approval?.quorum ?? 1,
     exclude: template(approval?.exclude || undefined),
     when: template(approval?.when),

@@ -1,6 +1,7 @@
 import { Errors, START_REFUSALS, Steering } from '../contract/errors';
 import { wholeSeconds } from '../contract/limits';
 import type { RetryPolicy } from '../contract/manifest/manifest';
+import { LONGEST_DELAY_MS } from '../spec/defaults';
 import type { Retrier } from './asl';
 
 /** Trying these again would give the same answer. */
@@ -46,8 +47,6 @@ export const NOT_STARTED: Retrier = {
 /** Open's own. */
 export const REFUSED_START: Retrier = { ErrorEquals: [Errors.duplicate, ...START_REFUSALS], MaxAttempts: 0 };
 
-const LONGEST_DELAY_SECONDS = 86_400;
-
 /** `series` is how many times the policy's count can start again within one state. */
 export function policyRetrier(error: string, policy: RetryPolicy, series = 1): Retrier[] {
   if (policy.attempts === 1) return [];
@@ -55,7 +54,7 @@ export function policyRetrier(error: string, policy: RetryPolicy, series = 1): R
   // A retrier keeps counting from one series to the next, so its delay is held to the policy's own longest.
   const longest = Math.min(
     Math.ceil(interval * policy.backoff ** (policy.attempts - 2)),
-    Math.max(interval, LONGEST_DELAY_SECONDS),
+    Math.max(interval, wholeSeconds(LONGEST_DELAY_MS)),
   );
   return [
     {

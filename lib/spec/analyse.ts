@@ -1,6 +1,6 @@
 import { expressionIn } from '../contract/data/expression';
 import { isObject, type Json } from '../contract/data/json';
-import { type Placed, placedNodes } from '../contract/data/syntax-tree';
+import { type Placed, placedNodes, type SyntaxNode } from '../contract/data/syntax-tree';
 import { messageOf } from '../contract/errors';
 import type { Path } from './text/source';
 
@@ -9,14 +9,17 @@ export interface Analysis {
   readonly error?: string;
   /** Variables and functions that the expression does not define itself, without the `$`. */
   readonly variables: Set<string>;
-  /** The names after `$steps.`, and after `$vars.`. */
+  /** The names after `$steps.`, `$vars.` and `$undoing.`. */
   readonly steps: Set<string>;
   readonly vars: Set<string>;
-  /** `$steps` as a whole, as in `$keys($steps)`. */
-  readsAllSteps: boolean;
+  readonly undoing: Set<string>;
+  /** Which of those three are read as a whole, as in `$keys($steps)`. */
+  readonly wholes: Set<string>;
   /** Each variable with the field names that follow it: `$input.a.b` is `['input', 'a', 'b']`. */
   readonly references: string[][];
-  /** Those of them that are added up, compared by size, or used in arithmetic. */
+  /** Present where the expression is one such reference, or one variable, and nothing else. */
+  readonly soleReference?: readonly string[];
+  /** The references that are added up, compared by size, or used in arithmetic. */
   readonly numbers: string[][];
   /** Field names with nothing to be a field of. */
   readonly bareNames: Set<string>;
@@ -36,7 +39,8 @@ export function analyse(source: string): Analysis {
     variables: new Set(),
     steps: new Set(),
     vars: new Set(),
-    readsAllSteps: false,
+    undoing: new Set(),
+    wholes: new Set(),
     references: [],
     numbers: [],
     bareNames: new Set(),
@@ -45,9 +49,11 @@ export function analyse(source: string): Analysis {
     // Loaded here, so that a saga with no expressions is checked without it.
     const jsonata = require('jsonata') as typeof import('jsonata');
     const defined = new Set<unknown>();
-    for (const placed of placedNodes(jsonata(source).ast())) note(placed, found, defined);
+    const tree = jsonata(source).ast() as SyntaxNode;
+    for (const placed of placedNodes(tree)) note(placed, found, defined);
     for (const name of defined) found.variables.delete(name as string);
-    found = { ...found, references: found.references.filter(([name]) => !defined.has(name)) };
+    const references = found.references.filter(([name]) => !defined.has(name));
+    found = { ...found, references, soleReference: soleReferenceOf(tree) };
   } catch (error) {
     found = { ...found, error: syntaxProblem(error) };
   }
@@ -87,9 +93,20 @@ function note(placed: Placed, found: Analysis, defined: Set<unknown>): void {
   if (node.type !== 'variable') return;
   if (name === '$' || (name === '' && !hasContext(placed))) found.bareNames.add(`$${name}`);
   else if (name) found.variables.add(name);
+  if (name !== 'steps' && name !== 'vars' && name !== 'undoing') return;
   const next = field === 'steps' && !('predicate' in node) ? parent?.node.steps?.[at + 1] : undefined;
-  if (next?.type === 'name' && (name === 'steps' || name === 'vars')) found[name].add(next.value as string);
-  else if (name === 'steps') found.readsAllSteps = true;
+  if (next?.type === 'name') found[name].add(next.value as string);
+  else found.wholes.add(name);
+}
+
+/** Any other key of a node is a filter, a grouping or a binding. */
+const PLAIN_KEYS = new Set(['type', 'value', 'position', 'steps']);
+
+function soleReferenceOf(tree: SyntaxNode): string[] | undefined {
+  const parts = tree.steps ?? [tree];
+  const isPlain = [tree, ...parts].every((node) => Object.keys(node).every((key) => PLAIN_KEYS.has(key)));
+  const isReference = parts.every(({ type }, at) => type === (at === 0 ? 'variable' : 'name'));
+  return isPlain && isReference ? parts.map(({ value }) => value as string) : undefined;
 }
 
 export interface FoundText {
@@ -101,6 +118,11 @@ export function textsIn(value: Json | undefined, path: Path = []): FoundText[] {
   if (typeof value === 'string') return [{ path, text: value }];
   if (Array.isArray(value)) return value.flatMap((item, index) => textsIn(item, [...path, index]));
   return isObject(value) ? Object.entries(value).flatMap(([key, part]) => textsIn(part, [...path, key])) : [];
+}
+
+/** Plain text reads nothing. */
+export function analyseText(text: unknown): Analysis {
+  return analyse(expressionIn(text) ?? 'null');
 }
 
 export function analysesIn(value: Json | undefined): Analysis[] {

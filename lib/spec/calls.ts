@@ -1,8 +1,6 @@
-import { DAY_MS } from '../contract/data/durations';
 import { own } from '../contract/data/json';
 import { TARGET_TRAITS } from '../contract/manifest/kinds';
-import type { Action, Target } from '../contract/manifest/manifest';
-import { durationMs } from './duration';
+import type { Target } from '../contract/manifest/manifest';
 import type { ActionSpec, CallSpec, FindSpec, SagaSpec, StepSpec, ToolSpec } from './schema';
 import type { Path } from './text/source';
 import type { SagaFile, SpecStep } from './tree';
@@ -29,23 +27,6 @@ export function isIdempotent(file: SagaFile, spec: Effectful['spec']): boolean {
   return spec.readOnly === true || (spec.idempotent ?? usual);
 }
 
-const DEFAULT_TIMEOUT_MS = 30_000;
-/** Of an execution, and of the work behind a callback. */
-const DEFAULT_JOB_MS = DAY_MS;
-
-/** The time allowed for one use of an action, without its callback's. */
-export function timeoutMsOf(file: SagaFile, name: string, call: Pick<CallSpec, 'timeout'>): number {
-  const action = actionSpec(file, name);
-  const usual = action.stateMachine !== undefined && !action.callback ? DEFAULT_JOB_MS : DEFAULT_TIMEOUT_MS;
-  return durationMs(call.timeout ?? action.timeout ?? file.spec.defaults?.timeout, usual);
-}
-
-export function callbackOf({ callback }: ActionSpec): Action['callback'] {
-  return (
-    callback && { timeoutMs: durationMs(callback.timeout, DEFAULT_JOB_MS), heartbeatMs: durationMs(callback.heartbeat) }
-  );
-}
-
 /** An action step, or an agent's tool: whatever calls an action and states its effect. */
 export interface Effectful {
   readonly spec: Partial<StepSpec & ToolSpec>;
@@ -70,6 +51,11 @@ export function longForm(call: string | CallSpec): CallSpec {
 
 export function findSpecOf({ find }: Effectful['spec']): FindSpec | undefined {
   return typeof find === 'string' ? { do: find } : find;
+}
+
+/** The calls that follow up a step's own, by their keys. */
+export function followUpSpecs(spec: Effectful['spec']): Record<'undo' | 'mitigate' | 'find', CallSpec | undefined> {
+  return { undo: longForm(spec.undo ?? {}), mitigate: longForm(spec.mitigate ?? {}), find: findSpecOf(spec) };
 }
 
 export function verifications(spec: SagaSpec): { call: string | CallSpec; path: Path }[] {
@@ -125,15 +111,4 @@ export function handlerOf(file: SagaFile, name: string): { module: string; expor
   }
   const isElsewhere = targetKindOf(action) !== 'handler';
   return isElsewhere || file.spec.handlers === undefined ? undefined : { module: file.spec.handlers, export: name };
-}
-
-/** An outside agent's turn is one call, so it gets more of them. */
-export function turnsOf({
-  maxTurns,
-  external,
-}: {
-  readonly maxTurns?: number;
-  readonly external?: boolean;
-} = {}): number {
-  return maxTurns ?? (external ? 100 : 10);
 }

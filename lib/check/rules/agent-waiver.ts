@@ -1,3 +1,4 @@
+import { isHighRisk } from '../../contract/manifest/lookup';
 import { effectfulsOf } from '../../spec/calls';
 import type { Rule } from '../rule';
 
@@ -5,7 +6,7 @@ export const agentWaiver: Rule = {
   id: 'agent-waiver',
   severity: 'error',
   *find(file, root) {
-    const risk = [root.spec.risk, file.spec.risk].find((each) => each === 'high' || each === 'critical');
+    const risk = [root.spec.risk, file.spec.risk].find(isHighRisk);
     for (const { spec, path, isTool } of risk ? effectfulsOf(file) : []) {
       // A condition is a waiver too, and one that the model's own arguments may decide.
       const { waived, when = true } = spec.approval ?? {};

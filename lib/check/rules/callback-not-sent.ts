@@ -1,5 +1,5 @@
 import { analysesIn } from '../../spec/analyse';
-import { actionSpec, effectfulsOf, findSpecOf, longForm } from '../../spec/calls';
+import { actionSpec, effectfulsOf, followUpSpecs } from '../../spec/calls';
 import type { Rule } from '../rule';
 import { seesOnlyRequest } from '../undo-requests';
 
@@ -9,13 +9,7 @@ export const callbackNotSent: Rule = {
   fix: 'Pass "{% $callback %}" in this call\'s own "with", or in a header.',
   *find(file) {
     for (const { spec, path } of effectfulsOf(file)) {
-      const calls = {
-        do: spec,
-        undo: longForm(spec.undo ?? {}),
-        mitigate: longForm(spec.mitigate ?? {}),
-        find: findSpecOf(spec),
-      };
-      for (const [key, call] of Object.entries(calls)) {
+      for (const [key, call] of Object.entries({ do: spec, ...followUpSpecs(spec) })) {
         const action = actionSpec(file, call?.do ?? '');
         // A bare function still finds it in Lambda's client context.
         if (!action.callback || !seesOnlyRequest(action) || action.lambda !== undefined) continue;

@@ -1,6 +1,6 @@
 import type { Target } from '../../contract/manifest/manifest';
 import { McpErrors } from '../../contract/mcp';
-import { actionSpec, effectfulsOf, findSpecOf, longForm, targetKindOf } from '../../spec/calls';
+import { actionSpec, effectfulsOf, followUpSpecs, targetKindOf } from '../../spec/calls';
 import type { ActionSpec } from '../../spec/schema';
 import type { Path } from '../../spec/text/source';
 import type { SagaFile } from '../../spec/tree';
@@ -61,12 +61,7 @@ export const impossibleError: Rule = {
       for (const list of lists) yield* judged(file, name, action?.[list], ['actions', name, list]);
     for (const { spec, path } of effectfulsOf(file)) {
       for (const list of lists) yield* judged(file, spec.do, spec[list], [...path, list]);
-      const calls = {
-        undo: longForm(spec.undo ?? {}),
-        mitigate: longForm(spec.mitigate ?? {}),
-        find: findSpecOf(spec),
-      };
-      for (const [key, call] of Object.entries(calls))
+      for (const [key, call] of Object.entries(followUpSpecs(spec)))
         yield* judged(file, call?.do, call?.tolerates, [...path, key, 'tolerates']);
     }
     for (const { spec, path } of file.steps)

@@ -1,3 +1,4 @@
+import { personOf } from '../../contract/data/person';
 import { effectfulsOf } from '../../spec/calls';
 import { ownersOf } from '../../spec/names';
 import type { SagaFile } from '../../spec/tree';
@@ -7,7 +8,7 @@ import { hasEscalation, isGated } from '../step-traits';
 /** A file that is included twice may get its group from two includers. */
 function smallestSize(root: SagaFile, file: SagaFile, group: string): number {
   const lists = ownersOf(root, file, 'approvers', group).map((owner) => owner?.spec.approvers?.[group]);
-  return Math.min(...lists.flatMap((people) => (people ? new Set(people.map((each) => each.toLowerCase())).size : [])));
+  return Math.min(...lists.flatMap((people) => (people ? new Set(people.map(personOf)).size : [])));
 }
 
 export const nobodyToAsk: Rule = {

@@ -1,13 +1,12 @@
-import { DAY_MS, formatDuration } from '../../contract/data/durations';
+import { formatDuration } from '../../contract/data/durations';
 import { type Effectful, effectfulsOf, isIdempotent } from '../../spec/calls';
+import { DEFAULT_GATE_MS, DEFAULT_POLL_MS } from '../../spec/defaults';
 import { durationMs } from '../../spec/duration';
 import type { Path } from '../../spec/text/source';
 import type { SagaFile, SpecStep } from '../../spec/tree';
 import type { Rule } from '../rule';
 import { followsPivot, isGated } from '../step-traits';
 import { limitsOf } from '../worst-case';
-
-const DEFAULT_POLL_MS = 10_000;
 
 interface Span {
   readonly step: SpecStep;
@@ -21,7 +20,7 @@ function callSpans(file: SagaFile, { spec, path, step }: Effectful): Span[] {
   const { worstMs, timeoutMs } = limitsOf(file, spec);
   const gate = spec.approval ? ['approval', 'timeout'] : ['irreversible'];
   return [
-    span(gate, 'gate can stay open for', isGated(spec) ? durationMs(spec.approval?.timeout, DAY_MS) : 0),
+    span(gate, 'gate can stay open for', isGated(spec) ? durationMs(spec.approval?.timeout, DEFAULT_GATE_MS) : 0),
     span([spec.retry ? 'retry' : 'do'], 'attempts can take', isIdempotent(file, spec) ? worstMs : timeoutMs),
     span(['maxPolls'], 'polls can take', ((spec.maxPolls ?? 1) - 1) * durationMs(spec.every, DEFAULT_POLL_MS)),
     ...(spec.onError ?? []).flatMap(({ retry }, index) =>
@@ -39,7 +38,7 @@ function pauseSpans(step: SpecStep): Span[] {
       return [{ step, path: [...path, 'wait'], what: 'pause takes', ms: durationMs(spec.wait, 0) }];
     case 'signal': {
       const at = [...path, spec.timeout ? 'timeout' : 'signal'];
-      return [{ step, path: at, what: 'signal is awaited for', ms: durationMs(spec.timeout, DAY_MS) }];
+      return [{ step, path: at, what: 'signal is awaited for', ms: durationMs(spec.timeout, DEFAULT_GATE_MS) }];
     }
     case 'action':
     case 'fail':

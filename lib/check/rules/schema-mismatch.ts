@@ -1,7 +1,7 @@
 import { expressionIn } from '../../contract/data/expression';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../contract/data/json';
-import { analyse, textsIn } from '../../spec/analyse';
-import { actionSpec, effectfulsOf, findSpecOf, longForm } from '../../spec/calls';
+import { analyse, analyseText, textsIn } from '../../spec/analyse';
+import { actionSpec, effectfulsOf, followUpSpecs } from '../../spec/calls';
 import { suggest } from '../../spec/diagnostic';
 import { type Site, sitesOf } from '../../spec/sites';
 import type { Path } from '../../spec/text/source';
@@ -29,7 +29,7 @@ function referenced(
 function* missingFields(file: SagaFile): Iterable<Finding> {
   for (const site of sitesOf(file)) {
     for (const { path, text } of textsIn(site.value, site.path)) {
-      for (const reference of analyse(expressionIn(text) ?? 'null').references) {
+      for (const reference of analyseText(text).references) {
         const { missing } = referenced(file, site, reference);
         if (!missing) continue;
         const fix = suggest(missing.name, missing.fields, 'Correct the name, or add the field to the schema.');
@@ -80,14 +80,12 @@ function* misfits(value: Json, schema: JsonObject | undefined, path: Path, sent:
 function* unfitInputs(file: SagaFile): Iterable<Finding> {
   // A model fills in the rest of a tool's input.
   for (const { spec, path, step } of effectfulsOf(file).filter(({ isTool }) => !isTool)) {
-    const calls = { undo: longForm(spec.undo ?? {}), mitigate: longForm(spec.mitigate ?? {}), find: findSpecOf(spec) };
-    const placed = Object.entries(calls).map(([key, call]) => ({ call, at: [...path, key, 'with'] }));
+    const placed = Object.entries(followUpSpecs(spec)).map(([key, call]) => ({ call, at: [...path, key, 'with'] }));
     for (const { call, at } of [{ call: spec, at: [...path, 'with'] }, ...placed]) {
       if (call?.do === undefined || call.with === undefined) continue;
       const typesOfExpression = (source: string): string[] => {
-        const [only] = /^\s*\$[\w.`-]+\s*$/.test(source) ? analyse(source).references : [];
-        const isWhole = only && source.replaceAll('`', '').trim() === `$${only.join('.')}`;
-        return typesOf((isWhole && referenced(file, { step, path: at }, only).schema) || {});
+        const { soleReference: only = [] } = analyse(source);
+        return typesOf((only.length > 1 && referenced(file, { step, path: at }, only).schema) || {});
       };
       yield* misfits(call.with, plainSchema(actionSpec(file, call.do).input), at, {
         action: call.do,

@@ -1,5 +1,5 @@
-import { expressionIn, STEP_FUNCTIONS_BINDINGS } from '../../contract/data/expression';
-import { analyse, textsIn } from '../../spec/analyse';
+import { STEP_FUNCTIONS_BINDINGS } from '../../contract/data/expression';
+import { analyseText, textsIn } from '../../spec/analyse';
 import { suggest } from '../../spec/diagnostic';
 import { namesIn } from '../../spec/names';
 import { type Site, sitesOf } from '../../spec/sites';
@@ -61,7 +61,7 @@ export const unknownReference: Rule = {
     const declared = namesIn(root, file, 'vars');
     for (const site of sitesOf(file)) {
       for (const { path, text } of textsIn(site.value, site.path)) {
-        const { variables, steps, vars } = analyse(expressionIn(text) ?? 'null');
+        const { variables, steps, vars } = analyseText(text);
         for (const name of variables) {
           if (site.variables.includes(name) || FUNCTIONS.has(name)) continue;
           const fix = Object.hasOwn(ONLY_IN, name)

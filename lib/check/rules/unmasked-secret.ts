@@ -1,5 +1,6 @@
 import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json } from '../../contract/data/json';
+import { isNamed } from '../../contract/data/mask';
 import { textsIn } from '../../spec/analyse';
 import { sitesOf } from '../../spec/sites';
 import type { Path } from '../../spec/text/source';
@@ -57,13 +58,11 @@ export const unmaskedSecret: Rule = {
   id: 'unmasked-secret',
   severity: 'warning',
   *find(file, root) {
-    const masked = new Set(
-      [...(root.spec.sensitive ?? []), ...(file.spec.sensitive ?? [])].map((name) => name.toLowerCase()),
-    );
+    const sensitive = [...(root.spec.sensitive ?? []), ...(file.spec.sensitive ?? [])];
     const reported = new Set<string>();
     for (const { names, path, onKey } of fieldsOf(file)) {
       const name = names.at(-1) as string;
-      if (reported.has(name) || !looksSecret(name) || names.some((each) => masked.has(each.toLowerCase()))) continue;
+      if (reported.has(name) || !looksSecret(name) || names.some((each) => isNamed(sensitive, each))) continue;
       reported.add(name);
       yield {
         path,
