@@ -64,7 +64,13 @@ export function expression(source: string): string {
 }
 
 export const INPUT = expression('$states.input');
+export const RESULT = expression('$states.result');
 export const PAYLOAD = expression('$states.result.Payload');
+export const ERROR_OUTPUT = expression('$states.errorOutput');
+export const RETRY_COUNT = expression('$states.context.State.RetryCount');
+
+/** Ends the `Resource` of a Task that waits for its token to be answered. */
+export const TOKEN_SUFFIX = '.waitForTaskToken';
 
 export function field(name: string): string {
   return expression(`$states.input.${name}`);

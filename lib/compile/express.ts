@@ -2,10 +2,21 @@ import { isObject, type JsonObject } from '../contract/data/json';
 import { HANDED_OVER, Steering } from '../contract/errors';
 import { isSliced } from '../contract/manifest/lookup';
 import type { Manifest, Step } from '../contract/manifest/manifest';
-import { type Catcher, catchAll, expression, type Flow, field, INPUT, PAYLOAD, type State } from './asl';
+import {
+  type Catcher,
+  catchAll,
+  ERROR_OUTPUT,
+  expression,
+  type Flow,
+  field,
+  INPUT,
+  PAYLOAD,
+  RESULT,
+  type State,
+  TOKEN_SUFFIX,
+} from './asl';
 import { controlTask } from './tasks';
 
-const TOKEN_SUFFIX = '.waitForTaskToken';
 const [TAKE_OVER, GO_ON] = ['Take over', 'Go on where'];
 
 /** A run that changes hands must not wait twice, so each wait records its end, as a computed one does. */
@@ -25,7 +36,7 @@ function stateWithoutToken(state: State): State {
     ...rest,
     Resource: Resource.slice(0, -TOKEN_SUFFIX.length),
     Arguments: { ...state.Arguments, Payload },
-    ...(state.Output === expression('$states.result') && { Output: PAYLOAD }),
+    ...(state.Output === RESULT && { Output: PAYLOAD }),
   };
 }
 
@@ -51,7 +62,7 @@ export function takeoverStates(payload: JsonObject, entries: readonly string[], 
   return {
     [TAKE_OVER]: {
       ...controlTask({ ...payload, op: 'take-over' }),
-      Catch: catchAll(failed, expression('$states.errorOutput')),
+      Catch: catchAll(failed, ERROR_OUTPUT),
       Next: GO_ON,
     },
     [GO_ON]: { Type: 'Choice', Choices, Default: entries[0] },

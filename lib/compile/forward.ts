@@ -20,11 +20,11 @@ import type {
   WaitStep,
 } from '../contract/manifest/manifest';
 import type { FailureRoute } from '../contract/routes';
-import { turnTask } from './agent-task';
 import {
   type Catcher,
   type ChoiceRule,
   catchAll,
+  ERROR_OUTPUT,
   expression,
   type Flow,
   field,
@@ -34,14 +34,13 @@ import {
   type State,
   stateName,
 } from './asl';
-import { controlTask, findTask, gateTask, longestQuietMs, settlingTask, stepTask } from './tasks';
+import { controlTask, findTask, gateTask, longestQuietMs, settlingTask, stepTask, turnTask } from './tasks';
 import { casesOf, looksOf, undoMap } from './undo-map';
 
 /** The next state's name; null ends a branch or a loop item. */
 type Next = string | null;
 
 const CURSOR = { run: field('run'), items: field('items'), known: field('known') };
-const ERROR_OUTPUT = expression('$states.errorOutput');
 
 export function caughtAt(step: string | null): Json {
   return { at: CURSOR, step, error: ERROR_OUTPUT };

@@ -6,8 +6,7 @@ import { durationMs } from '../spec/duration';
 import { filesOf, type SagaFile } from '../spec/tree';
 import { withRecordedWait } from './express';
 import { guardrailOf } from './lower-agent';
-import type { Sharing } from './lower-calls';
-import { ActionTable } from './lower-calls';
+import { ActionTable, type Sharing } from './lower-calls';
 import { Names, type Overrides } from './lower-names';
 import { StepLowering } from './lower-steps';
 

@@ -4,7 +4,19 @@ import { changesHands, stepOf, undoCalls } from '../contract/manifest/lookup';
 import type { ActionStep, Call, Manifest } from '../contract/manifest/manifest';
 import { type UndoUnit, undoUnits } from '../contract/manifest/undo-units';
 import type { PlanRoute } from '../contract/routes';
-import { catchAll, type Definition, expression, field, INPUT, quietState, routeIs, type State, stateName } from './asl';
+import {
+  catchAll,
+  type Definition,
+  ERROR_OUTPUT,
+  expression,
+  field,
+  INPUT,
+  quietState,
+  RETRY_COUNT,
+  routeIs,
+  type State,
+  stateName,
+} from './asl';
 import { handoverState, TO_TAKEOVER, takeoverStates, withoutTokens } from './express';
 import { caughtAt, ForwardFlow } from './forward';
 import { REFUSED_START, waitRetrier } from './retries';
@@ -47,7 +59,7 @@ function rollbackStates(
   const mayLook = request === 'request' || looks.length > 0;
   const looked = expression(`$merge([$states.input.request.${request}, {'hasLooked': true}])`);
   const toClose = catchAll(CLOSE, INPUT);
-  const unfinished = catchAll(UNFINISHED, expression('$states.errorOutput'));
+  const unfinished = catchAll(UNFINISHED, ERROR_OUTPUT);
   const routes: Pick<Link, 'route' | 'name'>[] = [
     ...links,
     ...(links.length > 0 ? [{ route: 'quiet', name: QUIET } as const] : []),
@@ -167,7 +179,7 @@ export function sagaMachine(manifest: Manifest, type: 'standard' | 'express' = '
     ...REFUSED_START,
     ErrorEquals: [...REFUSED_START.ErrorEquals, ...(takesOver ? TO_TAKEOVER.ErrorEquals : [])],
   };
-  const express = isExpress && { express: { retries: expression('$states.context.State.RetryCount') } };
+  const express = isExpress && { express: { retries: RETRY_COUNT } };
   const ending: State = { Type: 'Fail', Error: field('error'), Cause: field('cause') };
   return {
     Comment: `The saga ${manifest.saga}, compiled by cdk-saga`,
@@ -176,7 +188,7 @@ export function sagaMachine(manifest: Manifest, type: 'standard' | 'express' = '
     States: {
       Open: {
         ...controlTask({ op: 'open', ...start, ...express }, [refused, waitRetrier(LONGEST_AGAIN_WAIT_MS, 1)]),
-        Catch: [...(takesOver ? [TO_TAKEOVER] : []), ...catchAll('Not started', expression('$states.errorOutput'))],
+        Catch: [...(takesOver ? [TO_TAKEOVER] : []), ...catchAll('Not started', ERROR_OUTPUT)],
         Next: first,
       },
       ...(takesOver && takeoverStates(start, entries, 'Not started')),

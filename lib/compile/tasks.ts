@@ -1,3 +1,4 @@
+import { AGENT_FUNCTION, agentFunctionTimeoutMs } from '../contract/agent';
 import { MINUTE_MS } from '../contract/data/durations';
 import type { JsonObject } from '../contract/data/json';
 import { Steering } from '../contract/errors';
@@ -5,9 +6,9 @@ import { Functions } from '../contract/events';
 import { CONTROL_TIMEOUT_MS, leaseMs, PLANNER_TIMEOUT_MS, taskTimeoutMs, wholeSeconds } from '../contract/limits';
 import { awaitsExecution, heartbeatMsOf, isJob, longestAttemptMs, longestCallMs } from '../contract/manifest/jobs';
 import { actionOf } from '../contract/manifest/lookup';
-import type { Action, ActionStep, Call, Manifest } from '../contract/manifest/manifest';
+import type { Action, ActionStep, AgentStep, Call, Manifest } from '../contract/manifest/manifest';
 import { EXECUTION_LOOKS, JOB_ANSWERED, MAX_RETRY_AFTER_MS } from '../contract/targets';
-import { expression, PAYLOAD, type Retrier, type State } from './asl';
+import { expression, PAYLOAD, RESULT, RETRY_COUNT, type Retrier, type State, TOKEN_SUFFIX } from './asl';
 import { NOT_STARTED, policyRetrier, retriers, waitRetrier } from './retries';
 
 const INVOKE = 'arn:aws:states:::lambda:invoke';
@@ -17,7 +18,6 @@ const GATE_MARGIN_MS = 120_000;
 /** A Task's heartbeat counts from its own start, and the worker's silence only from when the job is sent. */
 const HEARTBEAT_MARGIN_MS = 10_000;
 const SHORTEST_LOOK_MS = 5 * MINUTE_MS;
-const RETRIES = expression('$states.context.State.RetryCount');
 const TOKEN = expression('$states.context.Task.Token');
 
 function invoke(name: string, payload: JsonObject, timeoutMs: number, retry: Retrier[]): State {
@@ -66,11 +66,21 @@ export function plannerTask(manifest: Manifest, payload: JsonObject): State {
   );
 }
 
+/** One visit to the agent's function, which asks the model at most one question. */
+export function turnTask(manifest: Manifest, agent: AgentStep, at: JsonObject): State {
+  return invoke(
+    AGENT_FUNCTION,
+    { op: 'turn', step: agent.id, at },
+    taskTimeoutMs(agentFunctionTimeoutMs(manifest)),
+    retriers(policyRetrier(Steering.retry, agent.retry), CONTROL_CRASHES),
+  );
+}
+
 /** When it times out it runs again, with a new token, and then finds the gate expired or its decision waiting. */
 export function gateTask(payload: JsonObject, timeoutMs: number): State {
   return {
     ...controlTask({ ...payload, token: TOKEN }),
-    Resource: `${INVOKE}.waitForTaskToken`,
+    Resource: INVOKE + TOKEN_SUFFIX,
     TimeoutSeconds: wholeSeconds(timeoutMs + GATE_MARGIN_MS),
   };
 }
@@ -86,7 +96,7 @@ function guardedTask(
 ): State {
   const action = actionOf(manifest, call.action);
   const name = Functions.actionPrefix + action.name;
-  const payload: JsonObject = given.op === 'do' || manifest.express ? { ...given, retries: RETRIES } : given;
+  const payload: JsonObject = given.op === 'do' || manifest.express ? { ...given, retries: RETRY_COUNT } : given;
   const longestMs = leaseMs(longestAttemptMs(action)) + settleMs;
   const waiting = [...own, waitRetrier(longestMs, attempts + 1, MAX_RETRY_AFTER_MS)];
   if (!isJob(action)) {
@@ -104,9 +114,9 @@ function guardedTask(
   const heartbeatSeconds = wholeSeconds(longestSilenceMs(action, timeoutMs) + HEARTBEAT_MARGIN_MS);
   return {
     ...invoke(name, { ...payload, token: TOKEN }, timeoutMs, retriers([...waiting, again], attempts + 2)),
-    Resource: `${INVOKE}.waitForTaskToken`,
+    Resource: INVOKE + TOKEN_SUFFIX,
     ...(heartbeatSeconds < wholeSeconds(timeoutMs) && { HeartbeatSeconds: heartbeatSeconds }),
-    Output: expression('$states.result'),
+    Output: RESULT,
   };
 }
 
