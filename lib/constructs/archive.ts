@@ -1,6 +1,4 @@
 import { Duration, RemovalPolicy } from 'aws-cdk-lib';
-import { Alarm, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
-import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import { FilterCriteria, FilterRule, StartingPosition } from 'aws-cdk-lib/aws-lambda';
@@ -9,7 +7,8 @@ import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket, ObjectLockRe
 import { Construct } from 'constructs';
 import { Env } from '../contract/deployment';
 import { sagaFunction } from './functions/saga-function';
-import { alarmName, type SagaParts } from './saga-parts';
+import { addAlarm, whenFailing } from './monitoring/alarms';
+import type { SagaParts } from './saga-parts';
 
 export interface ArchiveOptions {
   /** How long, and how firmly, a copy is locked. @default governance mode, for seven years */
@@ -37,7 +36,7 @@ export class LedgerArchive extends Construct {
 
   private constructor(scope: Construct, id: string, saga: ArchivedSaga, { bucket, retention }: ArchiveOptions) {
     super(scope, id);
-    const { table, bundler, logGroup, alarmTopic, functionProps, encryptionKey } = saga;
+    const { table, bundler, logGroup, functionProps, encryptionKey } = saga;
     this.bucket =
       bucket ??
       new Bucket(this, 'Bucket', {
@@ -73,14 +72,8 @@ export class LedgerArchive extends Construct {
         filters: [FilterCriteria.filter(newFacts)],
       }),
     );
-    new Alarm(this, 'Failing', {
-      alarmName: alarmName(saga, 'ArchiveFailing'),
-      alarmDescription: 'Facts are not reaching the archive. The stream keeps them for 24 hours.',
-      metric: archiver.metricErrors(),
-      threshold: 1,
-      evaluationPeriods: 3,
-      treatMissingData: TreatMissingData.NOT_BREACHING,
-    }).addAlarmAction(new SnsAction(alarmTopic));
+    const advice = 'Facts are not reaching the archive. The stream keeps them for 24 hours.';
+    addAlarm(this, 'Failing', saga, 'ArchiveFailing', whenFailing(archiver.metricErrors(), advice));
   }
 
   /** Allows `saga audit --verify`. */

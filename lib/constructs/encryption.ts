@@ -1,7 +1,9 @@
-import { ArnFormat, Aws, Stack } from 'aws-cdk-lib';
+import { Aws } from 'aws-cdk-lib';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
+import { colonArn } from './arns';
+import { LOG_KEY_ACTIONS } from './logs';
 
 const opened = new WeakSet<IKey>();
 
@@ -9,16 +11,11 @@ const opened = new WeakSet<IKey>();
 export function letCloudWatchUse(key: IKey, scope: Construct): void {
   if (opened.has(key)) return;
   opened.add(key);
-  const logGroups = Stack.of(scope).formatArn({
-    service: 'logs',
-    resource: 'log-group',
-    resourceName: '*',
-    arnFormat: ArnFormat.COLON_RESOURCE_NAME,
-  });
+  const logGroups = colonArn(scope, 'logs', 'log-group', '*');
   key.addToResourcePolicy(
     new PolicyStatement({
       principals: [new ServicePrincipal(`logs.${Aws.REGION}.amazonaws.com`)],
-      actions: ['kms:Encrypt', 'kms:Decrypt', 'kms:ReEncrypt*', 'kms:GenerateDataKey*', 'kms:DescribeKey'],
+      actions: LOG_KEY_ACTIONS,
       resources: ['*'],
       conditions: { ArnLike: { 'kms:EncryptionContext:aws:logs:arn': logGroups } },
     }),

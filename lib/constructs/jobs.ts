@@ -6,11 +6,9 @@ import { Construct } from 'constructs';
 import { ApprovalEndpoint } from './approvals/approval-endpoint';
 import type { Targets } from './functions/targets';
 import { grantAttempts } from './ledger-table';
-import { ownFunction, type SagaParts } from './saga-parts';
+import { HTTP_TIMEOUT_MS, ownFunction, type SagaParts } from './saga-parts';
 
 const STACK_ENDPOINT = 'SagaCallbackEndpoint';
-/** An HTTP API gives up after 30 seconds. */
-const TIMEOUT_MS = 25_000;
 
 /** What ends the attempts that outlast their functions: callbacks, and the executions of `stateMachine` targets. */
 export class Jobs extends Construct {
@@ -61,7 +59,7 @@ export class Jobs extends Construct {
   /** It has a worker's rights, and so cannot read a gate's token or a link. */
   private answering(id: string, entry: string): lambda.Function {
     const { saga } = this;
-    const created = ownFunction(this, id, saga.bundler.entry(entry), TIMEOUT_MS, saga);
+    const created = ownFunction(this, id, saga.bundler.entry(entry), HTTP_TIMEOUT_MS, saga);
     this.targets.grantWake(created);
     saga.encryptionKey?.grantDecrypt(created);
     grantAttempts(saga.table, saga.ledgerScope, created, true);

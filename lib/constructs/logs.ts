@@ -3,6 +3,15 @@ import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { CfnLogGroup, ILogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 
+/** What CloudWatch Logs does with a group's key. */
+export const LOG_KEY_ACTIONS = [
+  'kms:Encrypt',
+  'kms:Decrypt',
+  'kms:ReEncrypt*',
+  'kms:GenerateDataKey*',
+  'kms:DescribeKey',
+];
+
 /** For any log group that a saga makes. */
 export interface LogSettings {
   readonly retention: RetentionDays;
@@ -28,7 +37,7 @@ export function grantLogging(group: ILogGroup, grantee: IGrantable): void {
   if (key === undefined) return;
   Grant.addToPrincipal({
     grantee,
-    actions: ['kms:Encrypt', 'kms:Decrypt', 'kms:ReEncrypt*', 'kms:GenerateDataKey*', 'kms:DescribeKey'],
+    actions: LOG_KEY_ACTIONS,
     resourceArns: [key],
     conditions: { StringEquals: { 'kms:ViaService': `logs.${Aws.REGION}.amazonaws.com` } },
   });

@@ -1,4 +1,4 @@
-import { ArnFormat, Names, Stack } from 'aws-cdk-lib';
+import { Names } from 'aws-cdk-lib';
 import { Grant } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
@@ -11,6 +11,7 @@ import {
 } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import type { Definition } from '../compile/asl';
+import { colonArn } from './arns';
 import { definitionProps } from './deploys/definition-body';
 
 /** A machine's name and ARNs, known before it exists: the functions that it calls must name it too. */
@@ -23,9 +24,11 @@ export interface MachineIdentity {
 export function machineIdentity(saga: Construct, suffix = ''): MachineIdentity {
   const name =
     Names.uniqueResourceName(saga, { maxLength: 70, separator: '-', allowedSpecialCharacters: '-_' }) + suffix;
-  const arnOf = (resource: string, resourceName: string): string =>
-    Stack.of(saga).formatArn({ service: 'states', resource, resourceName, arnFormat: ArnFormat.COLON_RESOURCE_NAME });
-  return { name, arn: arnOf('stateMachine', name), executionsArn: arnOf('execution', `${name}:*`) };
+  return {
+    name,
+    arn: colonArn(saga, 'states', 'stateMachine', name),
+    executionsArn: colonArn(saga, 'states', 'execution', `${name}:*`),
+  };
 }
 
 export interface MachineProps {

@@ -1,6 +1,4 @@
 import { Annotations, Duration } from 'aws-cdk-lib';
-import { Alarm, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
-import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Construct } from 'constructs';
@@ -8,7 +6,8 @@ import { Env } from '../contract/deployment';
 import { LONGEST_FUNCTION_MS, SHORTEST_RETENTION_MS } from '../contract/limits';
 import type { LedgerArchive } from './archive';
 import { grantPartitions } from './ledger-table';
-import { alarmName, ownFunction, type SagaParts } from './saga-parts';
+import { addAlarm, whenFailing } from './monitoring/alarms';
+import { ownFunction, type SagaParts } from './saga-parts';
 
 const HOURLY = Duration.hours(1);
 
@@ -37,13 +36,7 @@ export class Retention extends Construct {
       schedule: Schedule.rate(HOURLY),
       targets: [new LambdaFunction(remover, { retryAttempts: 0 })],
     });
-    new Alarm(this, 'Failing', {
-      alarmName: alarmName(saga, 'RetentionFailing'),
-      alarmDescription: "Runs that are past their retention are not being removed. The function's log says why.",
-      metric: remover.metricErrors({ period: HOURLY }),
-      threshold: 1,
-      evaluationPeriods: 3,
-      treatMissingData: TreatMissingData.NOT_BREACHING,
-    }).addAlarmAction(new SnsAction(saga.alarmTopic));
+    const advice = "Runs that are past their retention are not being removed. The function's log says why.";
+    addAlarm(this, 'Failing', saga, 'RetentionFailing', whenFailing(remover.metricErrors({ period: HOURLY }), advice));
   }
 }

@@ -32,13 +32,8 @@ export interface SagaParts {
   readonly express?: MachineIdentity;
 }
 
-/** `saga doctor` finds a saga's alarms by how their names begin. */
-export function alarmName({ ledgerScope }: Pick<SagaParts, 'ledgerScope'>, name: string): string {
-  return `${ledgerScope} ${name}`;
-}
-
 /** An HTTP API gives up after 30 seconds. */
-const DECIDING_TIMEOUT_MS = 25_000;
+export const HTTP_TIMEOUT_MS = 25_000;
 
 /** A function that runs this package's own code on the saga's runs. */
 export function ownFunction(
@@ -60,6 +55,15 @@ export function ownFunction(
   });
 }
 
+const addresses = new WeakMap<lambda.Function, string>();
+
+/** A function keeps the first address that it is given, so that a second saga's grant does not repoint it. */
+export function giveAddress(grantee: lambda.Function, address: string, inPlaceOf?: string): void {
+  if (addresses.has(grantee) && addresses.get(grantee) !== inPlaceOf) return;
+  addresses.set(grantee, address);
+  grantee.addEnvironment(Env.address, address);
+}
+
 /** Allows recording a decision, and waking the machine that waits for it. */
 export function grantDeciding(saga: SagaParts, grantee: IGrantable): Grant {
   saga.encryptionKey?.grantDecrypt(grantee);
@@ -73,7 +77,7 @@ export function grantDeciding(saga: SagaParts, grantee: IGrantable): Grant {
 
 /** A function that may decide gates. It can start nothing. */
 export function decidingFunction(scope: Construct, id: string, entry: string, saga: SagaParts): lambda.Function {
-  const created = ownFunction(scope, id, saga.bundler.entry(entry), DECIDING_TIMEOUT_MS, saga);
+  const created = ownFunction(scope, id, saga.bundler.entry(entry), HTTP_TIMEOUT_MS, saga);
   grantDeciding(saga, created);
   return created;
 }

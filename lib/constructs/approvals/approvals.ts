@@ -1,13 +1,13 @@
 import { Annotations, Stack, Token } from 'aws-cdk-lib';
 import { Grant } from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
-import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { Env } from '../../contract/deployment';
 import { canEscalate } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { NoticeEnv } from '../../contract/notice-settings';
+import { secretArns } from '../arns';
 import { SagaDashboard } from '../monitoring/dashboard';
 import { decidingFunction, type SagaParts } from '../saga-parts';
 import { ApprovalEndpoint } from './approval-endpoint';
@@ -110,9 +110,7 @@ export class Approvals extends Construct {
     if (sender !== undefined) this.grantSend(notifier, sender);
     this.slack?.letEnqueue(notifier);
     if (webhook === undefined) return;
-    const resourceArns = webhook.startsWith('arn:')
-      ? [webhook, `${webhook}-??????`]
-      : [`${Secret.fromSecretNameV2(notifier, 'Webhook', webhook).secretArn}-??????`];
+    const resourceArns = secretArns(this, webhook);
     Grant.addToPrincipal({ grantee: notifier, actions: ['secretsmanager:GetSecretValue'], resourceArns });
   }
 

@@ -10,7 +10,7 @@ import {
   type SlackSettings,
   TAP_PATIENCE_MS,
 } from '../../contract/slack-settings';
-import { lastingQueue, type QueueAlarms, watchQueues } from '../integrations/queues';
+import { type QueueAlarms, watchQueues } from '../integrations/queues';
 import { grantPartitions } from '../ledger-table';
 import { FactWatch } from '../monitoring/fact-watch';
 import { grantDeciding, ownFunction, type SagaParts } from '../saga-parts';
@@ -42,18 +42,11 @@ export class SlackApprovals extends Construct {
     const { table, manifest, ledgerScope, bundler } = saga;
     const { app, channels, people } = options;
     checkSlackOptions(manifest, options);
-    const watch = FactWatch.of(saga);
-    if (!watch)
-      throw new Error(
-        `The table of the saga ${manifest.saga} has no stream, by which Slack learns that a gate has closed. Use a LedgerTable, or import the table with its "tableStreamArn".`,
-      );
-    const { place, key } = watch.placeForQueues(`Slack${scope.node.addr.slice(-8)}`, this, saga);
-    const { removalPolicy } = saga.logs;
-    const deadLetterQueue = lastingQueue(place, 'DeadLetters', key, { fifo: true, removalPolicy });
-    const queue = lastingQueue(place, 'Queue', key, {
+    const watch = FactWatch.required(saga, 'by which Slack learns that a gate has closed');
+    const { queue, deadLetterQueue } = watch.addQueues(`Slack${scope.node.addr.slice(-8)}`, this, saga, {
       fifo: true,
       visibilityTimeout: RETRY_AFTER,
-      deadLetterQueue: { queue: deadLetterQueue, maxReceiveCount: MAX_RECEIVES },
+      maxReceiveCount: MAX_RECEIVES,
     });
     this.queue = queue;
     this.deadLetterQueue = deadLetterQueue;

@@ -6,7 +6,7 @@ import { isJob, longestCallMs } from '../../contract/manifest/jobs';
 import { actionOf, callsOf } from '../../contract/manifest/lookup';
 import type { Action, Manifest } from '../../contract/manifest/manifest';
 import { grantAttempts } from '../ledger-table';
-import type { SagaParts } from '../saga-parts';
+import { giveAddress, type SagaParts } from '../saga-parts';
 import { type ActionSettings, handlerPropsResolver } from './handler-props';
 import { sagaFunction } from './saga-function';
 import type { Targets } from './targets';
@@ -18,15 +18,6 @@ function meetsJobs(manifest: Manifest, action: Action): boolean {
     .map((step) => callsOf(step).map((call) => call.action))
     .filter((names) => names.includes(action.name));
   return isJob(action) || together.flat().some((name) => isJob(actionOf(manifest, name)));
-}
-
-const addresses = new WeakMap<lambda.Function, string>();
-
-/** A function keeps the first address that it is given, so that a second saga's grant does not repoint it. */
-export function giveAddress(grantee: lambda.Function, address: string, inPlaceOf?: string): void {
-  if (addresses.has(grantee) && addresses.get(grantee) !== inPlaceOf) return;
-  addresses.set(grantee, address);
-  grantee.addEnvironment(Env.address, address);
 }
 
 /** By each action's name, the guarded function that runs it. */

@@ -12,6 +12,7 @@ import type { Action, Manifest, Target } from '../../contract/manifest/manifest'
 import { varsOfAction } from '../../contract/manifest/vars';
 import { BINDING_PROPS, type BoundKind, bindingVar } from '../../contract/targets';
 import { suggest } from '../../spec/diagnostic';
+import { colonArn, isArn, secretArns } from '../arns';
 import type { SagaProps } from '../props';
 import { iamActionsFor, whyUnknown } from './iam/aws-permissions';
 import { namesAtSynth, namingSettings } from './target-settings';
@@ -20,10 +21,6 @@ type Of<Kind extends Target['kind']> = Extract<Target, { kind: Kind }>;
 
 function allow(grantee: IGrantable, actions: string[], resourceArns: string[]): Grant {
   return Grant.addToPrincipal({ grantee, actions, resourceArns });
-}
-
-function isArn(name: string): boolean {
-  return name.startsWith('arn:') || (name.startsWith('${Token') && Token.isUnresolved(name));
 }
 
 /** What a saga's targets name, and the least that each function needs to reach it. */
@@ -189,7 +186,7 @@ export class Targets {
     const bound = own(this.props.functions, target.function);
     if (!bound) {
       const name = this.unbound(target.function, 'lambda', vars);
-      allow(grantee, ['lambda:InvokeFunction'], [isArn(name) ? name : this.arnOf('lambda', 'function', name)]);
+      allow(grantee, ['lambda:InvokeFunction'], [isArn(name) ? name : colonArn(this.saga, 'lambda', 'function', name)]);
       return;
     }
     // The bound ARN, an alias's too. `grantInvoke` would add a wildcard for every version.
@@ -225,9 +222,7 @@ export class Targets {
   }
 
   private grantSecret(name: string, grantee: IGrantable): void {
-    // Secrets Manager ends an ARN with six characters of its own.
-    const arns = isArn(name) ? [name, `${name}-??????`] : [this.arnOf('secretsmanager', 'secret', `${name}-??????`)];
-    allow(grantee, ['secretsmanager:GetSecretValue'], arns);
+    allow(grantee, ['secretsmanager:GetSecretValue'], secretArns(this.saga, name));
   }
 
   private unbound(written: string, kind: BoundKind, vars: JsonObject): string {
@@ -241,10 +236,6 @@ export class Targets {
     const [name, ...more] = namesAtSynth(written, vars);
     if (name === undefined || more.length > 0) throw new Error(`${written} must give one name, and gives a list.`);
     return name;
-  }
-
-  private arnOf(service: string, resource: string, resourceName: string): string {
-    return Stack.of(this.saga).formatArn({ service, resource, resourceName, arnFormat: ArnFormat.COLON_RESOURCE_NAME });
   }
 
   private warn(id: string, message: string): void {

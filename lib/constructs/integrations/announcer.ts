@@ -8,7 +8,7 @@ import { IntegrationEnv } from '../../contract/integrations';
 import { grantLedger } from '../ledger-table';
 import { FactWatch } from '../monitoring/fact-watch';
 import { ownFunction, type SagaParts } from '../saga-parts';
-import { lastingQueue, type QueueAlarms, watchQueues } from './queues';
+import { type QueueAlarms, watchQueues } from './queues';
 
 const TIMEOUT_MS = 30_000;
 const RETRY_AFTER = Duration.minutes(1);
@@ -33,17 +33,10 @@ export class Announcer extends Construct {
     readonly bus: IEventBus,
   ) {
     super(scope, id);
-    const { table, manifest } = saga;
-    const watch = FactWatch.of(saga);
-    if (!watch)
-      throw new Error(
-        `The table of the saga ${manifest.saga} has no stream, from which events are made. Use a LedgerTable, or import the table with its "tableStreamArn".`,
-      );
-    const { place, key } = watch.placeForQueues(`Events${scope.node.addr.slice(-8)}`, this, saga);
-    const deadLetterQueue = lastingQueue(place, 'DeadLetters', key, { removalPolicy: saga.logs.removalPolicy });
-    const queue = lastingQueue(place, 'Queue', key, {
+    const watch = FactWatch.required(saga, 'from which events are made');
+    const { queue, deadLetterQueue } = watch.addQueues(`Events${scope.node.addr.slice(-8)}`, this, saga, {
       visibilityTimeout: RETRY_AFTER,
-      deadLetterQueue: { queue: deadLetterQueue, maxReceiveCount: MAX_RECEIVES },
+      maxReceiveCount: MAX_RECEIVES,
     });
     watch.forward(saga.ledgerScope, queue);
 
@@ -51,7 +44,7 @@ export class Announcer extends Construct {
     this.sender = ownFunction(this, 'Sender', saga.bundler.entry('announcer'), TIMEOUT_MS, saga);
     this.sender.addEnvironment(IntegrationEnv.eventBus, bus.eventBusArn);
     this.sender.addEventSource(new SqsEventSource(queue, { reportBatchItemFailures: true }));
-    grantLedger(table, saga.ledgerScope, this.sender, 'read');
+    grantLedger(saga.table, saga.ledgerScope, this.sender, 'read');
     bus.grantPutEventsTo(this.sender);
     const advice = {
       deadLetters:

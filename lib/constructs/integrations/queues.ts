@@ -1,11 +1,10 @@
 import { Duration, Names } from 'aws-cdk-lib';
-import { Alarm, ComparisonOperator, type IMetric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
-import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { Alarm, IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { type IQueue, Queue, QueueEncryption, type QueueProps } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import { addAlarm, whenAbove } from '../monitoring/alarms';
 import type { SagaParts } from '../saga-parts';
-import { alarmName } from '../saga-parts';
 
 const STALLED = Duration.hours(1);
 
@@ -40,18 +39,9 @@ export function watchQueues(
   { queue, deadLetterQueue, advice }: WatchedQueues,
 ): QueueAlarms {
   function above(id: string, threshold: number, metric: IMetric, text: string): Alarm {
-    const alarm = new Alarm(scope, id, {
-      // A saga may have several queues of one kind.
-      alarmName: alarmName(saga, `${id} ${Names.uniqueId(scope).slice(-48)}`),
-      metric,
-      threshold,
-      comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,
-      evaluationPeriods: 1,
-      treatMissingData: TreatMissingData.NOT_BREACHING,
-      alarmDescription: `Saga ${saga.manifest.saga}: ${text}`,
-    });
-    alarm.addAlarmAction(new SnsAction(saga.alarmTopic));
-    return alarm;
+    // A saga may have several queues of one kind.
+    const name = `${id} ${Names.uniqueId(scope).slice(-48)}`;
+    return addAlarm(scope, id, saga, name, whenAbove(saga.manifest, threshold, metric, text));
   }
   return {
     deadLetters: above(

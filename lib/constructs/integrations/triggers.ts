@@ -1,4 +1,4 @@
-import { Aws, Duration, Stack, Token, Validations } from 'aws-cdk-lib';
+import { Aws, Duration, Stack, Token } from 'aws-cdk-lib';
 import type { IRuleTarget, RuleTargetConfig } from 'aws-cdk-lib/aws-events';
 import { Grant, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
@@ -11,6 +11,7 @@ import {
   TRIGGER_TIMEOUT_MS,
   type TriggerSettings,
 } from '../../contract/integrations';
+import { acknowledge } from '../acknowledgements';
 import { grantLedger } from '../ledger-table';
 import type { MachineIdentity } from '../machine';
 import { ownFunction, type SagaParts } from '../saga-parts';
@@ -62,7 +63,7 @@ function checkQueue(queue: IQueue, { batchSize = MAX_BATCH, deadLetterQueue }: Q
 function newDeadLetterQueue(scope: Construct, saga: SagaParts, fifo: boolean): IQueue {
   const { removalPolicy } = saga.logs;
   const queue = lastingQueue(scope, 'DeadLetters', saga.encryptionKey, { removalPolicy, fifo: fifo || undefined });
-  Validations.of(queue).acknowledge({ id: 'AwsSolutions-SQS3', reason: 'This is a dead-letter queue.' });
+  acknowledge(queue, 'SQS3', 'This is a dead-letter queue.');
   return queue;
 }
 

@@ -5,6 +5,7 @@ import { formatDuration, HOUR_MS, MAX_DURATION_MS } from '../../contract/data/du
 import { stepOf } from '../../contract/manifest/lookup';
 import type { LoopStep, Manifest, Step } from '../../contract/manifest/manifest';
 import type { Approvals } from '../approvals/approvals';
+import { whenAbove } from './alarms';
 import type { SagaMetrics } from './metrics';
 
 export type AlarmName =
@@ -74,14 +75,8 @@ export function alarmRules(watched: Watched): Partial<Record<AlarmName, AlarmPro
   const { manifest, metrics, sweeper, approvals, factWatch } = watched;
   const { rtoMs } = manifest;
   const openMs = watched.maxOpenRound?.toMilliseconds() ?? longestRoundMs(manifest);
-  const above = (threshold: number, metric: AlarmProps['metric'], advice: string): AlarmProps => ({
-    metric,
-    threshold,
-    comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,
-    evaluationPeriods: 1,
-    treatMissingData: TreatMissingData.NOT_BREACHING,
-    alarmDescription: `Saga ${manifest.saga}: ${advice}`,
-  });
+  const above = (threshold: number, metric: AlarmProps['metric'], advice: string): AlarmProps =>
+    whenAbove(manifest, threshold, metric, advice);
   // One failure that the next minute's retry mends wakes nobody.
   const lasting = { evaluationPeriods: 5, datapointsToAlarm: 3 };
   return {

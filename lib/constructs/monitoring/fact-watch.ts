@@ -1,5 +1,4 @@
 import { Stack } from 'aws-cdk-lib';
-import type { IKey } from 'aws-cdk-lib/aws-kms';
 import {
   CfnEventSourceMapping,
   FilterCriteria,
@@ -9,12 +8,13 @@ import {
 } from 'aws-cdk-lib/aws-lambda';
 import { DynamoEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
-import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { IQueue, QueueProps } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { Env } from '../../contract/deployment';
 import { ANNOUNCED_KEY_ENDINGS, IntegrationEnv } from '../../contract/integrations';
 import { SlackEnv } from '../../contract/slack-settings';
 import { sagaFunction } from '../functions/saga-function';
+import { lastingQueue } from '../integrations/queues';
 import { grantPartitions } from '../ledger-table';
 import type { SagaParts } from '../saga-parts';
 import { warnOfThirdReader } from './stream-readers';
@@ -23,6 +23,10 @@ const ID = 'FactWatch';
 const TIMEOUT_MS = 30_000;
 
 const FACTS = { S: FilterRule.beginsWith('facts#') };
+
+interface FedQueueProps extends Pick<QueueProps, 'fifo' | 'visibilityTimeout'> {
+  readonly maxReceiveCount: number;
+}
 
 /**
  * Reports any fact that is overwritten or removed, and hands on those that a saga announces or shows in Slack.
@@ -33,6 +37,15 @@ export class FactWatch extends Construct {
   static of(saga: SagaParts): FactWatch | undefined {
     if (!saga.table.tableStreamArn) return undefined;
     return (saga.table.node.tryFindChild(ID) as FactWatch | undefined) ?? new FactWatch(saga);
+  }
+
+  /** For a part that cannot do without it. `use` ends the sentence that says what the stream is for. */
+  static required(saga: SagaParts, use: string): FactWatch {
+    const watch = FactWatch.of(saga);
+    if (watch) return watch;
+    throw new Error(
+      `The table of the saga ${saga.manifest.saga} has no stream, ${use}. Use a LedgerTable, or import the table with its "tableStreamArn".`,
+    );
   }
 
   readonly reader: LambdaFunction;
@@ -64,9 +77,18 @@ export class FactWatch extends Construct {
   }
 
   /** The table's stack must name nothing in a saga's, so a queue that this feeds is with the table, under a key that is. */
-  placeForQueues(id: string, user: Construct, { encryptionKey, table }: SagaParts): { place: Construct; key?: IKey } {
+  addQueues(
+    id: string,
+    user: Construct,
+    { encryptionKey, table, logs }: SagaParts,
+    { maxReceiveCount, fifo, visibilityTimeout }: FedQueueProps,
+  ): { queue: IQueue; deadLetterQueue: IQueue } {
     const key = (Stack.of(this) === Stack.of(user) ? encryptionKey : undefined) ?? table.encryptionKey;
-    return { place: new Construct(this, id), key };
+    const place = new Construct(this, id);
+    const deadLetterQueue = lastingQueue(place, 'DeadLetters', key, { fifo, removalPolicy: logs.removalPolicy });
+    const redrive = { queue: deadLetterQueue, maxReceiveCount };
+    const queue = lastingQueue(place, 'Queue', key, { fifo, visibilityTimeout, deadLetterQueue: redrive });
+    return { queue, deadLetterQueue };
   }
 
   /** Sends the keys of a saga's closings and gates to a queue. */

@@ -1,12 +1,12 @@
 import { Annotations, type Duration, Stack } from 'aws-cdk-lib';
-import { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
-import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import { alarmName, decidingFunction, type SagaParts } from '../saga-parts';
+import { decidingFunction, type SagaParts } from '../saga-parts';
 import { type AlarmName, alarmRules, type Watched } from './alarm-rules';
+import { addAlarm } from './alarms';
 import { SagaDashboard } from './dashboard';
 import { FactWatch } from './fact-watch';
 import type { SagaMetrics } from './metrics';
@@ -44,11 +44,8 @@ export class Monitoring extends Construct {
       );
     }
     const rules = alarmRules({ ...watched, manifest, metrics, factWatch, maxOpenRound: props.maxOpenRound });
-    for (const [name, rule] of Object.entries(rules)) {
-      const alarm = new Alarm(this, name, { ...rule, alarmName: alarmName(saga, name) });
-      alarm.addAlarmAction(new SnsAction(saga.alarmTopic));
-      this.alarms[name as AlarmName] = alarm;
-    }
+    for (const [name, rule] of Object.entries(rules))
+      this.alarms[name as AlarmName] = addAlarm(this, name, saga, name, rule);
     this.widget = decidingFunction(this, 'Widget', 'widget', saga);
     this.dashboard = SagaDashboard.of(this);
     this.dashboard.addSaga({ manifest, metrics, alarms: Object.values(this.alarms), widget: this.widget });
