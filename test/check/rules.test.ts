@@ -482,6 +482,15 @@ it.each([
   expect(found(`risk: low, steps: [${agent}]`, 'option-conflict')).toHaveLength(count);
 });
 
+it.each([
+  ['a step', `steps: [${a('timeout: 1h')}]`],
+  ['a choice of undos', 'steps: [{ id: a, do: make, undo: { choose: [unmake], default: unmake, timeout: 1h } }]'],
+  ['a find', `steps: [${a('find: { do: seek, timeout: 1h }')}]`],
+  ['a verification', `rollback: { verify: [{ do: seek, timeout: 1h }] }, steps: [${A}]`],
+])('refuses %s whose timeout no function allows', (_what, yaml) => {
+  expect(found(yaml, 'timeout-too-long').map(({ sourceLine }) => sourceLine.trim())).toEqual(['timeout: 1h']);
+});
+
 describe('worst cases', () => {
   // An attempt takes 30s, three with their waits 93s, and a step is quiet 40s after it began.
   it.each([
