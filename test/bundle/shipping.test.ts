@@ -116,7 +116,7 @@ describe('a native addon', () => {
       warnings: [],
     });
     expect(bundle({ nodeModules: ['quicksum'] }, 'arm64').warnings).toEqual([
-      expect.stringContaining('not built for Linux on arm64'),
+      expect.stringMatching(/not built for Linux on arm64.* in actionProps/),
     ]);
   });
 });
