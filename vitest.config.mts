@@ -3,6 +3,13 @@ import { defineConfig } from 'vitest/config';
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
+/** These replace modules with planted bugs, or look at how the package's own functions are built. */
+const ALONE = [
+  'test/services/simulated.test.ts',
+  'test/simulate/{find,planted-*}.test.ts',
+  'test/constructs/bundle.test.ts',
+];
+
 export default defineConfig({
   resolve: {
     alias: [
@@ -12,7 +19,19 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['test/**/*.test.ts', 'sagas/**/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'alone', include: ALONE } },
+      {
+        extends: true,
+        test: {
+          name: 'shared',
+          include: ['test/**/*.test.ts', 'sagas/**/*.test.ts'],
+          exclude: ALONE,
+          isolate: false,
+          setupFiles: 'test/support/shared-process.ts',
+        },
+      },
+    ],
     globalSetup: 'test/support/temp-folder.ts',
     maxWorkers: '100%',
     testTimeout: 120_000,
@@ -28,6 +47,8 @@ export default defineConfig({
       AWS_EC2_METADATA_DISABLED: 'true',
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
       CDK_DISABLE_CLI_TELEMETRY: 'true',
+      // It is half of a synth, and only warns. test/constructs/nag.test.ts turns it on, and makes it fail.
+      CDK_VALIDATION: 'false',
     },
   },
 });

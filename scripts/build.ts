@@ -23,9 +23,7 @@ async function buildEach(entryPoints: string[], options: BuildOptions & { outdir
   const layout = { ...COMMON, outbase: ROOT, ...options, metafile: true } satisfies BuildOptions;
   const { metafile } = await build({ ...layout, entryPoints });
   const importers = Object.values(metafile.outputs).flatMap(({ entryPoint, imports }) =>
-    imports
-      .filter(({ kind, path }) => kind !== 'require-resolve' && isVendored(path))
-      .map(({ path }) => ({ file: entryPoint as string, specifier: path })),
+    imports.filter(({ path }) => isVendored(path)).map(({ path }) => ({ file: entryPoint as string, specifier: path })),
   );
   const files = [...new Set(importers.map(({ file }) => file))];
   await build({ ...layout, entryPoints: files, bundle: true, plugins: [importingVendored(options.outdir)] });

@@ -3,6 +3,7 @@ import { dirname, extname, join, resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { buildLocally } from '../bundle/local';
+import { esbuild } from '../bundle/options';
 import { Errors, messageOf, SagaError } from '../contract/errors';
 import type { Manifest, Target } from '../contract/manifest/manifest';
 import { withTimeout } from '../runtime/attempts/call-handler';
@@ -31,14 +32,19 @@ export function notExported(directory: string, target: HandlerTarget): SagaError
   return new SagaError(Errors.unusableHandler, `Cannot load ${resolve(directory, target.module)}. ${problem}`);
 }
 
-function startWorker(isNoted: Int32Array): Worker {
+let builtWorker: string | undefined;
+
+function workerSource(): string {
   const file = join(__dirname, `handler-worker${extname(__filename)}`);
-  const start = `require(${JSON.stringify(file)});`;
-  // A checkout runs from source. Its loader is gone again before any handler loads.
-  const source = file.endsWith('.ts')
-    ? `const stop = require(${JSON.stringify(require.resolve('tsx/cjs/api'))}).register(); ${start} stop();`
-    : start;
-  const worker = new Worker(source, {
+  if (!file.endsWith('.ts')) return `require(${JSON.stringify(file)});`;
+  // A checkout runs from source, which a thread cannot read.
+  builtWorker ??= esbuild().buildSync({ entryPoints: [file], bundle: true, platform: 'node', write: false })
+    .outputFiles[0]?.text;
+  return builtWorker as string;
+}
+
+function startWorker(isNoted: Int32Array): Worker {
+  const worker = new Worker(workerSource(), {
     eval: true,
     execArgv: [],
     stdout: true,

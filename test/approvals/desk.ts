@@ -1,9 +1,5 @@
-import { vi } from 'vitest';
 import { handleLink, keepMail, listMail } from '../../lib/approvals';
 import { compiled, Trial } from '../support/trial';
-
-// Other tests validate the machines, which here would take most of the time.
-vi.mock('asl-validator', () => ({ default: () => ({ isValid: true }) }));
 
 export const HOUR = 3_600_000;
 export const ORIGIN = 'http://127.0.0.1:4000';

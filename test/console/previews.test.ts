@@ -1,12 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { cancel, forget } from '../../lib/runtime/operate/operations';
 import { OPERATOR } from '../support/trial';
 import { consoleOver } from './over-trial';
 import { serveShop } from './served';
-
-// Other tests validate the machines, which here would take most of the time.
-vi.mock('asl-validator', () => ({ default: () => ({ isValid: true }) }));
 
 const HOLD = '{ id: hold, do: make, undo: unmake }';
 const STOP = '{ id: stop, do: look, readOnly: true, check: false }';

@@ -3,5 +3,5 @@ import usual from '../../vitest.config.mjs';
 
 export default defineConfig({
   ...usual,
-  test: { ...usual.test, testTimeout: 300_000, include: ['test/console/*.browser.ts'] },
+  test: { ...usual.test, projects: undefined, testTimeout: 300_000, include: ['test/console/*.browser.ts'] },
 });

@@ -1,4 +1,3 @@
-import validate from 'asl-validator';
 import { App } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { describe, expect, it } from 'vitest';
@@ -6,6 +5,7 @@ import { recoveryMachine, sagaMachine } from '../../lib/compile/machines';
 import { resourcesOf } from '../../lib/compile/size';
 import { withoutAssetHashes } from '../../lib/testing';
 import { addExampleStacks } from '../../sagas/stacks';
+import { aslProblems } from '../support/asl';
 
 const stacks = addExampleStacks(new App());
 
@@ -26,7 +26,8 @@ describe.each(stacks.map((stack) => [stack.saga.manifest.saga, stack]))('the exa
 
   it('has valid machines, which are those of its snapshot', async () => {
     const machines = [sagaMachine, recoveryMachine].map((compile) => compile(stack.saga.manifest));
-    for (const machine of machines) expect(validate(structuredClone(machine), { checkArn: false }).errors).toEqual([]);
+    for (const machine of machines) expect(aslProblems(machine)).toBe('');
+    expect(aslProblems({ ...machines[0], TimeoutSeconds: 'soon' })).toContain('TimeoutSeconds');
     await expect(machines.map(({ States }) => byLine(States)).join('\n')).toMatchFileSnapshot(
       `__snapshots__/${name}.asl.snap`,
     );

@@ -6,12 +6,14 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { AwsSolutionsChecks } from 'cdk-nag';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { LedgerTable, Saga } from '../../lib';
 import { addExampleStacks } from '../../sagas/stacks';
 
 const { context } = JSON.parse(readFileSync(join(__dirname, '../../cdk.json'), 'utf8'));
 const STRICT = '@aws-cdk/core:validateAgainstDefaultRules';
+
+vi.stubEnv('CDK_VALIDATION', 'true');
 
 /** As "rule at path". Acknowledgements are made at synth. */
 function findings(app, under = '') {

@@ -13,7 +13,7 @@ vi.mock('../../lib/contract/manifest/changes', withBugs(['undoObstacle']));
 vi.mock('../../lib/contract/manifest/lookup', withBugs(['undoHonoursKeys']));
 vi.mock('../../lib/contract/manifest/vars', withBugs(['varsAt']));
 vi.mock('../../lib/runtime/attempts/results', withBugs(['resultOfError']));
-vi.mock('../../lib/runtime/forward/causes', withBugs(['causeOf']));
+vi.mock('../../lib/runtime/forward/causes', withBugs(['failureBehind']));
 vi.mock('../../lib/runtime/forward/step-failure', withBugs(['handleFailure']));
 vi.mock('../../lib/runtime/protocol/clearing', withBugs(['clearingOf']));
 vi.mock('../../lib/runtime/protocol/effects', withBugs(['quietAtMs']));
@@ -159,7 +159,7 @@ const BUGS = [
     saga: 'a long Retry-After',
     message: /^G5 a failed with Saga.Wait/,
     waitRetrier: (real, ...args) => ({ ...real(...args), MaxAttempts: 8 }),
-    causeOf: async (_real, run, caught) => failureOf(run.manifest, caught),
+    failureBehind: async (_real, run, caught) => failureOf(run.manifest, caught),
   },
   {
     bug: 'an enclosing block goes on after an escalation has expired',

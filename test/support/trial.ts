@@ -1,4 +1,3 @@
-import validate from 'asl-validator';
 import { parse } from 'yaml';
 import { compileSaga } from '../../lib/compile/compile';
 import { settleWithAnswers } from '../../lib/local/answers';
@@ -6,6 +5,7 @@ import { LocalDeployment } from '../../lib/local/deployment';
 import { VirtualClock } from '../../lib/local/engine/clock';
 import { findRun } from '../../lib/runtime/core/run';
 import { reportOf } from '../../lib/view/report';
+import { aslProblems } from './asl';
 
 export const OPERATOR = { by: 'ops@example.com', via: 'test', reason: 'A test' };
 
@@ -22,8 +22,8 @@ export function compiled(yaml) {
     const shape = JSON.stringify(definition).replace(saga.manifest.hash, '');
     if (validated.has(shape)) continue;
     validated.add(shape);
-    const { isValid, errorsText } = validate(structuredClone(definition), { checkArn: false });
-    if (!isValid) throw new Error(errorsText());
+    const problems = aslProblems(definition);
+    if (problems) throw new Error(problems);
   }
   return saga;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
-import { afterAll, afterEach, beforeAll, vi } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { keepMail } from '../../../lib/approvals';
 import { deployedSettings } from '../../../lib/approvals/aws/notifying-ports';
 import { receiverPorts, serveSlack, withSlack } from '../../../lib/approvals/aws/slack';
@@ -17,18 +17,14 @@ const QUEUE = 'https://sqs.example.com/1/slack.fifo';
 const TAPS = 'arn:aws:sns:us-east-1:123456789012:taps';
 
 let office: Office;
-let origin: string;
 const server = createServer(async (request, response) => {
   const { status = 200, headers, json, xml } = office.answer(request, await readText(request));
   response.writeHead(status, headers).end(xml ?? JSON.stringify(json));
 });
 
-beforeAll(async () => {
-  await new Promise((ready) => server.listen(0, '127.0.0.1', ready));
-  origin = `http://127.0.0.1:${server.address().port}`;
-});
-afterAll(() => server.close().closeAllConnections());
-afterEach(() => vi.unstubAllEnvs());
+// It serves every file of tests in this process, and does not keep that alive.
+await new Promise((ready) => server.unref().listen(0, '127.0.0.1', ready));
+const origin = `http://127.0.0.1:${server.address().port}`;
 
 export const onlySlack = (ports) => ({ channels: deployedSettings(ports.deployed).channels.slice(-1) });
 
@@ -76,6 +72,7 @@ export class Office extends Desk {
       SAGA_SLACK: JSON.stringify({ channels: { finance: FINANCE, ops: ON_CALL }, ...settings }),
     }))
       vi.stubEnv(name, value);
+    onTestFinished(() => void vi.unstubAllEnvs());
   }
 
   /** The only one that is no reply. */
