@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, symlinkSync } from 'node:fs';
+import { dirname, join, sep } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { transformSync } from 'esbuild';
@@ -10,19 +10,11 @@ import { Output } from '../lib/cli/output';
 import { tryCompile } from '../lib/compile/compile';
 import { formatDiagnostic } from '../lib/spec/diagnostic';
 import { command, scratchFolder } from './spec/folder';
+import { blocksOf, FENCED, linksOf, PAGES, proseOf, REPOSITORY, read } from './support/manual';
 
-const REPOSITORY = join(__dirname, '..');
-const PAGES = [
-  'README.md',
-  ...readdirSync(join(REPOSITORY, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
-];
-const FENCED = /^( *)```(\w*)\n(.*?)^\1```/gms;
+const PACKED = ['README.md', 'LICENSE', ...JSON.parse(read('package.json')).files];
 const program = buildProgram(new Output(false));
 const { root, write } = scratchFolder();
-
-const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
-const blocksOf = (page) => [...read(page).matchAll(FENCED)].map(([, , language, text]) => ({ language, text }));
-const proseOf = (page) => read(page).replace(FENCED, '');
 
 /** The words after `saga`, as a shell would split them; nothing if the line is another command. */
 function argumentsOf(line) {
@@ -85,17 +77,17 @@ describe.each(PAGES)('%s', (page) => {
     ).toEqual([]);
   });
 
-  test('links only to files and headings that exist', () => {
-    const links = [
-      ...proseOf(page)
-        .replace(/`[^`]*`/g, '')
-        .matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g),
-    ];
-    const broken = links.filter(([, path, anchor]) => {
+  test('links only to files that are packed, and to headings that exist', () => {
+    const broken = linksOf(page).filter(({ path, anchor }) => {
       const target = path ? join(dirname(page), path) : page;
-      return !existsSync(join(REPOSITORY, target)) || (anchor && !anchorsOf(target).includes(anchor));
+      const isThere = existsSync(join(REPOSITORY, target)) && PACKED.includes(target.split(sep)[0]);
+      return !isThere || (anchor && !anchorsOf(target).includes(anchor));
     });
-    expect(broken.map(([link]) => link)).toEqual([]);
+    expect(broken.map(({ link }) => link)).toEqual([]);
+  });
+
+  test('has an example before its second section', () => {
+    expect(read(page).split(/^## /m, 2).join('')).toContain('```');
   });
 });
 

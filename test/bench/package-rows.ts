@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { run } from '../package/shell';
 import { writeLongSaga, writeSaga } from './project';
 import type { Row } from './row';
 import { inTurns, median, node, wallMs } from './timing';
@@ -174,7 +175,36 @@ function simulation(project: string): Row[] {
   return [row('Simulation, 5 steps, all', all), row('The same while V8 warms up, the first', start)];
 }
 
+const MOST_PACKAGES = 20;
+
+/** What the package adds to a project that has the CDK already. */
+function install(project: string): Row[] {
+  const pathsOf = (selector: string): string[] =>
+    JSON.parse(run(project, 'npm', 'query', selector).stdout).map(({ path }: { path: string }) => path);
+  const withDependencies = (selector: string): Set<string> => new Set(pathsOf(`${selector}, ${selector} *`));
+  const [ofCdk, ofSdk] = [withDependencies('#aws-cdk-lib'), withDependencies('[name^="@aws-sdk/"]')];
+  const added = [...withDependencies('#cdk-saga')].filter((path) => !ofCdk.has(path));
+  const others = added.filter((path) => !ofSdk.has(path));
+  const sizeOf = (folder: string): number =>
+    readdirSync(folder, { recursive: true, encoding: 'utf8' })
+      .filter((name) => !name.startsWith('node_modules'))
+      .map((name) => statSync(join(folder, name)))
+      .reduce((sum, stats) => sum + (stats.isFile() ? stats.size : 0), 0);
+  const told = (paths: string[]): string =>
+    `${paths.length} packages, ${(paths.reduce((sum, path) => sum + sizeOf(path), 0) / 1e6).toFixed(0)} MB`;
+  return [
+    {
+      what: 'An install, without the CDK',
+      ours: told(added),
+      beside: `without the AWS SDK too: ${told(others)}`,
+      goal: `at most ${MOST_PACKAGES} without the SDK`,
+      isMet: others.length <= MOST_PACKAGES,
+    },
+  ];
+}
+
 export const OF_THE_PACKAGE: Record<string, (project: string) => Row[]> = {
+  install,
   counts,
   coldStart,
   check,

@@ -38,7 +38,7 @@ async function printAll(scratch: string): Promise<void> {
   const load = loadavg()[0]?.toFixed(1);
   let project: string | undefined;
   const place: Place = { scratch, project: () => (project ??= installInto(scratch)) };
-  console.log('| | cdk-saga | Beside | Goal | Met |\n|---|---|---|---|---|');
+  console.log('| Measure | cdk-saga | Compared with | Goal | Met |\n|---|---|---|---|---|');
   for (const name of names)
     for (const { what, ours, beside, goal = '', isMet } of await MEASURES[name](place)) {
       const verdict = isMet === undefined ? '' : isMet ? 'yes' : '**no**';

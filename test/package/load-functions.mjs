@@ -1,7 +1,7 @@
 // Loads the code of each function in a synthesized template, with that function's environment.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 /** A value with "x" for whatever only a deployment knows. */
@@ -10,7 +10,7 @@ function resolved(value) {
   return typeof value === 'string' ? value : (parts?.map(resolved).join(separator) ?? 'x');
 }
 
-const template = process.argv[2];
+const template = resolve(process.argv[2]);
 let loaded = 0;
 for (const { Type, Properties } of Object.values(JSON.parse(readFileSync(template, 'utf8')).Resources)) {
   if (Type !== 'AWS::Lambda::Function') continue;

@@ -11,9 +11,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { buildSync } from 'esbuild';
+import { linksOf, PAGES } from '../support/manual';
 import { packInto } from './pack';
 import { npx, REPOSITORY, run } from './shell';
 
@@ -50,6 +51,13 @@ function expectDeployable(folder: string): void {
   run(folder, process.execPath, join(__dirname, 'load-functions.mjs'), join(out, template));
 }
 
+function expectLinksToHold(installed: string): void {
+  const dead = PAGES.flatMap((page) =>
+    linksOf(page).flatMap(({ path }) => (existsSync(join(installed, dirname(page), path)) ? [] : `${page}: ${path}`)),
+  );
+  assert.deepEqual(dead, [], 'No link is dead in the installed package.');
+}
+
 function expectQuickStart(folder: string, source: string): void {
   run(folder, 'npm', 'install', source);
   npx(folder, 'saga', 'init');
@@ -74,9 +82,20 @@ const TRIALS: Record<string, (packed: ReturnType<typeof packInto>) => void> = {
   tarball({ tarball }) {
     const folder = project('new café', {});
     expectNewProject(folder, tarball);
+    const installed = join(folder, 'node_modules', 'cdk-saga');
+    expectLinksToHold(installed);
     assert.match(readFileSync(join(folder, SAGA), 'utf8'), /\$schema=\.\.\/\.\.\/node_modules\/cdk-saga\/dist\/schema/);
     assert.match(saga(folder, 'types', SAGA).types, /interface SagaInput/);
     run(folder, process.execPath, join(__dirname, 'try-commands.mjs'));
+    run(folder, process.execPath, join(__dirname, 'newcomer.mjs'));
+    run(folder, process.execPath, join(__dirname, 'load-functions.mjs'), 'more.out/Remote.template.json');
+    const packed = run(folder, 'tar', '-tzf', tarball)
+      .stdout.replace(/^package\//gm, '')
+      .split('\n');
+    const added = readdirSync(installed, { recursive: true, withFileTypes: true })
+      .flatMap((entry) => (entry.isFile() ? relative(installed, join(entry.parentPath, entry.name)) : []))
+      .filter((path) => !packed.includes(path) && !path.startsWith('node_modules'));
+    assert.deepEqual(added, [], 'Nothing is written into the installed package.');
     const client = `const client = new (require('cdk-saga/runtime').SagaClient)({ local: { file: '${SAGA}' } });
       client.start({ orderId: 'o-2', amount: 5 }).then(({ run }) => client.wait(run)).then((run) => console.log(run.outcome));`;
     assert.equal(run(folder, process.execPath, '-e', client).stdout, 'committed\n');
