@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
@@ -33,7 +34,8 @@ export default defineConfig({
       },
     ],
     globalSetup: 'test/support/temp-folder.ts',
-    maxWorkers: '100%',
+    // Some tests wait in real time, for a late request or a stale lock.
+    maxWorkers: availableParallelism() + 1,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Nothing in a test may reach AWS, whatever credentials the computer has.

@@ -1,13 +1,13 @@
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { SendTaskSuccessCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import { mockClient } from 'aws-sdk-client-mock';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { StackBackend } from '../../lib/client/stack-backend';
 import { startConsole } from '../../lib/console/server';
 import { ADDRESS_OUTPUT } from '../../lib/contract/deployment';
 import { DynamoStore } from '../../lib/ledger/dynamo-store';
 import { startDynalite } from '../support/dynalite';
+import { mockedClient } from '../support/mocked-client';
 import { Trial } from '../support/trial';
 
 it("over a stack's table, a preview sends nothing and an approval wakes the machine in the caller's name", async () => {
@@ -24,13 +24,13 @@ it("over a stack's table, a preview sends nothing and an approval wakes the mach
 
   const address = { scope: 'Shop/trial', table, stateMachine: 'machine', recoveryMachine: 'recovery' };
   const Outputs = [{ Description: ADDRESS_OUTPUT, OutputValue: JSON.stringify(address) }];
-  mockClient(CloudFormationClient)
+  mockedClient(CloudFormationClient)
     .on(DescribeStacksCommand)
     .resolves({ Stacks: [{ Outputs }] });
-  mockClient(STSClient)
+  mockedClient(STSClient)
     .on(GetCallerIdentityCommand)
     .resolves({ Arn: 'arn:aws:sts::1:assumed-role/Ops/kim@example.com' });
-  const sfn = mockClient(SFNClient);
+  const sfn = mockedClient(SFNClient);
   sfn
     .on(SendTaskSuccessCommand)
     .callsFake(({ taskToken, output }) =>

@@ -1,8 +1,8 @@
 import { SFNClient, StartExecutionCommand, StopExecutionCommand } from '@aws-sdk/client-sfn';
-import { mockClient } from 'aws-sdk-client-mock';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { probe } from '../../lib/doctor/probe';
 import { VirtualClock } from '../../lib/local/engine/clock';
+import { mockedClient } from '../support/mocked-client';
 import { Trial } from '../support/trial';
 
 /** A saga on the local engine, behind a mock of Step Functions. Stopping an execution brings a sweep, unless it is lost. */
@@ -10,8 +10,7 @@ function deployed(yaml, { hasSweeper = true } = {}) {
   const trial = new Trial(yaml, { clock: new VirtualClock(Date.now) });
   const { deployment } = trial;
   deployment.ports = { ...deployment.ports, allowsFaults: true };
-  const api = mockClient(SFNClient);
-  onTestFinished(() => api.restore());
+  const api = mockedClient(SFNClient);
   api.on(StartExecutionCommand).callsFake(async ({ name, input }) => {
     deployment.start(JSON.parse(input), name);
     await trial.clock.run();

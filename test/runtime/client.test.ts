@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import * as sfn from '@aws-sdk/client-sfn';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import { mockClient } from 'aws-sdk-client-mock';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { DynamoStore } from '../../lib/ledger/dynamo-store';
 import { VirtualClock } from '../../lib/local/engine/clock';
 import { SagaClient } from '../../lib/runtime';
@@ -11,6 +10,7 @@ import { clientPorts } from '../../lib/runtime/aws/ports';
 import { sweep } from '../../lib/runtime/entry/sweeper';
 import { saga } from '../support/cli';
 import { startDynalite } from '../support/dynalite';
+import { mockedClient } from '../support/mocked-client';
 import { GATED, THREE } from '../support/sagas';
 import { Trial } from '../support/trial';
 
@@ -38,8 +38,7 @@ function deployed(yaml) {
     await trial.clock.run();
     return answer;
   };
-  const api = mockClient(sfn.SFNClient);
-  onTestFinished(() => api.restore());
+  const api = mockedClient(sfn.SFNClient);
   api.on(sfn.StartExecutionCommand).callsFake(
     thenRun(async ({ stateMachineArn, name, input }) => ({
       executionArn:
@@ -144,10 +143,10 @@ describe('--stack', () => {
   it("finds the saga by the stack's output, and acts as the caller's AWS identity", async () => {
     const { address, api } = deployed(GATED);
     const Outputs = [{ Description: 'cdk-saga address', OutputValue: JSON.stringify(address) }];
-    mockClient(CloudFormationClient)
+    mockedClient(CloudFormationClient)
       .on(DescribeStacksCommand, { StackName: 'Shop' })
       .resolves({ Stacks: [{ Outputs }] });
-    mockClient(STSClient)
+    mockedClient(STSClient)
       .on(GetCallerIdentityCommand)
       .resolves({ Arn: 'arn:aws:sts::111111111111:assumed-role/Ops/ops@example.com' });
     const onStack = (...args) => saga(...args, '--stack', 'Shop', '--json');
