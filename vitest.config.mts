@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
@@ -10,6 +9,10 @@ const ALONE = [
   'test/simulate/{find,planted-*}.test.ts',
   'test/constructs/bundle.test.ts',
 ];
+
+/** These wait in real time, run into a limit, or search at length. */
+const SLOW = 'test/**/*.slow.test.ts';
+const SHARING = { isolate: false, setupFiles: 'test/support/shared-process.ts' };
 
 export default defineConfig({
   resolve: {
@@ -24,18 +27,12 @@ export default defineConfig({
       { extends: true, test: { name: 'alone', include: ALONE } },
       {
         extends: true,
-        test: {
-          name: 'shared',
-          include: ['test/**/*.test.ts', 'sagas/**/*.test.ts'],
-          exclude: ALONE,
-          isolate: false,
-          setupFiles: 'test/support/shared-process.ts',
-        },
+        test: { name: 'shared', include: ['{test,sagas}/**/*.test.ts'], exclude: [...ALONE, SLOW], ...SHARING },
       },
+      { extends: true, test: { name: 'slow', include: [SLOW], ...SHARING } },
     ],
     globalSetup: 'test/support/temp-folder.ts',
-    // Some tests wait in real time, for a late request or a stale lock.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Nothing in a test may reach AWS, whatever credentials the computer has.
@@ -49,7 +46,7 @@ export default defineConfig({
       AWS_EC2_METADATA_DISABLED: 'true',
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
       CDK_DISABLE_CLI_TELEMETRY: 'true',
-      // It is half of a synth, and only warns. test/constructs/nag.test.ts turns it on, and makes it fail.
+      // It is half of a synth, and only warns. test/constructs/nag.slow.test.ts turns it on, and makes it fail.
       CDK_VALIDATION: 'false',
     },
   },

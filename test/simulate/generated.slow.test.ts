@@ -12,8 +12,8 @@ import { linesOf } from './sagas';
 // For a longer search: SAGA_SEED=7 SAGA_SAGAS=200 SAGA_BUDGET=1000 npx vitest run test/simulate/generated
 const [seed, numRuns, budget] = [
   process.env.SAGA_SEED ?? 1,
-  process.env.SAGA_SAGAS ?? 10,
-  process.env.SAGA_BUDGET ?? 30,
+  process.env.SAGA_SAGAS ?? 20,
+  process.env.SAGA_BUDGET ?? 50,
 ].map(Number);
 
 test('sagas generated over the whole language keep every guarantee', { timeout: numRuns * budget * 200 }, async () => {

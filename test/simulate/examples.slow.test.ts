@@ -12,7 +12,7 @@ const examples = readdirSync(SAGAS).filter((name) => existsSync(join(SAGAS, name
 
 // For a longer search: SAGA_SEEDS=2,3,4 SAGA_BUDGET=1500 npx vitest run test/simulate/examples
 const seeds = (process.env.SAGA_SEEDS ?? '2').split(',').map(Number);
-const budget = Number(process.env.SAGA_BUDGET ?? 30);
+const budget = Number(process.env.SAGA_BUDGET ?? 60);
 
 describe.each(examples)('the example %s', { timeout: 120_000 + budget * 200 }, (name) => {
   const file = join(SAGAS, name, 'saga.yaml');
