@@ -3,7 +3,7 @@ import { byteSize, type Json } from '../contract/data/json';
 import { Errors, StepFailed } from '../contract/errors';
 import type { Cursor, LoopItem } from '../contract/events';
 import { MAX_VALUE_BYTES } from '../contract/limits';
-import { asksModel, stepOf } from '../contract/manifest/lookup';
+import { asksModel, isOutsideAgent, stepOf } from '../contract/manifest/lookup';
 import type { AgentStep } from '../contract/manifest/manifest';
 import { pathOf } from '../contract/manifest/paths';
 import type { AgentRoute } from '../contract/routes';
@@ -103,7 +103,7 @@ async function advance(
     await openGatesAhead(conversation, pending);
     return { ...place.at, route: 'call', list: readyCalls(pending, place.take) };
   }
-  if (!first && place.agent.idleMs !== undefined) {
+  if (!first && isOutsideAgent(place.agent)) {
     // A refusal is a turn that runs nothing, so each is left to a visit of its own.
     if (!mayTakeTurn) return { ...place.at, route: 'again', list: [] };
     if (await takeOutsideTurn(conversation)) return advance(place, variables, brief, undefined, false);

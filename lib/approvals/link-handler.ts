@@ -4,6 +4,7 @@ import { MAX_MESSAGE_CHARS } from '../contract/limits';
 import type { Actor } from '../ledger/facts';
 import { findRun, type Run } from '../runtime/core/run';
 import type { Backend } from '../runtime/operate/backend';
+import { currentRun } from '../runtime/operate/backend';
 import { oneLine, type Section } from '../view/brief';
 import { type GateBrief, IF_YOU_APPROVE } from '../view/gate-brief';
 import type { GivenAnswer } from '../view/gate-ending';
@@ -49,7 +50,7 @@ const TROUBLE = plainPage(
 );
 
 async function visitOf(backend: LinkBackend, found: Run, link: Link): Promise<Visit> {
-  const run = (await backend.current?.(found)) ?? found;
+  const run = await currentRun(backend, found);
   return { run, link, masked: await MaskedRun.read(run) };
 }
 

@@ -1,8 +1,8 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import type { Json } from '../contract/data/json';
 import { Errors, SagaError } from '../contract/errors';
+import { MAX_DEPTH } from '../contract/limits';
 import { exactNumber, parseOutsideJson } from '../runtime/core/outside-json';
-import { MAX_DEPTH } from '../spec/limits';
 import { numberProblem } from '../spec/text/numbers';
 
 /** What other languages allow, and people take for JSON: the token, the cause and the fix. */

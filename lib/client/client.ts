@@ -8,6 +8,7 @@ import type { Clients } from '../runtime/aws/ports';
 import { businessKeyOf, runNamed, runsNamed } from '../runtime/core/key-runs';
 import type { Ports } from '../runtime/core/ports';
 import { findRun, type Run } from '../runtime/core/run';
+import { currentRun } from '../runtime/operate/backend';
 import { decide } from '../runtime/operate/decisions';
 import {
   completeJob,
@@ -269,9 +270,8 @@ export class SagaClient {
   }
 
   private async find(id: string): Promise<Run> {
-    const { ports, current } = await this.connect();
-    const run = await runNamed(ports, id);
-    return current?.(run) ?? run;
+    const connection = await this.connect();
+    return currentRun(connection, await runNamed(connection.ports, id));
   }
 
   private async act<T>(id: string, action: (run: Run) => Promise<T>, lookUp = runNamed<Ports>): Promise<T> {

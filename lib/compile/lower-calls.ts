@@ -101,13 +101,9 @@ export class ActionTable {
     const { description, input, blastRadius, iamActions } = actionSpec(file, name);
     const callback = callbackOf(actionSpec(file, name));
     const own = { description, input, blastRadius, iamActions, target: this.target(file, name), callback };
-    const isFree = (candidate: string): boolean => {
-      const taken = this.byName.get(candidate);
-      return (
-        !taken ||
-        canonicalJson([taken.target, taken.input, taken.callback]) === canonicalJson([own.target, own.input, callback])
-      );
-    };
+    const identity = (action: Partial<Action>): string =>
+      canonicalJson([action.target, action.input, action.callback, action.iamActions]);
+    const isFree = (candidate: string): boolean => identity(this.byName.get(candidate) ?? own) === identity(own);
     let unique = name;
     for (let count = 1; !isFree(unique); count++) unique = `${file.spec.saga}${count > 1 ? count : ''}-${name}`;
     const longest = Math.max(timeoutMs, this.byName.get(unique)?.timeoutMs ?? 0);

@@ -7,7 +7,7 @@ import type { AttentionWork, GateWork } from '../ledger/lists/work';
 import type { Stalled } from '../local/sweeping';
 import type { Ports } from '../runtime/core/ports';
 import { findRun } from '../runtime/core/run';
-import { type Backend, sagaNameOf } from '../runtime/operate/backend';
+import { type Backend, currentRun, sagaNameOf } from '../runtime/operate/backend';
 import { MaskedRun } from '../view/masked-run';
 import { gateMatches } from '../view/search';
 import { VERBS_OF_GROUP } from './bulk/offered';
@@ -87,7 +87,7 @@ export async function inboxView(backend: Backend, sagas: readonly Ports[]): Prom
     soonest.map(async ({ ports, run: id, path, gate }) => {
       const run = await findRun(ports, id);
       // Only its clock: a row shows no plan, so it need not know what is deployed.
-      const { now } = ((await backend.current?.(run)) ?? run).ports;
+      const { now } = (await currentRun(backend, run)).ports;
       const masked = await MaskedRun.read({ ...run, ports: { ...ports, now } });
       return gateViews(masked, { path, gate });
     }),

@@ -6,7 +6,7 @@ import type { Run } from '../runtime/core/run';
 import { decide } from '../runtime/operate/decisions';
 import { type Acted, cancel, finish, forgetAll, resume, undo } from '../runtime/operate/operations';
 import { resolve } from '../runtime/operate/resolve';
-import { checkSignal, signal } from '../runtime/operate/signals';
+import { signalRun } from '../runtime/operate/signals';
 import { said } from '../view/brief';
 
 const path = z.string().min(1);
@@ -49,15 +49,9 @@ async function forget(run: Run, actor: Actor): Promise<Carried> {
   };
 }
 
-async function sendSignal(run: Run, name: string, data: Json, actor: Actor): Promise<Carried> {
-  await checkSignal(run, name);
-  const isFirst = await signal(run.ports, run.ref.id, name, data, actor);
-  return isFirst ? {} : { moot: 'This signal was sent before, and the first one stands.' };
-}
-
 export async function carryOut(run: Run, intent: Intent, actor: Actor): Promise<Carried> {
   if (intent.verb === 'forget') return forget(run, actor);
-  if (intent.verb === 'signal') return sendSignal(run, intent.name, (intent.data ?? null) as Json, actor);
+  if (intent.verb === 'signal') return signalRun(run, run.ref.id, intent.name, (intent.data ?? null) as Json, actor);
   if ('gate' in intent) await decide(run, { path: intent.path, gate: intent.gate, choice: intent.verb }, actor);
   else if (intent.verb === 'resolve')
     await resolve(run, { path: intent.path, as: intent.as, output: intent.output as Json }, actor);

@@ -5,7 +5,7 @@ import type { BulkVerb } from '../client/bulk/verbs';
 import { Errors, SagaError } from '../contract/errors';
 import type { Ports } from '../runtime/core/ports';
 import type { Run } from '../runtime/core/run';
-import { locateRun, sagaNameOf, sagasNamed } from '../runtime/operate/backend';
+import { currentRun, locateRun, sagaNameOf, sagasNamed } from '../runtime/operate/backend';
 import { MaskedRun } from '../view/masked-run';
 import type { RunPage } from '../view/search';
 import { actorOf, actorRequest } from './actors';
@@ -49,10 +49,8 @@ export function runRoutes(settings: ConsoleSettings, bulkActs: BulkActs): Hono {
   const { backend, sweeper, stack, state, operator, saga: only, files } = settings;
   const routes = new Hono();
   const shown = (saga?: string): Promise<Ports[]> => sagasNamed(backend, only ?? saga);
-  const currentRun = async (id: string, saga: string): Promise<Run> => {
-    const run = await locateRun(backend, id, saga);
-    return backend.current?.(run) ?? run;
-  };
+  const runAt = async (id: string, saga: string): Promise<Run> =>
+    currentRun(backend, await locateRun(backend, id, saga));
 
   routes.get('/overview', async (context) => {
     const sagas = await shown();
@@ -81,12 +79,12 @@ export function runRoutes(settings: ConsoleSettings, bulkActs: BulkActs): Hono {
 
   routes.get('/run', async (context) => {
     const { saga, run } = parsed(runAddress, context.req.query());
-    return context.json(await viewOf(await currentRun(run, saga)));
+    return context.json(await viewOf(await runAt(run, saga)));
   });
 
   routes.post('/preview', async (context) => {
     const request = await bodyOf(context, actRequest);
-    const run = await currentRun(request.run, request.saga);
+    const run = await runAt(request.run, request.saga);
     return context.json(await previewOf(backend, run, request.intent, actorOf(settings, request)));
   });
 

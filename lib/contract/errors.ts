@@ -43,6 +43,7 @@ export const Errors = {
   agentIdle: 'Saga.AgentIdle',
   alreadyDecided: 'Saga.AlreadyDecided',
   callRefused: 'Saga.CallRefused',
+  handlerNotFound: 'Saga.HandlerNotFound',
   heartbeatMissed: 'Saga.HeartbeatMissed',
   invalidSpec: 'Saga.InvalidSpec',
   jobDeclined: 'Saga.JobDeclined',
@@ -50,6 +51,7 @@ export const Errors = {
   modelFailed: 'Saga.ModelFailed',
   newerFormat: 'Saga.NewerFormat',
   refused: 'Saga.Refused',
+  secretUnavailable: 'Saga.SecretUnavailable',
   unavailable: 'Saga.Unavailable',
   unknownJob: 'Saga.UnknownJob',
   unknownRun: 'Saga.UnknownRun',
@@ -57,6 +59,7 @@ export const Errors = {
   unreachableTarget: 'Saga.UnreachableTarget',
   unreadableFile: 'Saga.UnreadableFile',
   unusableHandler: 'Saga.UnusableHandler',
+  unwritableFile: 'Saga.UnwritableFile',
   usage: 'Saga.Usage',
   waitTimeout: 'Saga.WaitTimeout',
 } as const;

@@ -6,7 +6,8 @@ import { messageOf, misuse, SagaError } from '../contract/errors';
 import { type Briefing, briefingOf, type Situation } from '../planner/briefing';
 import { parseFault } from '../runtime/core/faults';
 import { suggest } from '../spec/diagnostic';
-import { readText, type SpecInput } from '../spec/load';
+import type { SpecInput } from '../spec/load';
+import { readText } from '../spec/text/read-text';
 import { rehearse } from './rehearse';
 
 const fields = z.record(z.string(), z.json());

@@ -1,6 +1,6 @@
 import { METRICS_NAMESPACE } from '../contract/deployment';
 import { FactKeys } from '../ledger/fact-keys';
-import { Partitions, type Store } from '../ledger/store';
+import { holdsFacts, type Store } from '../ledger/store';
 import type { MetricName } from '../runtime/core/ports';
 
 /** What is read of a DynamoDB stream's batch. */
@@ -35,7 +35,7 @@ export async function withoutExpectedRemovals({ Records }: StreamBatch, store: S
 export function changedFacts({ Records }: StreamBatch, nowMs: number): object[] {
   return Records.flatMap(({ eventName, dynamodb }) => {
     const partition = dynamodb?.Keys?.pk?.S ?? '';
-    if (eventName === 'INSERT' || !partition.startsWith(Partitions.factsPrefix)) return [];
+    if (eventName === 'INSERT' || !holdsFacts(partition)) return [];
     const CloudWatchMetrics = [{ Namespace: METRICS_NAMESPACE, Dimensions: [['Saga']], Metrics: [{ Name: METRIC }] }];
     return {
       _aws: { Timestamp: nowMs, CloudWatchMetrics },

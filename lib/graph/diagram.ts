@@ -4,7 +4,7 @@ import { EXPRESS_MS, HANDOVER_MS } from '../contract/express';
 import { leaseMs } from '../contract/limits';
 import { isJob } from '../contract/manifest/jobs';
 import { STEP_TRAITS } from '../contract/manifest/kinds';
-import { actionOf, findAction, stepOf, stepsWithin, undoCalls } from '../contract/manifest/lookup';
+import { actionOf, findAction, isOutsideAgent, stepOf, stepsWithin, undoCalls } from '../contract/manifest/lookup';
 import type { ActionStep, ErrorRule, Manifest, Step } from '../contract/manifest/manifest';
 import type { Leftover } from '../ledger/facts';
 import type { Tone } from './palette';
@@ -129,7 +129,7 @@ function detailsOf(manifest: Manifest, step: Step): (string | false | undefined)
 function leavesExpress(manifest: Manifest, step: Step): boolean {
   if (step.kind === 'wait')
     return expressionIn(step.until?.value) !== undefined || step.waitMs + HANDOVER_MS > EXPRESS_MS;
-  if (step.kind !== 'action') return step.kind === 'signal' || (step.kind === 'agent' && step.idleMs !== undefined);
+  if (step.kind !== 'action') return step.kind === 'signal' || (step.kind === 'agent' && isOutsideAgent(step));
   const action = actionOf(manifest, step.call.action);
   return step.approval !== undefined || isJob(action) || leaseMs(action.timeoutMs) + HANDOVER_MS > EXPRESS_MS;
 }

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import type { AttributeValue, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { RequestSettings } from '../contract/aws-requests';
 import { BOUNDED_REQUESTS } from '../contract/aws-requests';
-import { type Item, Partitions, type Query, type Store } from './store';
+import { holdsFacts, type Item, type Query, type Store } from './store';
 
 // An `import` of a CommonJS package makes Node scan it for names first, which a cold start would pay for.
 const sdk: typeof import('@aws-sdk/client-dynamodb') = require('@aws-sdk/client-dynamodb');
@@ -105,9 +105,7 @@ function toRow(partition: string, key: string, value: object): Row {
   const text = JSON.stringify(value);
   const data = Buffer.byteLength(text) > COMPRESS_ABOVE_BYTES ? { B: gzipSync(text) } : { S: text };
   // Only what is not history can expire.
-  const expiresAt = partition.startsWith(Partitions.factsPrefix)
-    ? undefined
-    : (value as { expiresAt?: unknown }).expiresAt;
+  const expiresAt = holdsFacts(partition) ? undefined : (value as { expiresAt?: unknown }).expiresAt;
   return {
     ...rowKey(partition, key),
     data,

@@ -29,12 +29,16 @@ export interface Store {
 
 /** Partition names. A scope is a stack and a saga; it holds no `#`, so IAM can grant by prefix. */
 export const Partitions = {
-  factsPrefix: 'facts#',
   facts: (scope: string, run: string): string => `facts#${scope}#run#${run}`,
   manifests: (scope: string): string => `facts#${scope}#manifests`,
   /** What is not history, and may be changed or deleted. */
   side: (scope: string, name: string): string => `side#${scope}#${name}`,
 } as const;
+
+/** Facts and manifests, which are never changed. */
+export function holdsFacts(partition: string): boolean {
+  return partition.startsWith('facts#');
+}
 
 /** The run whose facts a partition holds; nothing if it is not a run of that scope. */
 export function runOfPartition(scope: string, partition: string): string | undefined {

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SortedItems } from '../ledger/sorted-items';
-import { type Item, Partitions, type Query, type Store } from '../ledger/store';
+import { holdsFacts, type Item, type Query, type Store } from '../ledger/store';
 import { fileNameFor, readJson, unlessMissing, writeAtomically, writeIfAbsent } from './files';
 
 /**
@@ -15,7 +15,7 @@ export class FileStore implements Store {
 
   async putIfAbsent(partition: string, key: string, value: object): Promise<boolean> {
     const line = JSON.stringify({ key, value });
-    if (!isFacts(partition)) return writeIfAbsent(this.itemPath(partition, key), line);
+    if (!holdsFacts(partition)) return writeIfAbsent(this.itemPath(partition, key), line);
     if (this.facts(partition).get(key) !== undefined) return false;
     fs.mkdirSync(dirname(this.logPath(partition)), { recursive: true, mode: 0o700 });
     // The leading line break ends whatever a killed writer left half written.
@@ -32,13 +32,13 @@ export class FileStore implements Store {
   }
 
   async get<T>(partition: string, keys: readonly string[]): Promise<(T | undefined)[]> {
-    if (!isFacts(partition)) return keys.map((key) => readJson<Item<T>>(this.itemPath(partition, key))?.value);
+    if (!holdsFacts(partition)) return keys.map((key) => readJson<Item<T>>(this.itemPath(partition, key))?.value);
     const facts = this.facts(partition);
     return keys.map((key) => facts.get(key) as T | undefined);
   }
 
   async query<T>(partition: string, query: Query = {}): Promise<Item<T>[]> {
-    if (isFacts(partition)) return this.facts(partition).query(query);
+    if (holdsFacts(partition)) return this.facts(partition).query(query);
     const folder = dirname(this.itemPath(partition, ''));
     const items = new SortedItems();
     for (const name of unlessMissing(() => fs.readdirSync(folder)) ?? []) {
@@ -53,7 +53,7 @@ export class FileStore implements Store {
   }
 
   private itemPath(partition: string, key: string): string {
-    if (isFacts(partition)) throw new Error('A fact is never changed or deleted.');
+    if (holdsFacts(partition)) throw new Error('A fact is never changed or deleted.');
     return join(this.directory, 'side', fileNameFor(partition), `${fileNameFor(key)}.json`);
   }
 
@@ -70,10 +70,6 @@ export class FileStore implements Store {
     }
     return log.items;
   }
-}
-
-function isFacts(partition: string): boolean {
-  return partition.startsWith(Partitions.factsPrefix);
 }
 
 function readFrom(path: string, offset: number): Buffer {

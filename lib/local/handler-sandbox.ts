@@ -103,7 +103,7 @@ export class HandlerSandbox {
   async has(target: HandlerTarget): Promise<boolean> {
     await this.build([target.module]);
     const { thrown } = await this.send(this.sandbox(), this.nextId++, target);
-    if (!thrown || thrown.name === 'Saga.HandlerNotFound') return !thrown;
+    if (!thrown || thrown.name === Errors.handlerNotFound) return !thrown;
     const place =
       thrown.name === Errors.unusableHandler ? '' : `Cannot load ${resolve(this.directory, target.module)}. `;
     throw new SagaError(Errors.unusableHandler, place + thrown.message);

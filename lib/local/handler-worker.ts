@@ -1,6 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { type Exports, importBundle } from '../bundle/local-host';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import { findHandler } from '../contract/find-handler';
 import type { Handler } from '../contract/handler';
 import { handlerContext, standInLambdaContext } from '../runtime/attempts/handler-context';
@@ -71,7 +71,7 @@ async function importHandler({ file, paths }: LocalBundle, module: string, name:
   const modules = bundles.get(file) ?? Promise.allSettled(bundles.values()).then(() => importBundle(file, paths));
   bundles.set(file, modules);
   const handler = findHandler((await modules)[module] ?? {}, name);
-  if (!handler) throw new SagaError('Saga.HandlerNotFound', `It does not export a function "${name}".`);
+  if (!handler) throw new SagaError(Errors.handlerNotFound, `It does not export a function "${name}".`);
   return handler;
 }
 

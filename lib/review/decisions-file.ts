@@ -4,7 +4,7 @@ import { lock } from 'proper-lockfile';
 import * as z from 'zod';
 import { messageOf, SagaError } from '../contract/errors';
 import { writeAtomically } from '../local/files';
-import { readText } from '../spec/load';
+import { readText } from '../spec/text/read-text';
 
 const FORMAT = 1;
 const MAX_BYTES = 16 * 1024 * 1024;

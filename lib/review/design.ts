@@ -6,7 +6,7 @@ import type { Risk } from '../contract/manifest/manifest';
 import { parsePath } from '../contract/manifest/paths';
 import { actionSpec } from '../spec/calls';
 import type { Diagnostic } from '../spec/diagnostic';
-import { readText } from '../spec/load';
+import { readText } from '../spec/text/read-text';
 import { filesOf, type SagaFile } from '../spec/tree';
 import { highestRisk, type Location } from './finding';
 import { type OutlineStep, outlineOf } from './outline';

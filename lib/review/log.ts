@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import { unlessMissing } from '../local/files';
 import type { CallRecord } from '../model/ask';
 import { CATEGORIES, PRIORITIES, RISKS } from './finding';
@@ -68,7 +68,7 @@ export function appendToLog(state: string, entry: LogEntry): void {
     appendFileSync(logPath(state), `\n${JSON.stringify(entry)}\n`);
   } catch (error) {
     throw new SagaError(
-      'Saga.UnwritableFile',
+      Errors.unwritableFile,
       `Cannot log the review in ${state}: ${messageOf(error)}. Name another folder with --state.`,
     );
   }

@@ -1,5 +1,4 @@
 export const MAX_FILE_BYTES = 1024 * 1024;
-export { MAX_DEPTH } from '../contract/limits';
 /** What a saga may hold once its aliases are written out. */
 export const MAX_VALUES = 100_000;
 export const MAX_TEXT_CHARS = 4 * MAX_FILE_BYTES;

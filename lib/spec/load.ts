@@ -10,8 +10,6 @@ import { Source } from './text/source';
 import { buildTree, type SagaFile } from './tree';
 import { pointer, validate } from './validate';
 
-export { readText };
-
 /** A saga's path, or the value that its YAML would have. */
 export type SpecInput = string | object;
 

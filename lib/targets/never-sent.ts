@@ -1,6 +1,4 @@
-import { SagaError } from '../contract/errors';
-
-export const SECRET_UNAVAILABLE = 'Saga.SecretUnavailable';
+import { Errors, SagaError } from '../contract/errors';
 
 function neverConnected(error: unknown): boolean {
   // A name with several addresses fails once for each.
@@ -14,5 +12,5 @@ function neverConnected(error: unknown): boolean {
 /** Whether a target's failure shows that no request left. What a function or a handler says of itself never does. */
 export function wasNeverSent(error: unknown): boolean {
   if (!(error instanceof SagaError)) return neverConnected(error);
-  return error.name === SECRET_UNAVAILABLE || neverConnected(error.cause);
+  return error.name === Errors.secretUnavailable || neverConnected(error.cause);
 }

@@ -1,8 +1,7 @@
 import { MINUTE_MS } from '../contract/data/durations';
 import { isObject } from '../contract/data/json';
-import { messageOf, SagaError } from '../contract/errors';
+import { Errors, messageOf, SagaError } from '../contract/errors';
 import { InvalidRequest, regionOf } from '../contract/targets';
-import { SECRET_UNAVAILABLE } from './never-sent';
 import type { Sdk } from './sdk';
 
 export type ReadSecret = (name: string, signal: AbortSignal) => Promise<string>;
@@ -51,7 +50,7 @@ export class Secrets {
     if (known && Date.now() - known.readAtMs < FRESH_MS) return known.credentials;
     const secret = await this.read(name, signal).catch((error) => {
       // Under its own name, AWS's error could match what the step tolerates of its target.
-      throw new SagaError(SECRET_UNAVAILABLE, `Cannot read the secret ${name}. ${messageOf(error)}`);
+      throw new SagaError(Errors.secretUnavailable, `Cannot read the secret ${name}. ${messageOf(error)}`);
     });
     const credentials = credentialsIn(name, secret);
     this.kept.set(name, { credentials, readAtMs: Date.now() });

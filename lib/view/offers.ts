@@ -1,7 +1,7 @@
+import { actionStepAt } from '../contract/manifest/paths';
 import { openGates } from '../ledger/fold';
 import { authoredPlan } from '../runtime/protocol/authored-plan';
 import { deployedManifest, type Seen } from './masking';
-import { actionStepAt } from './plan-words';
 
 const VERBS = ['cancel', 'undo', 'resume', 'finish'] as const;
 

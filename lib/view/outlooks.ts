@@ -1,7 +1,7 @@
 import { Errors } from '../contract/errors';
 import { stepOf } from '../contract/manifest/lookup';
 import type { ActionStep } from '../contract/manifest/manifest';
-import { parsePath, pathOf } from '../contract/manifest/paths';
+import { actionStepAt, parsePath, pathOf } from '../contract/manifest/paths';
 import type { Choice, GateOpened, Plan, PlanEntry } from '../ledger/facts';
 import { latestRound } from '../ledger/fold';
 import { ruleIndex } from '../runtime/core/failures';
@@ -13,7 +13,7 @@ import { pivotsOf } from '../runtime/protocol/pivot';
 import type { StepStanding } from '../runtime/protocol/step-standing';
 import { said } from './brief';
 import { deployedManifest, maskedPlan, type Seen } from './masking';
-import { actionStepAt, type PlanLine, planLines } from './plan-words';
+import { type PlanLine, planLines } from './plan-words';
 import { firstFew } from './wording';
 
 /** What would follow from an answer or an act. A mail, a page and a preview all tell this one. */

@@ -1,7 +1,6 @@
 import type { Json } from '../contract/data/json';
-import { findStep } from '../contract/manifest/lookup';
-import type { ActionStep, Manifest } from '../contract/manifest/manifest';
-import { parsePath } from '../contract/manifest/paths';
+import type { Manifest } from '../contract/manifest/manifest';
+import { actionStepAt } from '../contract/manifest/paths';
 import type { Plan, PlanEntry } from '../ledger/facts';
 import { reachedEntries } from '../runtime/protocol/authored-plan';
 import { type Section, withContent } from './brief';
@@ -16,11 +15,6 @@ export interface PlanLine {
   /** Something of the step is still there afterwards. */
   readonly stays: boolean;
   readonly payload?: Json;
-}
-
-export function actionStepAt(manifest: Manifest, path: string): ActionStep | undefined {
-  const step = findStep(manifest, parsePath(path).id);
-  return step?.kind === 'action' ? step : undefined;
 }
 
 function runningIn(manifest: Manifest, plan: Plan): Set<string> {

@@ -2,7 +2,7 @@ import type { Json } from '../contract/data/json';
 import type { Failure } from '../contract/errors';
 import { findStep } from '../contract/manifest/lookup';
 import type { Step } from '../contract/manifest/manifest';
-import { comparePositions, parsePath, positionOf } from '../contract/manifest/paths';
+import { actionStepAt, comparePositions, parsePath, positionOf } from '../contract/manifest/paths';
 import type { Choice, GateKind, GateOpened, Leftover, Plan } from '../ledger/facts';
 import { latestRound, openGates, type RunState, type StepState } from '../ledger/fold';
 import { nameOf } from '../runtime/core/key-runs';
@@ -14,7 +14,6 @@ import type { Standing } from '../runtime/protocol/standing';
 import type { StepStanding } from '../runtime/protocol/step-standing';
 import { type RunStatus, said, UNNAMED_REQUESTER } from './brief';
 import { maskedFailure, maskedLeftovers, maskedPlan, type Seen, see } from './masking';
-import { actionStepAt } from './plan-words';
 import { handoverWords } from './timeline';
 
 export type StepStatus = 'done' | 'not-done' | 'unknown' | 'undone' | 'mitigated' | 'skipped' | 'running' | 'waiting';

@@ -1,5 +1,6 @@
 import { Errors } from '../contract/errors';
 import type { Manifest } from '../contract/manifest/manifest';
+import { actionStepAt } from '../contract/manifest/paths';
 import type { Actor, Begin, Decision, End, Fact, Late, Owner, Verdict } from '../ledger/facts';
 import { attemptsIn, emptyStep, fold, type RunState, roundOf, type StepState } from '../ledger/fold';
 import { maskerFor } from '../ledger/masker';
@@ -7,7 +8,7 @@ import { resolutionOf } from '../runtime/protocol/effects';
 import { remedyOf } from '../runtime/protocol/undos';
 import { UNNAMED_REQUESTER } from './brief';
 import { EVIDENCE_WORDS, evidenceIn } from './evidence';
-import { actionStepAt, planSentence } from './plan-words';
+import { planSentence } from './plan-words';
 
 /** One fact, told in words. */
 export interface Moment {

@@ -1,6 +1,4 @@
-# To run it from a checkout, start the provider, and then the saga in another terminal:
-#   node -r ./scripts/from-source.cjs sagas/billing/serve.ts
-#   SAGA_SECRET_BILLING_API_KEY=sk_test npm run -s saga -- run sagas/billing/saga.yaml --input @sagas/billing/input.json
+# The manual's page of recipes says how to run it against the provider beside it.
 saga: billing
 description: Render an invoice, collect it and book it, with services that were there before the saga.
 key: "{% $input.invoiceId %}" # a declined invoice is collected anew with --again

@@ -1,5 +1,4 @@
-import type { Handler } from 'cdk-saga/handler';
-import { refusal } from '../shared/refusal';
+import { type Handler, SagaError } from 'cdk-saga/handler';
 
 // What a local run calls in place of the renderer, S3 and the accounts function. Each gets what the real one would.
 
@@ -24,7 +23,7 @@ export const deleteInvoice: Handler<{ Key: string }> = ({ Key }) => {
 
 export const accounts: Handler<AccountsEvent> = (event) => {
   if (event.op === 'reverse') return { reversed: office.entries.delete(event.reverses) };
-  if (event.invoice_no.startsWith('old-')) throw refusal('PeriodClosed', 'The books of that year are closed.');
+  if (event.invoice_no.startsWith('old-')) throw new SagaError('PeriodClosed', 'The books of that year are closed.');
   office.entries.set(event.request_id, event.amount_cents);
   return { posted: true };
 };

@@ -179,6 +179,20 @@ describe('the construct', () => {
     const granted = JSON.stringify(template.findResources('AWS::IAM::Policy')).match(/(?<=:::table\/)\w+/g);
     expect(granted).toEqual(['default', 'west']);
   });
+
+  it('grants each file the iamActions that it names for an action of the same name', () => {
+    const storing = (saga, permission) =>
+      file(
+        saga,
+        `actions: { put: { aws: "dynamodb:putItem", resources: ["arn:aws:dynamodb:::table/t"], iamActions: [${permission}] } },
+         steps: [{ id: ${saga}, do: put, readOnly: true }]`,
+      );
+    const stack = new Stack(new App(), 'Test');
+    const steps = including(storing('east', '"dynamodb:TagResource"'), storing('west', '"dynamodb:UntagResource"'));
+    new Saga(stack, 'Saga', { spec: specOf('root', steps) });
+    const policies = JSON.stringify(Template.fromStack(stack).findResources('AWS::IAM::Policy'));
+    expect(policies.match(/\w*[Tt]agResource/g)).toEqual(['TagResource', 'UntagResource']);
+  });
 });
 
 it('check warns that the risk of an included saga does not count', () => {

@@ -9,6 +9,7 @@ import { nameOf, runNamed } from '../../runtime/core/key-runs';
 import type { Ports } from '../../runtime/core/ports';
 import type { Run } from '../../runtime/core/run';
 import type { Backend } from '../../runtime/operate/backend';
+import { currentRun } from '../../runtime/operate/backend';
 import { see } from '../../view/masking';
 import { reportOn } from '../../view/report';
 import { describeTool } from '../tool-words';
@@ -59,7 +60,7 @@ export async function serveAgent(
 ): Promise<AgentReply> {
   const received =
     message.op === 'status' ? undefined : await backend.act(run, (acting) => receive(acting, message, actor));
-  return replyTo((await backend.current?.(run)) ?? run, message, received);
+  return replyTo(await currentRun(backend, run), message, received);
 }
 
 /** The request is an outsider's, so only these fields are read. */

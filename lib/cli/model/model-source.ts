@@ -1,14 +1,14 @@
 import { parse } from 'yaml';
 import { isObject } from '../../contract/data/json';
 import { messageOf, misuse } from '../../contract/errors';
-import { agentsOf, askingAgentsOf, findStep } from '../../contract/manifest/lookup';
+import { agentsOf, askingAgentsOf, findStep, isOutsideAgent } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { PLAN_PATH, parsePath } from '../../contract/manifest/paths';
 import type { Converse } from '../../model/converse';
 import type { Script } from '../../model/scripted';
 import { converseFrom, type ModelSource } from '../../model/source';
 import { suggest } from '../../spec/diagnostic';
-import { readText } from '../../spec/load';
+import { readText } from '../../spec/text/read-text';
 import type { Output } from '../output';
 
 export interface ModelOptions {
@@ -50,7 +50,7 @@ function checkScript(manifest: Manifest, script: Script, file: string): void {
     const hint = suggest(stray, [PLAN_PATH, ...asked.map(({ id }) => id)]);
     throw misuse(`${file} has replies for "${stray}", which asks no model. ${hint}`);
   }
-  const silent = agentsOf(manifest).find(({ id, idleMs }) => idleMs === undefined && !ids.includes(id));
+  const silent = agentsOf(manifest).find((agent) => !isOutsideAgent(agent) && !ids.includes(agent.id));
   if (silent) throw misuse(`${file} has no replies for the agent "${silent.id}". List them under "${silent.id}:".`);
 }
 

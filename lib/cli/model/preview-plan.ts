@@ -12,7 +12,7 @@ import { type Briefing, briefingOf } from '../../planner/briefing';
 import { askForPlan, fallbackPlan, planJudge, reasonNotToAsk } from '../../planner/planner';
 import { parseFault } from '../../runtime/core/faults';
 import { approvalReason } from '../../runtime/protocol/authored-plan';
-import { readText } from '../../spec/load';
+import { readText } from '../../spec/text/read-text';
 import { maskedFailure, maskedPlan } from '../../view/masking';
 import { planSections } from '../../view/plan-words';
 import { causeWords } from '../../view/wording';

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
 import { compileSaga } from '../../compile/compile';
-import { messageOf, misuse, SagaError } from '../../contract/errors';
+import { Errors, messageOf, misuse, SagaError } from '../../contract/errors';
 import type { Manifest } from '../../contract/manifest/manifest';
 import { type DiagramOptions, toMermaid, toSvg } from '../../graph';
 import type { WhereOptions } from '../options';
@@ -48,7 +48,7 @@ export async function drawGraph(file: string | undefined, options: GraphOptions,
       extension === '.md' && format === 'mermaid' ? `\`\`\`mermaid\n${graph}\n\`\`\`\n` : `${graph}\n`,
     );
   } catch (error) {
-    throw new SagaError('Saga.UnwritableFile', `Cannot write ${out}: ${messageOf(error)}. Choose another --out.`);
+    throw new SagaError(Errors.unwritableFile, `Cannot write ${out}: ${messageOf(error)}. Choose another --out.`);
   }
   output.result(document, () => `Wrote ${plainText(out)}.`);
 }

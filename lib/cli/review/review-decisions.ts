@@ -11,7 +11,7 @@ import {
 } from '../../review';
 import { loadDesign } from '../../review/design';
 import { findingSchema } from '../../review/log';
-import { readText } from '../../spec/load';
+import { readText } from '../../spec/text/read-text';
 import { jsonArgument } from '../inputs';
 import { type Output, plainText } from '../output';
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { createColors } from 'picocolors';
 import { counted } from '../../contract/data/counted';
-import { messageOf, misuse, SagaError } from '../../contract/errors';
+import { Errors, messageOf, misuse, SagaError } from '../../contract/errors';
 import { bedrockConverse } from '../../model/converse';
 import { type Reviewed, reviewFile } from '../../review';
 import { decisionsPath } from '../../review/decisions-file';
@@ -11,7 +11,7 @@ import { toHtml } from '../../review/output/html';
 import { toMarkdown } from '../../review/output/markdown';
 import { toSarif } from '../../review/output/sarif';
 import { TESTS_MARK, toTests } from '../../review/output/tests';
-import { readText } from '../../spec/load';
+import { readText } from '../../spec/text/read-text';
 import { jsonArgument } from '../inputs';
 import { Exit, type Output, plainText } from '../output';
 import { reviewText } from './print-review';
@@ -80,7 +80,7 @@ function write(path: string, text: string, output: Output): void {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
   } catch (error) {
-    throw new SagaError('Saga.UnwritableFile', `Cannot write ${path}. ${messageOf(error)}`);
+    throw new SagaError(Errors.unwritableFile, `Cannot write ${path}. ${messageOf(error)}`);
   }
   output.note(`Wrote ${plainText(path)}.`);
 }

@@ -5,7 +5,7 @@ import { locateRun } from '../../runtime/operate/backend';
 import { decide } from '../../runtime/operate/decisions';
 import * as operations from '../../runtime/operate/operations';
 import { type ResolveRequest, resolve as resolveStepAs } from '../../runtime/operate/resolve';
-import { checkSignal, signal as sendSignal } from '../../runtime/operate/signals';
+import { signalRun } from '../../runtime/operate/signals';
 import type { RunReport } from '../../view/report';
 import { checkStepFlags, jsonArgument } from '../inputs';
 import type { ActOptions } from '../options';
@@ -73,9 +73,5 @@ export async function signal(
   output: Output,
 ): Promise<void> {
   const data = await jsonArgument('--data', options.data ?? 'null');
-  return act(id, options, output, ['committed'], async (run, actor) => {
-    await checkSignal(run, name);
-    const isFirst = await sendSignal(run.ports, id, name, data, actor);
-    return isFirst ? {} : { moot: 'This signal was sent before, and the first one stands.' };
-  });
+  return act(id, options, output, ['committed'], (run, actor) => signalRun(run, id, name, data, actor));
 }

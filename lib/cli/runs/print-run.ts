@@ -2,6 +2,7 @@ import { formatDuration } from '../../contract/data/durations';
 import { findOf } from '../../contract/manifest/lookup';
 import type { Run } from '../../runtime/core/run';
 import type { Backend } from '../../runtime/operate/backend';
+import { currentRun } from '../../runtime/operate/backend';
 import { meaningOf, quietSentence, said } from '../../view/brief';
 import { needsEndOfFlags } from '../../view/commands';
 import { MaskedRun } from '../../view/masked-run';
@@ -145,7 +146,7 @@ export async function printRun(
   output: Output,
   { where, wanted, isDuplicate, moot, extra }: PrintOptions,
 ): Promise<void> {
-  const masked = await MaskedRun.read((await backend.current?.(run)) ?? run);
+  const masked = await MaskedRun.read(await currentRun(backend, run));
   const report = masked.report();
   const document = {
     ...report,

@@ -1,7 +1,7 @@
 import type { GateWork } from '../../ledger/lists/work';
 import { worklist } from '../../ledger/lists/worklist';
 import { findRun } from '../../runtime/core/run';
-import { locateRun, sagasNamed } from '../../runtime/operate/backend';
+import { currentRun, locateRun, sagasNamed } from '../../runtime/operate/backend';
 import { MaskedRun } from '../../view/masked-run';
 import type { GateReport } from '../../view/report';
 import { findRuns } from '../../view/search';
@@ -62,7 +62,7 @@ export async function approvals(options: WhereOptions, output: Output): Promise<
     const gates = await worklist(ports).list<GateWork>(['gate']);
     for (const id of new Set(gates.map((gate) => gate.run))) {
       const run = await findRun(ports, id);
-      const masked = await MaskedRun.read((await backend.current?.(run)) ?? run);
+      const masked = await MaskedRun.read(await currentRun(backend, run));
       const { waiting, saga, run: name } = masked.report();
       for (const gate of waiting.filter(({ kind }) => kind !== 'signal')) {
         const text = `${saga}, run ${plainText(name)}\n${renderGate(name, gate, masked.offers().resolvable, options)}`;

@@ -6,7 +6,7 @@ import type { Actor } from '../../ledger/facts';
 import { readOutline } from '../../ledger/outline';
 import type { Ports } from '../../runtime/core/ports';
 import { findRun, findRunIfAny, type Run } from '../../runtime/core/run';
-import { type Backend, sagaNameOf } from '../../runtime/operate/backend';
+import { type Backend, currentRun, sagaNameOf } from '../../runtime/operate/backend';
 import type { RunStatus } from '../../view/brief';
 import { see } from '../../view/masking';
 import { reportOf } from '../../view/report';
@@ -84,7 +84,7 @@ async function dryRun(
     const judging = rows.slice(at, at + AT_ONCE).map(async (row) => {
       const ports = sagas.find((each) => sagaNameOf(each) === row.saga) as Ports;
       const found = await findRunIfAny(ports, row.id);
-      const run = found && ((await backend.current?.(found)) ?? found);
+      const run = found && (await currentRun(backend, found));
       const read = run && (row.outcome === 'waiting' ? run.ledger.read() : readOutline(run.ledger));
       return { row, ports, judged: run && read && VERBS[verb].judge(see(run, await read), filter, actor) };
     });

@@ -1,5 +1,5 @@
 import { findStep, stepOf } from './lookup';
-import type { Manifest, Step } from './manifest';
+import type { ActionStep, Manifest, Step } from './manifest';
 
 /** The path of the plan gate; no step may have it as its id. */
 export const PLAN_PATH = 'plan';
@@ -38,4 +38,9 @@ export function comparePositions(a: readonly number[], b: readonly number[]): nu
 export function isToolCall(manifest: Pick<Manifest, 'steps'>, path: string): boolean {
   const step = findStep(manifest, parsePath(path).id);
   return step?.kind === 'action' && step.tool !== undefined;
+}
+
+export function actionStepAt(manifest: Manifest, path: string): ActionStep | undefined {
+  const step = findStep(manifest, parsePath(path).id);
+  return step?.kind === 'action' ? step : undefined;
 }

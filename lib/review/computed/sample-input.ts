@@ -6,8 +6,8 @@ import { parseOutsideJson } from '../../runtime/core/outside-json';
 import { schemaProblems } from '../../runtime/core/schemas';
 import { sampleOf } from '../../simulate/stand-ins/sample';
 import { analysesIn } from '../../spec/analyse';
-import { readText } from '../../spec/load';
 import { sitesOf } from '../../spec/sites';
+import { readText } from '../../spec/text/read-text';
 import type { SagaFile } from '../../spec/tree';
 
 /** The input that a review's traces and simulation run with. */

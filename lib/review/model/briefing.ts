@@ -3,7 +3,7 @@ import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json } from '../../contract/data/json';
 import { MASK, mask, secretsIn } from '../../contract/data/mask';
 import { misuse } from '../../contract/errors';
-import { readText } from '../../spec/load';
+import { readText } from '../../spec/text/read-text';
 import { filesOf } from '../../spec/tree';
 import type { Design } from '../design';
 

@@ -9,7 +9,7 @@ import type { DynamoDBRecord } from 'aws-lambda';
 import pMap from 'p-map';
 import { digest } from '../../contract/data/keys';
 import { rowValue } from '../../ledger/dynamo-store';
-import { Partitions } from '../../ledger/store';
+import { holdsFacts } from '../../ledger/store';
 
 const READS_AT_ONCE = 25;
 
@@ -33,7 +33,7 @@ export class Archive {
     await Promise.all(
       rows.map(async ({ pk, sk, data }) => {
         const [partition = '', key = ''] = [pk?.S, sk?.S];
-        if (!partition.startsWith(Partitions.factsPrefix)) return;
+        if (!holdsFacts(partition)) return;
         const value = rowValue({ data: data?.B ? { B: Buffer.from(data.B, 'base64') } : { S: data?.S ?? 'null' } });
         const put = new PutObjectCommand({
           Bucket: this.bucket,

@@ -24,7 +24,7 @@ export function guardedHandlers(
     const { target } = request.action;
     const name = target.kind === 'handler' ? target.export : request.action.name;
     const handler = findHandler(exports, name);
-    if (!handler) throw new SagaError('Saga.HandlerNotFound', `The module does not export a function "${name}".`);
+    if (!handler) throw new SagaError(Errors.handlerNotFound, `The module does not export a function "${name}".`);
     try {
       return await callHandler(handler, request, lambda);
     } catch (error) {

@@ -29,6 +29,10 @@ export interface Started {
   readonly isDuplicate: boolean;
 }
 
+export async function currentRun(backend: Pick<Backend, 'current'>, run: Run): Promise<Run> {
+  return (await backend.current?.(run)) ?? run;
+}
+
 export function sagaNameOf({ scope }: Ports): string {
   return scope.slice(scope.lastIndexOf('/') + 1);
 }

@@ -13,6 +13,7 @@ import type { Ports } from '../core/ports';
 import { findRun, ledgerOf, type Run } from '../core/run';
 import { settleGate } from '../gates/gates';
 import { sendSignal } from '../protocol/transitions/gates';
+import type { Acted } from './operations';
 import { refuse, trimmed } from './refusals';
 
 /** Refuses a signal that nothing would ever read. */
@@ -47,4 +48,11 @@ export async function signal(ports: Ports, key: string, name: string, data: Json
   const isFirst = await sendSignal(ledger, name, data, trimmed(who));
   for (const gate of await waiting()) await settleGate(await findRun(ports, id), gate);
   return isFirst;
+}
+
+/** A person's signal, which is refused if nothing would read it. `key` is what they called the run. */
+export async function signalRun(run: Run, key: string, name: string, data: Json, who: Actor): Promise<Acted> {
+  await checkSignal(run, name);
+  const isFirst = await signal(run.ports, key, name, data, who);
+  return isFirst ? {} : { moot: 'This signal was sent before, and the first one stands.' };
 }

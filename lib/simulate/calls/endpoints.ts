@@ -1,8 +1,8 @@
 import type { Json } from '../../contract/data/json';
 import { Errors, messageOf } from '../../contract/errors';
-import { findStep, undoCalls } from '../../contract/manifest/lookup';
+import { undoCalls } from '../../contract/manifest/lookup';
 import type { ActionStep, Call, Manifest } from '../../contract/manifest/manifest';
-import { parsePath } from '../../contract/manifest/paths';
+import { actionStepAt } from '../../contract/manifest/paths';
 import type { CallRequest } from '../../runtime/core/ports';
 import { analysesIn } from '../../spec/analyse';
 import type { Endpoint } from '../world/request';
@@ -10,11 +10,6 @@ import type { Endpoint } from '../world/request';
 // What the spec says of a call. It is read here apart from the runtime's own reading, which it is there to check.
 
 export type CallPhase = 'do' | 'undo' | 'mitigate' | 'verify' | 'find';
-
-export function actionStepAt(manifest: Manifest, path: string): ActionStep | undefined {
-  const step = findStep(manifest, parsePath(path).id);
-  return step?.kind === 'action' ? step : undefined;
-}
 
 export function phaseOf(manifest: Manifest, { context, ref }: CallRequest): CallPhase {
   if (ref.phase === 'find') return 'find';

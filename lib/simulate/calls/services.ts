@@ -1,10 +1,11 @@
+import { actionStepAt } from '../../contract/manifest/paths';
 import { parseBytes } from '../../targets/bytes';
 import { realAnswer } from '../real/answers';
 import type { Stage } from '../stage';
 import { missing } from '../stand-ins/stubs';
 import type { CallEvent } from '../trace';
 import { withNumericIds } from '../world/ids';
-import { actionStepAt, callOf } from './endpoints';
+import { callOf } from './endpoints';
 import { hitOn, shownTo } from './finds';
 
 /** The guard reads only an error's fields, and a stack costs more than the rest of a call. */

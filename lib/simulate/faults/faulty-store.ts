@@ -1,5 +1,5 @@
 import type { Fact } from '../../ledger/facts';
-import { type Item, Partitions, type Query, type Store } from '../../ledger/store';
+import { holdsFacts, type Item, type Query, type Store } from '../../ledger/store';
 import type { Stage } from '../stage';
 import type { FaultKind } from './scenario';
 
@@ -14,13 +14,9 @@ export const SIMULATED_STORE_ERROR = 'SimulatedLedgerError';
 const DEAD = Object.assign(new Error('The function has died.'), { name: SIMULATED_STORE_ERROR });
 const LOST = Object.assign(new Error("The ledger's reply was lost."), { name: SIMULATED_STORE_ERROR });
 
-function isFactPartition(partition: string): boolean {
-  return partition.startsWith(Partitions.factsPrefix);
-}
-
 /** A write's name, without the numbers, digests and ids that differ from one scenario to the next. */
 function nameOf(partition: string, key: string, value?: object): string {
-  if (!isFactPartition(partition)) {
+  if (!holdsFacts(partition)) {
     const [, , list, part] = partition.split('#');
     if (list !== 'work') return `${list}`;
     return `work/${part === undefined || part === '2' ? key.slice(0, key.indexOf('/')) : part}`;
@@ -42,7 +38,7 @@ export class FaultyStore implements Store {
   ) {}
 
   async putIfAbsent(partition: string, key: string, value: object): Promise<boolean> {
-    const isFact = isFactPartition(partition) && 'type' in value;
+    const isFact = holdsFacts(partition) && 'type' in value;
     const kinds = isFact && this.canRace() ? RACED_WRITE : CONDITIONAL_WRITE;
     const fault = this.before('write', partition, key, value, kinds);
     if (fault === 'cancel') this.stage.interrupt('cancel');
@@ -54,14 +50,14 @@ export class FaultyStore implements Store {
   }
 
   async put(partition: string, key: string, value: object): Promise<void> {
-    if (isFactPartition(partition)) this.stage.trace.breach('G8', `The fact ${key} was overwritten.`);
+    if (holdsFacts(partition)) this.stage.trace.breach('G8', `The fact ${key} was overwritten.`);
     const fault = this.before('write', partition, key, value);
     await this.store.put(partition, key, value);
     this.after(fault);
   }
 
   async delete(partition: string, key: string): Promise<void> {
-    if (isFactPartition(partition)) this.stage.trace.breach('G8', `The fact ${key} was deleted.`);
+    if (holdsFacts(partition)) this.stage.trace.breach('G8', `The fact ${key} was deleted.`);
     const fault = this.before('delete', partition, key, {});
     await this.store.delete(partition, key);
     this.after(fault);

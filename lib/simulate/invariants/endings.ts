@@ -1,8 +1,9 @@
 import { HANDED_OVER, Steering } from '../../contract/errors';
 import { authoredUndo, undoCalls } from '../../contract/manifest/lookup';
+import { actionStepAt } from '../../contract/manifest/paths';
 import { JOB_ANSWERED } from '../../contract/targets';
 import type { Closing } from '../../ledger/facts';
-import { actionStepAt, readsOutput } from '../calls/endpoints';
+import { readsOutput } from '../calls/endpoints';
 import { wasSeen } from './found';
 import type { Observed } from './observed';
 import { pivotsIn } from './pivots';

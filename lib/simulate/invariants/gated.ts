@@ -1,8 +1,7 @@
 import { canonicalJson, type Json } from '../../contract/data/json';
 import { stepOf } from '../../contract/manifest/lookup';
-import { PLAN_PATH, parsePath, pathOf } from '../../contract/manifest/paths';
+import { actionStepAt, PLAN_PATH, parsePath, pathOf } from '../../contract/manifest/paths';
 import { evaluate } from '../../runtime/core/expressions';
-import { actionStepAt } from '../calls/endpoints';
 import type { Observed } from './observed';
 
 export function approvalsBefore({ events }: Observed, path: string, gate: string, index: number): number {

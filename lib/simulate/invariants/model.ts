@@ -1,7 +1,6 @@
 import { isObject } from '../../contract/data/json';
 import { undoCalls } from '../../contract/manifest/lookup';
-import { PLAN_PATH } from '../../contract/manifest/paths';
-import { actionStepAt } from '../calls/endpoints';
+import { actionStepAt, PLAN_PATH } from '../../contract/manifest/paths';
 import { MODEL_MARK } from '../stand-ins/planner';
 import type { Traced } from '../trace';
 import { approvalsBefore, isPlanApproved } from './gated';

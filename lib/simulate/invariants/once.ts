@@ -1,6 +1,6 @@
 import { canonicalJson } from '../../contract/data/json';
 import type { ActionStep } from '../../contract/manifest/manifest';
-import { actionStepAt } from '../calls/endpoints';
+import { actionStepAt } from '../../contract/manifest/paths';
 import type { Traced } from '../trace';
 import { wasSeen } from './found';
 import type { Observed } from './observed';

@@ -1,6 +1,6 @@
 import { stepOf, stepsWithin } from '../../contract/manifest/lookup';
 import type { Manifest, Step } from '../../contract/manifest/manifest';
-import { actionStepAt } from '../calls/endpoints';
+import { actionStepAt } from '../../contract/manifest/paths';
 import { isOfMachinery } from '../faults/scenario';
 import type { Observed } from './observed';
 

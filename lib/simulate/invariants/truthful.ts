@@ -2,10 +2,9 @@ import { groupedBy } from '../../contract/data/grouped';
 import { isObject } from '../../contract/data/json';
 import { Endings } from '../../contract/errors';
 import { stepOf } from '../../contract/manifest/lookup';
-import { parsePath, pathOf } from '../../contract/manifest/paths';
+import { actionStepAt, parsePath, pathOf } from '../../contract/manifest/paths';
 import type { Leftover, Outcome } from '../../ledger/facts';
 import type { RunReport } from '../../view/report';
-import { actionStepAt } from '../calls/endpoints';
 import { type Effect, isLive } from '../world/world';
 import type { Observed } from './observed';
 

@@ -1,6 +1,6 @@
 import { Errors } from '../../contract/errors';
 import { undoCalls } from '../../contract/manifest/lookup';
-import { actionStepAt } from '../calls/endpoints';
+import { actionStepAt } from '../../contract/manifest/paths';
 import { wasSeen } from './found';
 import type { Observed } from './observed';
 

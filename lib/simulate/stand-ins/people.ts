@@ -1,13 +1,12 @@
 import { Errors } from '../../contract/errors';
 import { stepOf } from '../../contract/manifest/lookup';
 import type { SignalStep } from '../../contract/manifest/manifest';
-import { parsePath } from '../../contract/manifest/paths';
+import { actionStepAt, parsePath } from '../../contract/manifest/paths';
 import type { Choice, Fact, GateOpened } from '../../ledger/facts';
 import type { Run } from '../../runtime/core/run';
 import { decide } from '../../runtime/operate/decisions';
 import { signal } from '../../runtime/operate/signals';
 import { choicesAt } from '../../runtime/protocol/gate-rules';
-import { actionStepAt } from '../calls/endpoints';
 import type { FaultKind } from '../faults/scenario';
 import type { Stage } from '../stage';
 

@@ -1,5 +1,5 @@
 import { Composer, type CST, Document, isScalar, Lexer, type LineCounter, Parser, YAMLParseError } from 'yaml';
-import { MAX_DEPTH } from '../limits';
+import { MAX_DEPTH } from '../../contract/limits';
 
 /** Whatever a %YAML line or a tag asks for, a value is JSON, and a key is the text that was typed. */
 const OPTIONS = { schema: 'core', resolveKnownTags: false, stringKeys: true, uniqueKeys: false } as const;

@@ -1,5 +1,5 @@
 import type { YAMLError } from 'yaml';
-import { MAX_DEPTH } from '../limits';
+import { MAX_DEPTH } from '../../contract/limits';
 
 const NO_TABS = 'YAML does not allow tabs as indentation. Indent with spaces.';
 const QUOTE_IT = 'Check the indentation, and quote text that holds ":" or "#".';

@@ -12,7 +12,8 @@ import {
 } from 'yaml';
 import { expressionIn } from '../../contract/data/expression';
 import { isObject, type Json, type JsonObject } from '../../contract/data/json';
-import { MAX_DEPTH, MAX_TEXT_CHARS, MAX_VALUES } from '../limits';
+import { MAX_DEPTH } from '../../contract/limits';
+import { MAX_TEXT_CHARS, MAX_VALUES } from '../limits';
 
 export interface NodeProblem {
   readonly node: Node;
