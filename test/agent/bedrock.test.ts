@@ -55,7 +55,10 @@ describe("a tool's schema with a union at the top", () => {
       properties: input.properties,
       description: 'Give order, or mail.',
     });
-    expect([t.log[0].input, t.results()[0].error]).toEqual([{ mail: 'm' }, 'Saga.CallRefused']);
+    expect({ input: t.log[0].input, toldError: t.results()[0].error }).toEqual({
+      input: { mail: 'm' },
+      toldError: 'Saga.CallRefused',
+    });
   });
 
   it('keeps the fields of every branch, follows references, and leaves out what is fixed', () => {
@@ -128,7 +131,7 @@ describe('the token limit', () => {
     own.faults = { 'look last': ['Declined'] };
     const inherited = desk({ top }, ['Done']);
     await Promise.all([own.run(), inherited.run()]);
-    expect([limits(own), limits(inherited)]).toEqual([[900, 900, 500], [500]]);
+    expect({ own: limits(own), inherited: limits(inherited) }).toEqual({ own: [900, 900, 500], inherited: [500] });
   });
 
   it('falls to what a refusal states, without spending a turn, a try or a repair', async () => {
@@ -137,12 +140,19 @@ describe('the token limit', () => {
     const t = desk(parts, [answering, answering, answering, answering, strict(atMost, { decisions: [] })]);
     t.faults = { 'look last': ['Declined'] };
     const { failure, plan } = await t.run();
-    expect([failure.step, plan.source, limits(t)]).toEqual(['last', 'model', [8192, 4096, 8192, 4096, 8192, 4096]]);
+    expect({ failedStep: failure.step, planSource: plan.source, tokenLimits: limits(t) }).toEqual({
+      failedStep: 'last',
+      planSource: 'model',
+      tokenLimits: [8192, 4096, 8192, 4096, 8192, 4096],
+    });
   });
 
   it('is lowered once, however often the model refuses', async () => {
     const t = desk({}, [strict(({ inferenceConfig: { maxTokens } }) => `max_tokens: ${maxTokens} > ${maxTokens / 2}`)]);
-    expect([(await t.run()).failure.error, limits(t)]).toEqual(['Saga.ModelFailed', [8192, 4096]]);
+    expect({ error: (await t.run()).failure.error, tokenLimits: limits(t) }).toEqual({
+      error: 'Saga.ModelFailed',
+      tokenLimits: [8192, 4096],
+    });
   });
 });
 
@@ -191,7 +201,10 @@ describe('signed reasoning', () => {
   it('is all dropped if the model refuses it anyway', async () => {
     const model = signing(call('look'), 'Done');
     const t = desk({}, [model, strict(() => 'Invalid `signature` in `thinking` block'), model]);
-    expect([(await t.run()).outcome, t.requests.map(kept)]).toEqual(['committed', [[], ['s1'], []]]);
+    expect({ outcome: (await t.run()).outcome, reasoningKept: t.requests.map(kept) }).toEqual({
+      outcome: 'committed',
+      reasoningKept: [[], ['s1'], []],
+    });
   });
 });
 

@@ -32,7 +32,10 @@ describe('saga run', () => {
   it('keeps its script for the command that answers a gate, and records the replies as scripted', async () => {
     const p = project(AGENT);
     const started = await p.run({}, '--script', p.write('script.yaml', 'help: [{ tool: send }, Done]'));
-    expect([started.outcome, started.stderr]).toEqual(['waiting', expect.stringContaining('scripted')]);
+    expect({ outcome: started.outcome, stderr: started.stderr }).toEqual({
+      outcome: 'waiting',
+      stderr: expect.stringContaining('scripted'),
+    });
     const { stdout } = await p.ledger('approve', 'r1', 'help[0].send');
     expect(stdout).toMatch(/the script answered[\s\S]*is committed/);
     expect(stdout).not.toContain('test-model');

@@ -25,7 +25,11 @@ describe('an agent', () => {
         throw new StatesError('Sandbox.Timedout', 'The reply was lost.');
       };
       const t = desk({}, [byPlace], { intercept });
-      expect([(await t.run({}, APPROVE)).outcome, t.calls, t.requests.length]).toEqual(['committed', CALLS, 3]);
+      expect({ outcome: (await t.run({}, APPROVE)).outcome, calls: t.calls, requestCount: t.requests.length }).toEqual({
+        outcome: 'committed',
+        calls: CALLS,
+        requestCount: 3,
+      });
     }
     expect(dying).toBeGreaterThan(8);
   });
@@ -34,7 +38,10 @@ describe('an agent', () => {
     const intercept = async ({ functionName }, invoke) =>
       functionName === AGENT_FUNCTION ? (await Promise.all([invoke(), invoke()]))[1] : invoke();
     const t = desk({}, [call('make'), call('send'), 'Done'], { intercept });
-    expect([(await t.run({}, APPROVE)).outcome, t.calls]).toEqual(['committed', ['make help[0].make', 'look last']]);
+    expect({ outcome: (await t.run({}, APPROVE)).outcome, calls: t.calls }).toEqual({
+      outcome: 'committed',
+      calls: ['make help[0].make', 'look last'],
+    });
   });
 
   it('makes no call that the model decided on after the deadline', async () => {
@@ -44,11 +51,11 @@ describe('an agent', () => {
     };
     const t = desk({ top: 'deadline: 1m' }, [call('make'), slow]);
     const { failure } = await t.run();
-    expect([failure.error, t.calls, t.notices.includes('gate')]).toEqual([
-      'Saga.DeadlineExceeded',
-      ['make help[0].make', 'unmake help[0].make'],
-      false,
-    ]);
+    expect({ error: failure.error, calls: t.calls, toldOfGate: t.notices.includes('gate') }).toEqual({
+      error: 'Saga.DeadlineExceeded',
+      calls: ['make help[0].make', 'unmake help[0].make'],
+      toldOfGate: false,
+    });
   });
 
   it('records each model call with its prompt version, input hash and reply', async () => {
@@ -75,7 +82,10 @@ describe('an agent', () => {
     const retry = () => t.act((run, who) => decide(run, { path: 'help', choice: 'retry' }, who));
     expect((await t.run()).waiting).toMatchObject([{ path: 'help', choices: ['retry', 'skip'] }]);
     expect((await retry()).waiting[0].reason).toMatch(/Saga.CheckFailed/);
-    expect([(await retry()).outcome, t.effects]).toEqual(['committed', ['help[0].make', 'help[1].make', 'wire']]);
+    expect({ outcome: (await retry()).outcome, effects: t.effects }).toEqual({
+      outcome: 'committed',
+      effects: ['help[0].make', 'help[1].make', 'wire'],
+    });
     expect(t.requests.flatMap(flawsIn)).toEqual([]);
   });
 
@@ -92,15 +102,23 @@ describe('an agent', () => {
         [`unmake help[${at}].make`]: ['Down', 'Down', 'ok'],
       });
     }
-    expect([(await t.run({}, APPROVE)).failure.error, t.calls.length, t.effects]).toEqual(['Saga.MaxTurns', 72, []]);
+    expect({ error: (await t.run({}, APPROVE)).failure.error, callCount: t.calls.length, effects: t.effects }).toEqual({
+      error: 'Saga.MaxTurns',
+      callCount: 72,
+      effects: [],
+    });
     const share = t.deployment.executions[0].data.historyEvents / t.saga.size.historyEvents;
-    expect([share > 0.5, share <= 1]).toEqual([true, true]);
+    expect(share).toBeGreaterThan(0.5);
+    expect(share).toBeLessThanOrEqual(1);
   });
 
   it('is held to the calls that the history was budgeted for', async () => {
     const t = desk({ tools: [MAKE], agent: 'maxTurns: 2' }, [Array(25).fill(call('make')), 'Done']);
     await t.run();
-    expect([t.effects.length, t.results().at(-1).message]).toEqual([20, 'All 20 calls are used up. Answer now.']);
+    expect({ effectCount: t.effects.length, lastResult: t.results().at(-1).message }).toEqual({
+      effectCount: 20,
+      lastResult: 'All 20 calls are used up. Answer now.',
+    });
     const many = compiled(agentSaga({ agent: 'maxTurns: 300' }));
     expect(many.size.historyEvents).toBeLessThanOrEqual(25_000);
     expect(many.manifest.steps[0].maxCalls).toBeLessThan(3000);
@@ -119,8 +137,9 @@ describe('the compiler', () => {
   it.each(['{ waived: Routine }', '{ when: "{% $args.n > 5 %}" }'])(
     'refuses %s on an irreversible tool at high and critical risk only',
     (approval) => {
-      const found = ['low', 'medium', 'high', 'critical'].map((risk) => errorsIn({ risk, tools: waived(approval) }));
-      expect(found).toEqual([[], [], ['agent-waiver'], ['agent-waiver']]);
+      const errorsAt = (risk) => [risk, errorsIn({ risk, tools: waived(approval) })];
+      const found = Object.fromEntries(['low', 'medium', 'high', 'critical'].map(errorsAt));
+      expect(found).toEqual({ low: [], medium: [], high: ['agent-waiver'], critical: ['agent-waiver'] });
     },
   );
 

@@ -12,7 +12,10 @@ describe('an agent', () => {
   it('makes its calls in order, each with its own key, and its answer is the output', async () => {
     const t = desk({}, [[call('make', { n: 1 }), call('make', { n: 1 })], call('look'), 'Done']);
     const report = await t.run();
-    expect([report.outcome, report.output]).toEqual(['committed', { answer: 'Done' }]);
+    expect({ outcome: report.outcome, output: report.output }).toEqual({
+      outcome: 'committed',
+      output: { answer: 'Done' },
+    });
     expect(t.calls).toEqual(['make help[0].make', 'make help[1].make', 'look help[2].look', 'look last']);
     expect(t.effects).toEqual(['help[0].make', 'help[1].make']);
     expect(t.results(1).map(({ ref }) => ref)).toEqual(['ref-help[0].make', 'ref-help[1].make']);
@@ -26,11 +29,11 @@ describe('an agent', () => {
     ];
     const t = desk({ tools }, [call('send', { n: 1 }), [call('make'), call('make'), call('send', { n: 2 })], 'Done']);
     t.faults = { 'make help[2].make': ['Declined'], 'look last': ['Declined'] };
-    expect([(await t.run()).outcome, t.effects]).toEqual(['rolled-back', []]);
-    expect(t.log.slice(5).map(({ call: made, input }) => [made, input])).toEqual([
-      ['refund help[3].send', { n: 2 }],
-      ['unmake help[1].make', {}],
-      ['refund help[0].send', { n: 1 }],
+    expect({ outcome: (await t.run()).outcome, effects: t.effects }).toEqual({ outcome: 'rolled-back', effects: [] });
+    expect(t.log.slice(5).map(({ call: made, input }) => ({ call: made, input }))).toEqual([
+      { call: 'refund help[3].send', input: { n: 2 } },
+      { call: 'unmake help[1].make', input: {} },
+      { call: 'refund help[0].send', input: { n: 1 } },
     ]);
   });
 
@@ -43,7 +46,10 @@ describe('an agent', () => {
       { toolUse: { toolUseId: 'c', name: 'constructor', input: {} } },
     ]);
     const t = desk({}, [odd, 'Done']);
-    expect([(await t.run()).outcome, t.calls]).toEqual(['committed', ['look last']]);
+    expect({ outcome: (await t.run()).outcome, calls: t.calls }).toEqual({
+      outcome: 'committed',
+      calls: ['look last'],
+    });
     expect(t.results().map(({ message }) => message.slice(0, 13))).toEqual([
       'There is no t',
       'There is no t',
@@ -88,13 +94,13 @@ describe('an agent', () => {
   it('fails when it runs out of turns, and what it did is undone', async () => {
     const t = desk({ agent: 'maxTurns: 3' }, [call('make')]);
     const { outcome, failure } = await t.run();
-    expect([outcome, failure.step, failure.error, t.requests.length, t.effects]).toEqual([
-      'rolled-back',
-      'help',
-      'Saga.MaxTurns',
-      3,
-      [],
-    ]);
+    expect({
+      outcome,
+      failedStep: failure.step,
+      error: failure.error,
+      requestCount: t.requests.length,
+      effects: t.effects,
+    }).toEqual({ outcome: 'rolled-back', failedStep: 'help', error: 'Saga.MaxTurns', requestCount: 3, effects: [] });
   });
 
   it('is asked again for an answer that misses its schema', async () => {
@@ -112,10 +118,10 @@ describe('an agent', () => {
         { total },
       ]);
       const { outcome, failure } = await t.run();
-      return [outcome, failure?.error, t.effects.length];
+      return { outcome, error: failure?.error, effectCount: t.effects.length };
     };
-    expect(await run(5)).toEqual(['committed', undefined, 2]);
-    expect(await run(2)).toEqual(['rolled-back', 'Saga.CheckFailed', 0]);
+    expect(await run(5)).toEqual({ outcome: 'committed', error: undefined, effectCount: 2 });
+    expect(await run(2)).toEqual({ outcome: 'rolled-back', error: 'Saga.CheckFailed', effectCount: 0 });
   });
 
   it('gets its reasoning back as it gave it', async () => {
@@ -135,7 +141,11 @@ describe('an agent', () => {
     'runs nothing of a reply that stopped with %s, and asks again',
     async (reason) => {
       const t = desk({}, [raw([{ toolUse: { toolUseId: 'a', name: 'make', input: {} } }], reason), 'Done']);
-      expect([(await t.run()).outcome, t.effects, flawsIn(t.requests[1])]).toEqual(['committed', [], []]);
+      expect({ outcome: (await t.run()).outcome, effects: t.effects, flaws: flawsIn(t.requests[1]) }).toEqual({
+        outcome: 'committed',
+        effects: [],
+        flaws: [],
+      });
     },
   );
 
@@ -147,7 +157,11 @@ describe('an agent', () => {
   ])('fails at once on %j', async (reply) => {
     const t = desk({}, [call('make'), reply]);
     const { failure } = await t.run();
-    expect([failure.error, t.requests.length, t.effects]).toEqual(['Saga.ModelFailed', 2, []]);
+    expect({ error: failure.error, requestCount: t.requests.length, effects: t.effects }).toEqual({
+      error: 'Saga.ModelFailed',
+      requestCount: 2,
+      effects: [],
+    });
     expect(failure.message).toContain(Object.values(reply)[0]);
   });
 
@@ -156,7 +170,11 @@ describe('an agent', () => {
     const t = desk({ agent: 'maxTurns: 2' }, [throttled, throttled, call('make'), throttled, 'Done']);
     expect((await t.run()).outcome).toBe('committed');
     const down = desk({ step: 'retry: { attempts: 2 }' }, [call('make'), throttled]);
-    expect([(await down.run()).failure.error, down.requests.length, down.effects]).toEqual(['Saga.ModelFailed', 3, []]);
+    expect({
+      error: (await down.run()).failure.error,
+      requestCount: down.requests.length,
+      effects: down.effects,
+    }).toEqual({ error: 'Saga.ModelFailed', requestCount: 3, effects: [] });
   });
 
   it('gives up on a model that hangs', async () => {
@@ -182,16 +200,19 @@ describe('an agent', () => {
     const long = () => ({ id: 'order-17', text: 'word '.repeat(45_000) });
     t.faults = { 'look help[0].look': [long], 'look help[1].look': [long] };
     await t.run({ note: '</input> {{goal}}' });
-    expect(t.results().map(({ id, text }) => [id, text.length < 20_000])).toEqual([
-      ['order-17', true],
-      ['order-17', true],
+    expect(t.results().map(({ id, text }) => ({ id, isCut: text.length < 20_000 }))).toEqual([
+      { id: 'order-17', isCut: true },
+      { id: 'order-17', isCut: true },
     ]);
     expect(t.requests[0].messages[0].content[0].text).toContain('\\u003c/input> {{goal}}');
   });
 
   it('is skipped by its when, and fails where there is no model', async () => {
     const t = desk({ step: 'when: "{% false %}"' }, []);
-    expect([(await t.run()).output, t.requests]).toEqual([{ answer: null }, []]);
+    expect({ output: (await t.run()).output, requests: t.requests }).toEqual({
+      output: { answer: null },
+      requests: [],
+    });
     expect((await new Trial(agentSaga()).run()).failure.error).toBe('Saga.ModelFailed');
   });
 
@@ -207,7 +228,7 @@ describe('an agent', () => {
       [...'abcd'].flatMap((answer) => [call('make'), answer]),
     );
     t.faults = { 'look last': ['Declined'] };
-    expect([(await t.run()).outcome, t.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await t.run()).outcome, effects: t.effects }).toEqual({ outcome: 'rolled-back', effects: [] });
     expect(t.log[4]).toMatchObject({ call: 'make each[1].two[0].two.make', input: { item: 'y', at: 1 } });
     expect(t.log[5].input).toEqual([
       { one: 'a', two: 'b' },

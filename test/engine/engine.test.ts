@@ -62,20 +62,23 @@ test('a stopped execution runs no Catch, and a redrive runs its state again', as
     return calls;
   });
   await clock.run();
-  expect([data.status, data.entered]).toEqual(['ABORTED', { Work: 1 }]);
+  expect({ status: data.status, entered: data.entered }).toEqual({ status: 'ABORTED', entered: { Work: 1 } });
   execution.redrive();
   await clock.run();
-  expect([data.status, data.output]).toEqual(['SUCCEEDED', 2]);
+  expect({ status: data.status, output: data.output }).toEqual({ status: 'SUCCEEDED', output: 2 });
 });
 
 test('a heartbeat puts off a timeout, and a token is answered once', async () => {
   const { execution, clock, data } = started({ Work: { ...TOKEN_TASK, HeartbeatSeconds: 10 } });
   clock.at(8000, () => execution.heartbeat('token'));
   clock.at(16_000, () =>
-    expect([execution.answer('token', 'yes'), execution.answer('token', 'no')]).toEqual([true, false]),
+    expect({
+      tookFirstAnswer: execution.answer('token', 'yes'),
+      tookSecondAnswer: execution.answer('token', 'no'),
+    }).toEqual({ tookFirstAnswer: true, tookSecondAnswer: false }),
   );
   await clock.run();
-  expect([data.status, data.output]).toEqual(['SUCCEEDED', 'yes']);
+  expect({ status: data.status, output: data.output }).toEqual({ status: 'SUCCEEDED', output: 'yes' });
 
   const silent = started({ Work: { ...TOKEN_TASK, HeartbeatSeconds: 10 } });
   silent.clock.at(11_000, () => {});
@@ -86,7 +89,10 @@ test('a heartbeat puts off a timeout, and a token is answered once', async () =>
 test('an endless loop ends at the limit of history events', async () => {
   const { clock, data } = started({ Again: { Type: 'Pass', Next: 'Again' } });
   await clock.run();
-  expect([data.error, data.historyEvents]).toEqual(['States.Runtime', 25_000]);
+  expect({ error: data.error, historyEvents: data.historyEvents }).toEqual({
+    error: 'States.Runtime',
+    historyEvents: 25_000,
+  });
 });
 
 test.each([

@@ -25,8 +25,15 @@ async function stored(name, change = (value) => value) {
 it('a halted run in format 1 is read whole, and resumed with its sealed data', async () => {
   const trial = await stored('halted');
   const report = await trial.settle();
-  expect([report.outcome, report.failure.error, pathsOf(report)]).toEqual(['needs-attention', 'Declined', ['a', 'b']]);
-  expect([(await trial.act(resume)).outcome, trial.calls]).toEqual(['rolled-back', ['unmake b', 'unmake a']]);
+  expect({ outcome: report.outcome, error: report.failure.error, leftovers: pathsOf(report) }).toEqual({
+    outcome: 'needs-attention',
+    error: 'Declined',
+    leftovers: ['a', 'b'],
+  });
+  expect({ outcome: (await trial.act(resume)).outcome, calls: trial.calls }).toEqual({
+    outcome: 'rolled-back',
+    calls: ['unmake b', 'unmake a'],
+  });
   expect(trial.log[0].input.card).toBe('4000056655665556');
 });
 

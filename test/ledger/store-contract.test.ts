@@ -73,13 +73,20 @@ describe.each([
   it('lets a retried write recognise its own success', async () => {
     const [store, run] = [create(), randomUUID()];
     const write = (writer) => new RunLedger(store, 's/t', run, writer, Date.now).write({ type: 'skipped', path: 'a' });
-    expect([(await write('one')).won, (await write('one')).won, (await write('two')).won]).toEqual([true, true, false]);
+    expect({
+      firstWon: (await write('one')).won,
+      retryWon: (await write('one')).won,
+      otherWriterWon: (await write('two')).won,
+    }).toEqual({ firstWon: true, retryWon: true, otherWriterWon: false });
   });
 
   it('carries a whole rollback', async () => {
     const trial = new Trial(THREE, { store: create(), scope: `s/${randomUUID()}` });
     trial.faults = { 'make c': ['after:Down'] };
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
   });
 });
 

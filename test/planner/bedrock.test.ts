@@ -42,7 +42,10 @@ async function askThroughSdk(answers, timeoutMs) {
 describe('the Bedrock client', () => {
   it('retries throttling within one recorded call', async () => {
     const { result, paths, records } = await askThroughSdk([429, 200], 60_000);
-    expect([result, paths]).toEqual([{ value: { ok: true } }, Array(2).fill('/model/us.model%3A0/converse')]);
+    expect({ result, paths }).toEqual({
+      result: { value: { ok: true } },
+      paths: Array(2).fill('/model/us.model%3A0/converse'),
+    });
     expect(records).toMatchObject([{ inputTokens: 7, outputTokens: 3, reply: '{"ok":true}', problems: [] }]);
   });
 

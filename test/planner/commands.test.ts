@@ -30,37 +30,41 @@ function previewing() {
 describe('saga plan', () => {
   it('previews the authored plan without loading a handler', async () => {
     const { exit, valid, plan } = await previewing().plan('--json');
-    expect([exit, valid, plan.entries.map(({ path, action }) => `${action} ${path}`)]).toEqual([
-      0,
-      null,
-      ['unmake extra', 'unmake pay'],
-    ]);
+    expect({ exit, valid, entries: plan.entries.map(({ path, action }) => `${action} ${path}`) }).toEqual({
+      exit: 0,
+      valid: null,
+      entries: ['unmake extra', 'unmake pay'],
+    });
   });
 
   it('prints the same prompt every time, and nothing else', async () => {
     const { plan } = previewing();
     const { stdout } = await plan('--print-prompt');
-    expect([stdout, stdout.includes('ch_1')]).toEqual([(await plan('--print-prompt', '--json')).prompt, true]);
+    expect(stdout).toBe((await plan('--print-prompt', '--json')).prompt);
+    expect(stdout).toContain('ch_1');
   });
 
   it('validates a reply that was got elsewhere', async () => {
     const { plan, reply } = previewing();
     const good = await plan('--reply', reply('ch_1'));
-    expect([good.exit, good.stdout]).toEqual([
-      0,
-      expect.stringMatching(/is valid[\s\S]*would wait for a person[\s\S]*authored: undo with unmake/),
-    ]);
+    expect({ exit: good.exit, stdout: good.stdout }).toEqual({
+      exit: 0,
+      stdout: expect.stringMatching(/is valid[\s\S]*would wait for a person[\s\S]*authored: undo with unmake/),
+    });
     const bad = await plan('--reply', reply('ch_2'), '--json');
-    expect([bad.exit, bad.plan.source, bad.problems]).toEqual([
-      1,
-      'authored',
-      [expect.stringMatching(/"pay".*"ch_2"/)],
-    ]);
+    expect({ exit: bad.exit, planSource: bad.plan.source, problems: bad.problems }).toEqual({
+      exit: 1,
+      planSource: 'authored',
+      problems: [expect.stringMatching(/"pay".*"ch_2"/)],
+    });
   });
 
   it('says so when a failure leads to no rollback', async () => {
     const result = await saga('plan', previewing().file, '--input', '{"id":"r1"}', '--fail', 'extra', '--json');
-    expect([result.exit, result.message]).toEqual([2, expect.stringContaining('leads to no rollback')]);
+    expect({ exit: result.exit, message: result.message }).toEqual({
+      exit: 2,
+      message: expect.stringContaining('leads to no rollback'),
+    });
   });
 });
 

@@ -28,7 +28,7 @@ describe("a model's decisions", () => {
     const state = { step_id: 'a', required_state_rollback: { key: 'tier', previous_value: 'gold' } };
     const t = failing([A, PAY], [{ decisions: [state, REFUND], final_state_assertions: ['Paid back'] }]);
     const { outcome, plan } = await t.run();
-    expect([outcome, t.undos()]).toEqual(['rolled-back', ['refund pay', 'unmake a']]);
+    expect({ outcome, undos: t.undos() }).toEqual({ outcome: 'rolled-back', undos: ['refund pay', 'unmake a'] });
     expect(plan).toMatchObject({
       source: 'model',
       entries: [{ path: 'pay', action: 'refund', payload: { ref: 'ref-pay' } }, { path: 'a' }],
@@ -51,7 +51,11 @@ describe("a model's decisions", () => {
       [{ decisions: [] }],
     );
     const { plan } = await t.run({ ref: 'own' });
-    expect([plan.source, plan.differences, t.log.at(-1).input]).toEqual(['model', [], { id: 'r1', ref: 'own' }]);
+    expect({ planSource: plan.source, differences: plan.differences, undoInput: t.log.at(-1).input }).toEqual({
+      planSource: 'model',
+      differences: [],
+      undoInput: { id: 'r1', ref: 'own' },
+    });
   });
 
   it('cannot replace a mitigation with a task', async () => {
@@ -59,7 +63,11 @@ describe("a model's decisions", () => {
       '{ id: mail, do: send, irreversible: It was read, mitigate: apologise, approval: { waived: Routine } }';
     const t = failing([mail], [{ decisions: [{ step_id: 'mail', task: 'Ring them' }] }]);
     const { outcome, plan } = await t.run();
-    expect([outcome, t.undos(), plan.entries[0].note]).toEqual(['mitigated', ['apologise mail'], 'Ring them']);
+    expect({ outcome, undos: t.undos(), note: plan.entries[0].note }).toEqual({
+      outcome: 'mitigated',
+      undos: ['apologise mail'],
+      note: 'Ring them',
+    });
   });
 
   const json = JSON.stringify({ decisions: [REFUND] });
@@ -73,7 +81,7 @@ describe("a model's decisions", () => {
   ])('are found %s', async (_where, reply) => {
     const t = failing([PAY], [reply]);
     await t.run();
-    expect([t.undos(), t.requests.length]).toEqual([['refund pay'], 1]);
+    expect({ undos: t.undos(), requestCount: t.requests.length }).toEqual({ undos: ['refund pay'], requestCount: 1 });
   });
 
   it('have a list in a payload decoded, and then grounded', async () => {
@@ -87,7 +95,12 @@ describe("a model's decisions", () => {
   it('plan a run of 1,000 authored undos and one choice, from a short prompt', async () => {
     const t = failing([PAY, loop(1000, A)], [{ decisions: [REFUND] }]);
     const { outcome, plan } = await t.run();
-    expect([outcome, plan.source, plan.entries.length, t.effects]).toEqual(['rolled-back', 'model', 1001, []]);
+    expect({ outcome, planSource: plan.source, entryCount: plan.entries.length, effects: t.effects }).toEqual({
+      outcome: 'rolled-back',
+      planSource: 'model',
+      entryCount: 1001,
+      effects: [],
+    });
     expect(t.undos().slice(-3)).toEqual(['unmake each[1].a', 'unmake each[0].a', 'refund pay']);
     expect(t.told(0)).toMatch(/ref-pay[\s\S]*each\[999\][\s\S]*<items_not_shown>\s*\{\s*"a": 980/);
     expect(t.told(0).length).toBeLessThan(15_000);

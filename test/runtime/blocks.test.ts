@@ -49,7 +49,11 @@ describe('blocks', () => {
     const trial = new Trial(NESTED);
     trial.faults = { 'make outer[1].inner[0].cell': ['after:Down'] };
     const { failure } = await trial.run({ rows: [['x'], ['z']] });
-    expect([failure.step, failure.error, trial.effects]).toEqual(['outer[1].inner[0].cell', 'Down', []]);
+    expect({ failedStep: failure.step, error: failure.error, effects: trial.effects }).toEqual({
+      failedStep: 'outer[1].inner[0].cell',
+      error: 'Down',
+      effects: [],
+    });
   });
 
   it('undo the items that began when the third of five times out, each by its own key', async () => {
@@ -57,7 +61,10 @@ describe('blocks', () => {
       'steps: [{ id: l, forEach: [x, x, y, z, z], steps: [{ id: hold, do: make, undo: unmake }] }]',
     );
     trial.faults = { 'make l[2].hold': ['after:Saga.Timeout'] };
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
     const undos = trial.log.filter(({ undoing }) => undoing);
     expect(undos.map(({ step, input }) => `${step} ${input}`)).toEqual(['l[2].hold y', 'l[1].hold x', 'l[0].hold x']);
     expect(new Set(undos.map(({ undoing }) => undoing.key)).size).toBe(3);
@@ -75,7 +82,11 @@ describe('blocks', () => {
         - { id: z, do: make, undo: unmake }`);
     trial.faults = { 'make g2': ['Declined'] };
     const { outcome, output } = await trial.run();
-    expect([outcome, output, trial.calls]).toEqual(['committed', null, ['make g1', 'make g2', 'unmake g1', 'make z']]);
+    expect({ outcome, output, calls: trial.calls }).toEqual({
+      outcome: 'committed',
+      output: null,
+      calls: ['make g1', 'make g2', 'unmake g1', 'make z'],
+    });
   });
 
   it('skip a step, a group and a wait whose "when" is false or has no value', async () => {
@@ -86,14 +97,21 @@ describe('blocks', () => {
         - { id: w, when: false, wait: 3d }
         - { id: c, do: make, undo: unmake, with: { b: "{% $steps.b %}" } }`);
     expect((await trial.run()).outcome).toBe('committed');
-    expect([trial.calls, trial.log[0].input, trial.clock.skippedMs]).toEqual([['make c'], { b: null }, 0]);
+    expect({ calls: trial.calls, input: trial.log[0].input, skippedMs: trial.clock.skippedMs }).toEqual({
+      calls: ['make c'],
+      input: { b: null },
+      skippedMs: 0,
+    });
   });
 
   it('poll with a new key each time until the condition holds', async () => {
     const trial = new Trial(`steps: [{ id: p, do: look, readOnly: true, until: "{% $output.ready %}", every: 1m }]`);
     trial.faults = { 'look p': ['ok', 'Down', 'ok', () => ({ ready: true })] };
     expect((await trial.run()).outcome).toBe('committed');
-    expect([trial.log.length, new Set(trial.log.map(({ key }) => key)).size]).toEqual([4, 3]);
+    expect({ callCount: trial.log.length, distinctKeys: new Set(trial.log.map(({ key }) => key)).size }).toEqual({
+      callCount: 4,
+      distinctKeys: 3,
+    });
   });
 
   it.each(['early', 'late'])('hand on a signal that comes %s', async (when) => {
@@ -115,6 +133,9 @@ describe('blocks', () => {
         - { id: z, do: look, readOnly: true }`);
     trial.faults = faults;
     const { outcome } = await trial.run({ items: Array.from({ length: 1000 }, (_item, index) => index) });
-    expect([outcome, trial.effects.length]).toEqual([left ? 'committed' : 'rolled-back', left]);
+    expect({ outcome, effectCount: trial.effects.length }).toEqual({
+      outcome: left ? 'committed' : 'rolled-back',
+      effectCount: left,
+    });
   });
 });

@@ -64,13 +64,14 @@ describe('SagaClient', () => {
   it('starts a key once, however long, and says which start was a duplicate', async () => {
     const { client, trial } = deployed(THREE);
     const id = '📦'.repeat(256);
-    expect([await client.start({ id }), await client.start({ id })]).toEqual([
-      { run: id, duplicate: false },
-      { run: id, duplicate: true },
-    ]);
+    expect(await client.start({ id })).toEqual({ run: id, duplicate: false });
+    expect(await client.start({ id })).toEqual({ run: id, duplicate: true });
     await expect(client.start({ id, other: 1 })).rejects.toMatchObject({ name: 'Saga.KeyConflict' });
     await expect(client.start({})).rejects.toMatchObject({ name: 'Saga.InvalidInput' });
-    expect([(await client.wait(id)).outcome, trial.effects]).toEqual(['committed', ['a', 'b', 'c']]);
+    expect({ outcome: (await client.wait(id)).outcome, effects: trial.effects }).toEqual({
+      outcome: 'committed',
+      effects: ['a', 'b', 'c'],
+    });
   });
 
   it('does not describe an execution to learn of its run or its refusal', async () => {
@@ -97,7 +98,10 @@ describe('SagaClient', () => {
       name: 'Saga.WaitTimeout',
     });
     await client.cancel('r1', { by: 'api', reason: 'Changed mind' });
-    expect([(await client.get('r1')).failure.message, trial.effects]).toEqual(['Cancelled by api: Changed mind', []]);
+    expect({ message: (await client.get('r1')).failure.message, effects: trial.effects }).toEqual({
+      message: 'Cancelled by api: Changed mind',
+      effects: [],
+    });
     expect(api.commandCalls(sfn.SendTaskFailureCommand)).toHaveLength(1);
   });
 
@@ -106,7 +110,10 @@ describe('SagaClient', () => {
     await client.start({ id: 'r1' });
     const range = { from: new Date(0), to: new Date(Date.now() + 1000) };
     await client.undoRange(range, { confirm: (await client.undoRange(range)).confirm });
-    expect([(await client.wait('r1')).outcome, trial.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await client.wait('r1')).outcome, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
   });
 
   it('takes a token that has run out for no error', async () => {
@@ -131,11 +138,11 @@ describe('a sweep of many open runs', () => {
     api.on(sfn.ListExecutionsCommand, { statusFilter: 'RUNNING' }).resolves(listing(others));
     api.on(sfn.ListExecutionsCommand, { statusFilter: 'ABORTED' }).resolves(listing([stopped]));
     expect((await sweep(clientPorts(address))).errors).toEqual([]);
-    expect([
-      api.commandCalls(sfn.DescribeExecutionCommand).length,
-      (await client.get('r0')).outcome,
-      trial.effects.length,
-    ]).toEqual([1, 'rolled-back', 59]);
+    expect({
+      describeCalls: api.commandCalls(sfn.DescribeExecutionCommand).length,
+      outcome: (await client.get('r0')).outcome,
+      effectCount: trial.effects.length,
+    }).toEqual({ describeCalls: 1, outcome: 'rolled-back', effectCount: 59 });
   });
 });
 

@@ -10,7 +10,10 @@ describe('a business key', () => {
     const together = [trial.start(), trial.start()];
     await trial.settle();
     const after = trial.start();
-    expect([(await trial.settle()).outcome, trial.log.length]).toEqual(['committed', 3]);
+    expect({ outcome: (await trial.settle()).outcome, callCount: trial.log.length }).toEqual({
+      outcome: 'committed',
+      callCount: 3,
+    });
     expect([...together, after].map(({ data }) => data.error)).toEqual([undefined, 'Saga.Duplicate', 'Saga.Duplicate']);
   });
 
@@ -26,7 +29,7 @@ describe('a business key', () => {
     const trial = new Trial(THREE);
     const { data } = trial.start({ id });
     await trial.clock.run();
-    expect([data.error, trial.calls]).toEqual(['Saga.InvalidInput', []]);
+    expect({ error: data.error, calls: trial.calls }).toEqual({ error: 'Saga.InvalidInput', calls: [] });
   });
 });
 
@@ -43,11 +46,11 @@ describe('large outputs', () => {
   ])('that are %s fail their step, which is done and so is undone', async (_, fault, error) => {
     const trial = new Trial(THREE);
     trial.faults = { 'make b': [fault] };
-    expect([(await trial.run()).failure.error, trial.calls.slice(2), trial.log[2].undoing.status]).toEqual([
-      error,
-      ['unmake b', 'unmake a'],
-      'done',
-    ]);
+    expect({
+      error: (await trial.run()).failure.error,
+      undos: trial.calls.slice(2),
+      undoingStatus: trial.log[2].undoing.status,
+    }).toEqual({ error, undos: ['unmake b', 'unmake a'], undoingStatus: 'done' });
   });
 
   it('in a loop never reach its join', async () => {
@@ -69,7 +72,10 @@ describe("users' text", () => {
       `steps: [{ id: l, forEach: "{% $input.text %}", steps: [{ id: a, do: make, undo: unmake, description: ${JSON.stringify(text)} }] }]`,
     );
     trial.faults = { 'make l[0].a': [() => Promise.reject(new Error(text))] };
-    expect([(await trial.run({ text })).failure.message, trial.log[0].input]).toEqual([text, text]);
+    expect({ message: (await trial.run({ text })).failure.message, input: trial.log[0].input }).toEqual({
+      message: text,
+      input: text,
+    });
     expect(JSON.stringify(trial.saga.definition)).not.toContain('{x}');
   });
 
@@ -87,8 +93,8 @@ describe('logs', () => {
     const trial = new Trial(THREE, { log: (entry) => entries.push(entry) });
     trial.deployment.start({ $saga: { correlationId: 'trace-9' }, input: { id: 'r1' } });
     await trial.settle();
-    expect(entries.map(({ run, step, correlationId }) => [run, step, correlationId])).toEqual(
-      [undefined, 'a', 'b', 'c', undefined].map((step) => ['r1', step, 'trace-9']),
+    expect(entries.map(({ run, step, correlationId }) => ({ run, step, correlationId }))).toEqual(
+      [undefined, 'a', 'b', 'c', undefined].map((step) => ({ run: 'r1', step, correlationId: 'trace-9' })),
     );
   });
 });

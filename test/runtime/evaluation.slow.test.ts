@@ -52,18 +52,24 @@ test.each([
   ['a built-in function that another calls', '$count($reduce([1..900000], $append))'],
 ])('%s is stopped, and an expression beside it is not', async (_what, source) => {
   const restore = scaleClocks({ processor: 20, wall: 20 });
-  const results = await Promise.allSettled([
+  const [failed, next] = await Promise.allSettled([
     evaluate(`{% ${source} %}`, {}),
     evaluate('{% $sum([1..9].($ * 2)) %}', {}),
   ]);
   restore();
-  expect(results).toMatchObject([{ reason: { message: expect.stringContaining(TIME) } }, { value: 90 }]);
+  expect({ failed, next }).toMatchObject({
+    failed: { reason: { message: expect.stringContaining(TIME) } },
+    next: { value: 90 },
+  });
 });
 
 test('what is left of a failed expression does not run on', async () => {
   const source = "{% ($f := function($n) { $f($n + 1) }; [$f(0), $error('No')]) %}";
-  const results = await Promise.allSettled([evaluate(source, {}), evaluate('{% $sum([1..900].($ * 2)) %}', {})]);
-  expect(results).toMatchObject([{ reason: { message: expect.stringMatching(/: No$/) } }, { value: 810900 }]);
+  const [failed, next] = await Promise.allSettled([evaluate(source, {}), evaluate('{% $sum([1..900].($ * 2)) %}', {})]);
+  expect({ failed, next }).toMatchObject({
+    failed: { reason: { message: expect.stringMatching(/: No$/) } },
+    next: { value: 810900 },
+  });
 });
 
 test('time in which the machine was busy with other things does not count', async () => {

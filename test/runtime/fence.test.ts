@@ -29,11 +29,11 @@ describe('the fence', () => {
     ['after', true],
   ])('stops a step that is overtaken by a rollback %s its begin', async (_, isBeginFirst) => {
     const trial = racing(isBeginFirst);
-    expect([(await trial.run()).outcome, trial.calls, trial.effects]).toEqual([
-      'rolled-back',
-      ['make a', 'unmake a'],
-      [],
-    ]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['make a', 'unmake a'],
+      effects: [],
+    });
   });
 
   it('holds the undo back until a step that passed it has ended', async () => {
@@ -47,11 +47,11 @@ describe('the fence', () => {
         },
       ],
     };
-    expect([(await trial.run()).outcome, trial.calls, trial.effects]).toEqual([
-      'rolled-back',
-      ['make a', 'make b', 'unmake b', 'unmake a'],
-      [],
-    ]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['make a', 'make b', 'unmake b', 'unmake a'],
+      effects: [],
+    });
     expect(trial.log[2].undoing.status).toBe('done');
   });
 
@@ -59,12 +59,12 @@ describe('the fence', () => {
     const trial = new Trial(one(''));
     trial.faults = { 'make a': [(land) => trial.clock.sleep(HOUR).then(land)] };
     const { outcome, round } = await trial.run();
-    expect([outcome, round, trial.calls, trial.effects]).toEqual([
-      'rolled-back',
-      2,
-      ['make a', 'unmake a', 'unmake a'],
-      [],
-    ]);
+    expect({ outcome, round, calls: trial.calls, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      round: 2,
+      calls: ['make a', 'unmake a', 'unmake a'],
+      effects: [],
+    });
     expect(trial.log[1].key).not.toBe(trial.log[2].key);
   });
 
@@ -78,11 +78,11 @@ describe('the fence', () => {
         },
       ],
     };
-    expect([(await trial.run()).outcome, trial.calls, trial.effects]).toEqual([
-      'rolled-back',
-      ['make a', 'unmake a', 'unmake a'],
-      [],
-    ]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['make a', 'unmake a', 'unmake a'],
+      effects: [],
+    });
   });
 
   it('lets a step in flight in another branch settle, and undoes the branches before what precedes the fork', async () => {
@@ -101,12 +101,12 @@ describe('the fence', () => {
       'make b': [(land) => trial.clock.sleep(20_000).then(land)],
     };
     const report = await trial.run();
-    expect([report.outcome, report.waiting, trial.calls.slice(4), trial.effects]).toEqual([
-      'rolled-back',
-      [],
-      ['unmake c', 'unmake b', 'unmake first'],
-      [],
-    ]);
+    expect({
+      outcome: report.outcome,
+      waiting: report.waiting,
+      undos: trial.calls.slice(4),
+      effects: trial.effects,
+    }).toEqual({ outcome: 'rolled-back', waiting: [], undos: ['unmake c', 'unmake b', 'unmake first'], effects: [] });
   });
 });
 
@@ -121,8 +121,11 @@ describe('a handler that dies holding its key', () => {
 
   it('runs again with that key once the lease has ended', async () => {
     const trial = dying('steps: [{ id: a, do: make, undo: unmake }]');
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['committed', ['a']]);
-    expect([trial.log[1].key, trial.log[1].attempt]).toEqual([trial.log[0].key, 2]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'committed',
+      effects: ['a'],
+    });
+    expect({ key: trial.log[1].key, attempt: trial.log[1].attempt }).toEqual({ key: trial.log[0].key, attempt: 2 });
     expect(trial.log[1].atMs - trial.log[0].atMs).toBeGreaterThan(35_000);
   });
 
@@ -130,7 +133,10 @@ describe('a handler that dies holding its key', () => {
     const trial = dying(
       'steps: [{ id: a, do: send, irreversible: Gone, mitigate: apologise, approval: { waived: Routine } }]',
     );
-    expect([(await trial.run()).outcome, trial.calls]).toEqual(['mitigated', ['send a', 'apologise a']]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls }).toEqual({
+      outcome: 'mitigated',
+      calls: ['send a', 'apologise a'],
+    });
   });
 });
 
@@ -144,7 +150,10 @@ describe('Lambda', () => {
     const trial = new Trial('steps: [{ id: a, do: send, irreversible: Gone, approval: { waived: Routine } }]', {
       intercept,
     });
-    expect([(await trial.run()).outcome, trial.calls]).toEqual(['committed', ['send a']]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls }).toEqual({
+      outcome: 'committed',
+      calls: ['send a'],
+    });
   });
 
   it('may deliver every call twice, and no action runs twice', async () => {
@@ -155,10 +164,10 @@ describe('Lambda', () => {
           .then(() => invoke()),
     });
     trial.faults = { 'make c': ['Declined'] };
-    expect([(await trial.run()).outcome, trial.calls]).toEqual([
-      'rolled-back',
-      ['make a', 'make b', 'make c', 'unmake b', 'unmake a'],
-    ]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['make a', 'make b', 'make c', 'unmake b', 'unmake a'],
+    });
   });
 });
 

@@ -43,10 +43,10 @@ describe('a gate', () => {
     await trial.run();
     trial.clock.skipTo(trial.clock.now() + 25 * 3_600_000);
     await expect(approve(trial)).rejects.toThrow(/expired at .* not recorded/);
-    expect([(await trial.settle()).failure.error, trial.calls]).toEqual([
-      'Saga.ApprovalExpired',
-      ['make a', 'unmake a'],
-    ]);
+    expect({ error: (await trial.settle()).failure.error, calls: trial.calls }).toEqual({
+      error: 'Saga.ApprovalExpired',
+      calls: ['make a', 'unmake a'],
+    });
   });
 
   it('expires by its own Task if the sweeper never comes', async () => {

@@ -108,6 +108,9 @@ describe('a run with more data than a function should hold', () => {
     await t.play({ note });
     t.faults = {};
     const { outcome, plan } = await t.act(resume);
-    expect([outcome, plan.entries[0].payload]).toEqual(['rolled-back', { id: 'r1', note }]);
+    expect({ outcome, payload: plan.entries[0].payload }).toEqual({
+      outcome: 'rolled-back',
+      payload: { id: 'r1', note },
+    });
   });
 });

@@ -19,18 +19,23 @@ describe('a step whose undo is only partial', () => {
     const trial = new Trial(`steps: [${partial('retry: { attempts: 1 }')}]`);
     trial.faults = { 'make a': [(land) => trial.clock.sleep(HOUR).then(land)] };
     const report = await trial.run();
-    expect([report.outcome, report.round, pathsOf(report), trial.effects]).toEqual(['mitigated', 2, ['a'], []]);
+    expect({
+      outcome: report.outcome,
+      round: report.round,
+      leftovers: pathsOf(report),
+      effects: trial.effects,
+    }).toEqual({ outcome: 'mitigated', round: 2, leftovers: ['a'], effects: [] });
   });
 
   it('is reported as live when it lands after the run committed without it', async () => {
     const trial = new Trial(`steps: [${partial('retry: { attempts: 1 }, critical: false')}]`);
     trial.faults = { 'make a': [(land) => trial.clock.sleep(HOUR).then(land)] };
     const { outcome, leftovers } = await trial.run();
-    expect([outcome, leftovers, trial.effects]).toEqual([
-      'committed',
-      [{ path: 'a', reason: 'It took effect after its undo had run.', declared: false }],
-      ['a'],
-    ]);
+    expect({ outcome, leftovers, effects: trial.effects }).toEqual({
+      outcome: 'committed',
+      leftovers: [{ path: 'a', reason: 'It took effect after its undo had run.', declared: false }],
+      effects: ['a'],
+    });
     expect(trial.deployment.notices.at(-1).subject).toBe('trial: an effect landed late');
   });
 
@@ -43,11 +48,11 @@ describe('a step whose undo is only partial', () => {
     trial.faults = { 'make a': ['after:Lost', second] };
     await trial.run();
     const report = await trial.act(retry);
-    expect([report.outcome, report.leftovers, trial.calls]).toEqual([
+    expect({ outcome: report.outcome, leftovers: report.leftovers, calls: trial.calls }).toEqual({
       outcome,
-      [{ path: 'a', reason: 'Undone only in part: The fee stays', declared: true }],
-      ['make a', 'unmake a', 'make a'],
-    ]);
+      leftovers: [{ path: 'a', reason: 'Undone only in part: The fee stays', declared: true }],
+      calls: ['make a', 'unmake a', 'make a'],
+    });
   });
 });
 
@@ -69,7 +74,7 @@ describe('a retry at an escalation', () => {
       await reportAttempt(run, (await run.ledger.readStep('a')).attempts[0].begin, late);
       return write();
     };
-    expect([(await trial.act(retry)).outcome, trial.calls]).toEqual([outcome, ['send a']]);
+    expect({ outcome: (await trial.act(retry)).outcome, calls: trial.calls }).toEqual({ outcome, calls: ['send a'] });
   });
 
   it('is undone by a rollback although a finding of "undone" was written while it ran', async () => {
@@ -85,7 +90,7 @@ describe('a retry at an escalation', () => {
     trial.quiet();
     await resolve(await trial.find(), { path: 'a', as: 'undone' }, OPERATOR);
     const { outcome } = await trial.settle([{ at: 's', answer: 'expire' }]);
-    expect([outcome, trial.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome, effects: trial.effects }).toEqual({ outcome: 'rolled-back', effects: [] });
   });
 });
 
@@ -125,7 +130,7 @@ describe('a second late report of a step', () => {
       return write();
     };
     const { outcome, round } = await trial.settle();
-    expect([outcome, round, trial.effects]).toEqual(['rolled-back', 3, []]);
+    expect({ outcome, round, effects: trial.effects }).toEqual({ outcome: 'rolled-back', round: 3, effects: [] });
   });
 });
 
@@ -156,7 +161,10 @@ describe('the "when" of a step', () => {
           onError: [{ then: escalate }]`);
     await trial.run({ amount: 'none' });
     const { waiting } = await trial.act(retry);
-    expect([waiting.map(({ gate }) => gate), trial.calls]).toEqual([['escalation-1'], []]);
+    expect({ waitingGates: waiting.map(({ gate }) => gate), calls: trial.calls }).toEqual({
+      waitingGates: ['escalation-1'],
+      calls: [],
+    });
   });
 
   it('is not asked again when a first call is delivered twice', async () => {
@@ -169,7 +177,7 @@ describe('the "when" of a step', () => {
     };
     const trial = new Trial('steps: [{ id: a, do: make, undo: unmake, when: "{% $random() < 0.5 %}" }]', { intercept });
     const { steps } = await trial.run().finally(() => random.mockRestore());
-    expect([steps[0].status, trial.effects]).toEqual(['done', ['a']]);
+    expect({ stepStatus: steps[0].status, effects: trial.effects }).toEqual({ stepStatus: 'done', effects: ['a'] });
   });
 });
 
@@ -183,7 +191,11 @@ describe('a person who answers an escalation with rollback', () => {
           steps: [{ id: a, do: make, undo: unmake, onError: [{ then: escalate }] }]`);
     trial.faults = { 'make a': ['Lost'] };
     const { outcome, failure } = await trial.run({}, [{ at: 'a', answer: 'rollback' }]);
-    expect([outcome, failure?.step, trial.effects]).toEqual(['rolled-back', 'a', []]);
+    expect({ outcome, failedStep: failure?.step, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      failedStep: 'a',
+      effects: [],
+    });
   });
 });
 

@@ -26,16 +26,20 @@ describe('a stopped execution', () => {
 
   it.each(STATES)('is rolled back from the ledger when stopped at %s, and a redrive goes nowhere', async (state) => {
     const trial = stoppedAt(state);
-    expect([(await trial.run()).outcome, trial.effects, await openWork(trial)]).toEqual(['rolled-back', [], []]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects, openWork: await openWork(trial) }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+      openWork: [],
+    });
     const { calls } = trial;
     const [execution] = trial.deployment.executions;
     expect(execution.data.status).toBe('ABORTED');
     execution.redrive();
-    expect([(await trial.settle()).outcome, trial.calls, execution.data.error]).toEqual([
-      'rolled-back',
-      calls,
-      'Saga.RolledBack',
-    ]);
+    expect({
+      outcome: (await trial.settle()).outcome,
+      calls: trial.calls,
+      executionError: execution.data.error,
+    }).toEqual({ outcome: 'rolled-back', calls, executionError: 'Saga.RolledBack' });
   });
 
   it('has its step in flight covered', async () => {
@@ -50,7 +54,11 @@ describe('a stopped execution', () => {
       ],
     };
     const { outcome, failure } = await trial.run();
-    expect([outcome, failure.error, trial.effects]).toEqual(['rolled-back', 'Saga.ExecutionEnded', []]);
+    expect({ outcome, error: failure.error, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      error: 'Saga.ExecutionEnded',
+      effects: [],
+    });
   });
 
   it('that is a duplicate does not harm the original', async () => {
@@ -66,13 +74,17 @@ describe('a stopped execution', () => {
     const yaml = `steps: [{ id: a, do: make, undo: unmake }, { id: p, do: make, pivot: true }, { id: z, do: make }]`;
     const trial = new Trial(yaml, { onEnter: (execution, state) => state === 'Do z' && execution.stop() });
     const report = await trial.run();
-    expect([report.outcome, pathsOf(report), trial.effects]).toEqual(['needs-attention', ['a', 'p'], ['a', 'p']]);
+    expect({ outcome: report.outcome, leftovers: pathsOf(report), effects: trial.effects }).toEqual({
+      outcome: 'needs-attention',
+      leftovers: ['a', 'p'],
+      effects: ['a', 'p'],
+    });
     await expect(trial.act(resume)).rejects.toThrow('past its pivot');
-    expect([(await trial.act(finish)).outcome, trial.effects, await openWork(trial)]).toEqual([
-      'committed',
-      ['a', 'p'],
-      [],
-    ]);
+    expect({
+      outcome: (await trial.act(finish)).outcome,
+      effects: trial.effects,
+      openWork: await openWork(trial),
+    }).toEqual({ outcome: 'committed', effects: ['a', 'p'], openWork: [] });
     await expect(trial.act(finish)).rejects.toThrow('has not halted');
   });
 });
@@ -94,13 +106,15 @@ describe('a crash after each ledger write of a rollback', () => {
         }
         return written;
       };
-      expect([(await trial.run()).outcome, trial.effects, await openWork(trial)]).toEqual(['rolled-back', [], []]);
+      expect({ outcome: (await trial.run()).outcome, effects: trial.effects, openWork: await openWork(trial) }).toEqual(
+        { outcome: 'rolled-back', effects: [], openWork: [] },
+      );
       store.onWrite = (_key, write) => write();
       const run = await trial.find();
-      const before = [trial.calls, (await run.ledger.read()).facts];
+      const before = { calls: trial.calls, facts: (await run.ledger.read()).facts };
       await run.ports.machines.startRecovery('again', { run: 'r1', round: 1 });
       await trial.settle();
-      expect([trial.calls, (await run.ledger.read()).facts]).toEqual(before);
+      expect({ calls: trial.calls, facts: (await run.ledger.read()).facts }).toEqual(before);
     }
     expect(crashes).toBeGreaterThanOrEqual(8);
   });
@@ -114,12 +128,19 @@ describe('the deadline', () => {
     const trial = new Trial(`deadline: 10s${THREE}`);
     trial.faults = { 'make c': ['Declined'], [call]: [(land) => trial.clock.sleep(20_000).then(land)] };
     const { outcome, failure } = await trial.run();
-    expect([outcome, failure.error, trial.effects]).toEqual(['rolled-back', error, []]);
+    expect({ outcome, error: failure.error, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      error,
+      effects: [],
+    });
   });
 
   it('cuts a wait short', async () => {
     const trial = new Trial('{ deadline: 1m, steps: [{ id: a, do: make, undo: unmake }, { id: w, wait: 3d }] }');
-    expect([(await trial.run()).failure.error, trial.effects]).toEqual(['Saga.DeadlineExceeded', []]);
+    expect({ error: (await trial.run()).failure.error, effects: trial.effects }).toEqual({
+      error: 'Saga.DeadlineExceeded',
+      effects: [],
+    });
     expect(trial.clock.skippedMs).toBeLessThan(62_000);
   });
 
@@ -127,7 +148,10 @@ describe('the deadline', () => {
     const trial = new Trial(`deadline: 1h${GATED}`);
     await trial.run();
     trial.clock.skipTo(trial.clock.now() + 3_600_000);
-    expect([(await trial.settle()).failure.error, trial.effects]).toEqual(['Saga.DeadlineExceeded', []]);
+    expect({ error: (await trial.settle()).failure.error, effects: trial.effects }).toEqual({
+      error: 'Saga.DeadlineExceeded',
+      effects: [],
+    });
   });
 });
 
@@ -140,11 +164,11 @@ describe('an operator', () => {
     };
     trial.faults = { 'make b': [cancelling], 'unmake b': [cancelling] };
     const { outcome, failure } = await trial.run();
-    expect([outcome, failure.message, trial.calls]).toEqual([
-      'rolled-back',
-      'Cancelled by ops@example.com: A test',
-      ['make a', 'make b', 'unmake b', 'unmake a'],
-    ]);
+    expect({ outcome, message: failure.message, calls: trial.calls }).toEqual({
+      outcome: 'rolled-back',
+      message: 'Cancelled by ops@example.com: A test',
+      calls: ['make a', 'make b', 'unmake b', 'unmake a'],
+    });
   });
 
   it('may cancel a run that sleeps, without waiting for it to wake', async () => {
@@ -153,7 +177,10 @@ describe('an operator', () => {
     );
     const startMs = trial.clock.now();
     trial.clock.at(startMs + 60_000, () => trial.clock.track(trial.find().then((run) => cancel(run, OPERATOR))));
-    expect([(await trial.run()).outcome, trial.calls]).toEqual(['rolled-back', ['make a', 'unmake a']]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['make a', 'unmake a'],
+    });
     expect(trial.log[1].atMs - startMs).toBeLessThan(61_000);
   });
 
@@ -171,7 +198,11 @@ describe('an operator', () => {
     const trial = new Trial(THREE);
     trial.faults = { 'make c': ['Declined'], 'unmake b': ['Down', 'Down', 'Down', 'ok'] };
     await trial.run();
-    expect([(await trial.act(resume)).outcome, trial.effects, await openWork(trial)]).toEqual(['rolled-back', [], []]);
+    expect({
+      outcome: (await trial.act(resume)).outcome,
+      effects: trial.effects,
+      openWork: await openWork(trial),
+    }).toEqual({ outcome: 'rolled-back', effects: [], openWork: [] });
     expect(new Set(trial.log.filter(({ call }) => call === 'unmake b').map(({ key }) => key)).size).toBe(1);
   });
 
@@ -180,7 +211,10 @@ describe('an operator', () => {
     trial.faults = { 'make c': ['Declined'], 'unmake b': ['Down'] };
     await trial.run();
     const report = await trial.act((run) => resolve(run, { path: 'b', as: 'undone' }, OPERATOR));
-    expect([report.outcome, pathsOf(report)]).toEqual(['needs-attention', ['a']]);
+    expect({ outcome: report.outcome, leftovers: pathsOf(report) }).toEqual({
+      outcome: 'needs-attention',
+      leftovers: ['a'],
+    });
   });
 
   it('may resolve a leftover by hand, and the last one closes the run', async () => {
@@ -190,7 +224,10 @@ describe('an operator', () => {
     const resolving = (as) => trial.act((run) => resolve(run, { path: 'a', as }, OPERATOR));
     await expect(resolving('not-done')).rejects.toThrow('record of a succeeding');
     const calls = trial.calls;
-    expect([(await resolving('undone')).outcome, trial.calls]).toEqual(['rolled-back', calls]);
+    expect({ outcome: (await resolving('undone')).outcome, calls: trial.calls }).toEqual({
+      outcome: 'rolled-back',
+      calls,
+    });
   });
 });
 
@@ -199,14 +236,14 @@ describe('a deploy while a run waits at a gate', () => {
     const trial = new Trial(GATED);
     await trial.run();
     trial.deployment.redeploy(compiled(change(GATED)));
-    return [await trial.settle([{ at: 'ship', answer: 'reject' }]), trial.effects];
+    return { report: await trial.settle([{ at: 'ship', answer: 'reject' }]), effects: trial.effects };
   }
 
   it('may rename a step, whose undo still runs', async () => {
-    expect(await rejectedAfter((yaml) => yaml.replace('id: a,', 'id: renamed,'))).toMatchObject([
-      { outcome: 'rolled-back' },
-      [],
-    ]);
+    expect(await rejectedAfter((yaml) => yaml.replace('id: a,', 'id: renamed,'))).toMatchObject({
+      report: { outcome: 'rolled-back' },
+      effects: [],
+    });
   });
 
   it.each([
@@ -217,10 +254,10 @@ describe('a deploy while a run waits at a gate', () => {
       'another target',
     ],
   ])('that %s leaves the step to a person', async (_, change, reason) => {
-    expect(await rejectedAfter(change)).toMatchObject([
-      { outcome: 'needs-attention', leftovers: [{ path: 'a', reason: expect.stringContaining(reason) }] },
-      ['a'],
-    ]);
+    expect(await rejectedAfter(change)).toMatchObject({
+      report: { outcome: 'needs-attention', leftovers: [{ path: 'a', reason: expect.stringContaining(reason) }] },
+      effects: ['a'],
+    });
   });
 });
 
@@ -233,7 +270,12 @@ describe('the history limit', () => {
     const third = (land, { attempt }) => (attempt === 3 ? land() : Promise.reject(new Error('busy')));
     trial.faults = new Proxy({}, { get: (_, call) => (call === 'look z' ? undefined : [third]) });
     const { outcome, failure } = await trial.run({ items: Array(maxItems).fill(0) });
-    expect([maxItems, outcome, failure.error, trial.effects]).toEqual([1897, 'rolled-back', 'Saga.CheckFailed', []]);
+    expect({ maxItems, outcome, error: failure.error, effects: trial.effects }).toEqual({
+      maxItems: 1897,
+      outcome: 'rolled-back',
+      error: 'Saga.CheckFailed',
+      effects: [],
+    });
     expect(trial.deployment.executions.map(({ data }) => data.error)).toEqual([
       'Saga.Recovering',
       undefined,
@@ -248,10 +290,10 @@ describe('the history limit', () => {
         'steps: [{ id: l, forEach: "{% $input.items %}", steps: [{ id: a, do: make, undo: unmake }] }, { id: z, do: look, readOnly: true, check: false }]',
       );
       await trial.run({ items: Array(length).fill(0) });
-      expect([trial.deployment.executions.map(({ data }) => data.error), trial.effects]).toEqual([
-        ['Saga.RolledBack'],
-        [],
-      ]);
+      expect({
+        executionErrors: trial.deployment.executions.map(({ data }) => data.error),
+        effects: trial.effects,
+      }).toEqual({ executionErrors: ['Saga.RolledBack'], effects: [] });
     },
   );
 
@@ -259,7 +301,11 @@ describe('the history limit', () => {
     const trial = new Trial(
       'steps: [{ id: a, do: make, undo: unmake }, { id: p, do: look, readOnly: true, until: "{% false %}" }]',
     );
-    expect([(await trial.run()).failure.error, trial.log.length, trial.effects]).toEqual(['Saga.PollLimit', 1002, []]);
+    expect({ error: (await trial.run()).failure.error, callCount: trial.log.length, effects: trial.effects }).toEqual({
+      error: 'Saga.PollLimit',
+      callCount: 1002,
+      effects: [],
+    });
   });
 
   it('refuses at compile time a loop that would pass it', () => {

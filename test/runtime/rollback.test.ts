@@ -31,7 +31,10 @@ describe('a rollback', () => {
   it('undoes by its key a step that lost its reply and was then rejected', async () => {
     const trial = new Trial(THREE);
     trial.faults = { 'make c': ['after:SocketHangUp', 'Declined'] };
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
     expect(trial.log[4]).toMatchObject({
       call: 'unmake c',
       undoing: { key: trial.log[2].key, status: 'unknown', output: undefined },
@@ -55,12 +58,17 @@ describe('a rollback', () => {
     const trial = new Trial(THREE);
     trial.faults = { 'make c': ['Declined'], 'unmake b': ['Down'] };
     const report = await trial.run();
-    expect([report.outcome, pathsOf(report), trial.effects, trial.notices]).toEqual([
-      'needs-attention',
-      ['a', 'b'],
-      ['a', 'b'],
-      ['needs-attention'],
-    ]);
+    expect({
+      outcome: report.outcome,
+      leftovers: pathsOf(report),
+      effects: trial.effects,
+      notices: trial.notices,
+    }).toEqual({
+      outcome: 'needs-attention',
+      leftovers: ['a', 'b'],
+      effects: ['a', 'b'],
+      notices: ['needs-attention'],
+    });
     expect(trial.calls.slice(3)).toEqual(['unmake b', 'unmake b', 'unmake b']);
   });
 
@@ -68,20 +76,27 @@ describe('a rollback', () => {
     const trial = new Trial(`rollback: { onUndoFailure: continue }${THREE}`);
     trial.faults = { 'make c': ['Declined'], 'unmake b': ['Down'] };
     const { failure, leftovers } = await trial.run();
-    expect([failure.step, failure.error, trial.effects]).toEqual(['c', 'Declined', ['b']]);
+    expect({ failedStep: failure.step, error: failure.error, effects: trial.effects }).toEqual({
+      failedStep: 'c',
+      error: 'Declined',
+      effects: ['b'],
+    });
     expect(leftovers).toEqual([{ path: 'b', declared: false, reason: expect.stringContaining('Down') }]);
     const { error, cause } = trial.deployment.executions[0].data;
-    expect([error, JSON.parse(cause)]).toMatchObject([
-      'Saga.NeedsAttention',
-      { outcome: 'needs-attention', step: 'c', error: 'Declined', leftovers: ['b'] },
-    ]);
+    expect({ error, cause: JSON.parse(cause) }).toMatchObject({
+      error: 'Saga.NeedsAttention',
+      cause: { outcome: 'needs-attention', step: 'c', error: 'Declined', leftovers: ['b'] },
+    });
   });
 
   it('keeps its outcome when the notice cannot be sent, and sends it later', async () => {
     let isDown = true;
     const trial = new Trial(THREE, { notify: async () => isDown && Promise.reject(new Error('SNS is down')) });
     trial.faults = { 'make c': ['Declined'], 'unmake b': ['Down'] };
-    expect([(await trial.run()).outcome, trial.notices]).toEqual(['needs-attention', []]);
+    expect({ outcome: (await trial.run()).outcome, notices: trial.notices }).toEqual({
+      outcome: 'needs-attention',
+      notices: [],
+    });
     isDown = false;
     await trial.settle();
     await trial.settle();
@@ -91,7 +106,10 @@ describe('a rollback', () => {
   it('counts a tolerated error as undone, matching by code too', async () => {
     const trial = new Trial(`steps: [{ id: a, do: make, undo: { do: unmake, tolerates: [ENOENT] }, check: false }]`);
     trial.faults = { 'unmake a': [() => Promise.reject(Object.assign(new TypeError('gone'), { code: 'ENOENT' }))] };
-    expect([(await trial.run()).outcome, trial.calls]).toEqual(['rolled-back', ['make a', 'unmake a']]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['make a', 'unmake a'],
+    });
   });
 
   it("says why when an undo's own expression fails", async () => {
@@ -99,10 +117,10 @@ describe('a rollback', () => {
       `steps: [{ id: a, do: make, undo: { do: unmake, with: "{% $number($output.ref) %}" }, check: false }]`,
     );
     const { outcome, leftovers } = await trial.run();
-    expect([outcome, leftovers[0].reason]).toEqual([
-      'needs-attention',
-      expect.stringContaining('$number($output.ref)'),
-    ]);
+    expect({ outcome, leftoverReason: leftovers[0].reason }).toEqual({
+      outcome: 'needs-attention',
+      leftoverReason: expect.stringContaining('$number($output.ref)'),
+    });
   });
 
   it.each([
@@ -135,21 +153,30 @@ describe('a rollback', () => {
   ])('with a verification that returns %j is %s', async (answer, outcome) => {
     const trial = new Trial(`rollback: { verify: [look] }${THREE}`);
     trial.faults = { 'make c': ['Declined'], 'look verify:1:0': [() => answer] };
-    expect([(await trial.run()).outcome, trial.calls.at(-1)]).toEqual([outcome, 'look verify:1:0']);
+    expect({ outcome: (await trial.run()).outcome, lastCall: trial.calls.at(-1) }).toEqual({
+      outcome,
+      lastCall: 'look verify:1:0',
+    });
   });
 
   it('runs undos side by side where the saga allows it', async () => {
     const trial = new Trial(`rollback: { order: parallel }${THREE}`);
     const slowly = (land) => trial.clock.sleep(20_000).then(land);
     trial.faults = { 'make c': ['Declined'], 'unmake a': [slowly], 'unmake b': [slowly] };
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
     expect(trial.clock.skippedMs).toBeLessThan(21_000);
   });
 
   it('tells a person when it outlasts its rto', async () => {
     const trial = new Trial(`rto: 10s${THREE}`);
     trial.faults = { 'make c': ['Declined'], 'unmake a': [(land) => trial.clock.sleep(20_000).then(land)] };
-    expect([(await trial.run()).outcome, trial.notices]).toEqual(['rolled-back', ['rto']]);
+    expect({ outcome: (await trial.run()).outcome, notices: trial.notices }).toEqual({
+      outcome: 'rolled-back',
+      notices: ['rto'],
+    });
   });
 
   it.each([
@@ -162,8 +189,15 @@ describe('a rollback', () => {
           - { id: a, do: make, undo: unmake }
           - { id: mail, do: send, irreversible: It was read, approval: { waived: Routine } }
           - { id: c, do: look, readOnly: true, check: false }`);
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['waiting', ['a', 'mail']]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'waiting',
+      effects: ['a', 'mail'],
+    });
     const report = await trial.settle([{ at: 'plan', answer }]);
-    expect([report.outcome, pathsOf(report), trial.effects]).toEqual([outcome, left, left]);
+    expect({ outcome: report.outcome, leftovers: pathsOf(report), effects: trial.effects }).toEqual({
+      outcome,
+      leftovers: left,
+      effects: left,
+    });
   });
 });

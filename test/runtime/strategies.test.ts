@@ -22,7 +22,7 @@ describe('retries', () => {
   ])('are spaced by their policy (%s)', async (policy, gaps) => {
     const trial = new Trial(withB(`do: make, undo: unmake, retry: { attempts: 4, interval: 4s, ${policy} }`));
     trial.faults = { 'make b': ['Busy', 'Busy', 'Busy', 'ok'] };
-    expect([(await trial.run()).outcome, gapsOf(trial)]).toEqual(['committed', gaps]);
+    expect({ outcome: (await trial.run()).outcome, gaps: gapsOf(trial) }).toEqual({ outcome: 'committed', gaps });
   });
 
   it('reach a rejection only through a rule', async () => {
@@ -32,11 +32,11 @@ describe('retries', () => {
       ),
     );
     trial.faults = { 'make b': ['Full'] };
-    expect([(await trial.run()).outcome, gapsOf(trial), trial.calls.at(-1)]).toEqual([
-      'rolled-back',
-      [60, 60, 60, 60],
-      'unmake a',
-    ]);
+    expect({ outcome: (await trial.run()).outcome, gaps: gapsOf(trial), lastCall: trial.calls.at(-1) }).toEqual({
+      outcome: 'rolled-back',
+      gaps: [60, 60, 60, 60],
+      lastCall: 'unmake a',
+    });
   });
 
   it('send the same input, whatever its expression would give now', async () => {
@@ -49,10 +49,10 @@ describe('retries', () => {
   it('leave alone an unknown attempt on a target that ignores keys', async () => {
     const trial = new Trial(withB('do: make, undo: unmake, idempotent: false'));
     trial.faults = { 'make b': ['after:Down', 'ok'] };
-    expect([(await trial.run()).outcome, trial.calls]).toEqual([
-      'rolled-back',
-      ['make a', 'make b', 'unmake b', 'unmake a'],
-    ]);
+    expect({ outcome: (await trial.run()).outcome, calls: trial.calls }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['make a', 'make b', 'unmake b', 'unmake a'],
+    });
   });
 });
 
@@ -60,26 +60,34 @@ describe('a skip', () => {
   it('undoes an unknown step first, tells whom the rule names, and gives the output null', async () => {
     const trial = new Trial(withB('do: make, undo: unmake, onError: [{ then: skip, notify: true }]'));
     trial.faults = { 'make b': ['after:Down'] };
-    expect([(await trial.run()).outcome, trial.effects, trial.notices, trial.log.at(-1).input]).toEqual([
-      'committed',
-      ['a'],
-      ['step-failed'],
-      {},
-    ]);
+    expect({
+      outcome: (await trial.run()).outcome,
+      effects: trial.effects,
+      notices: trial.notices,
+      lastInput: trial.log.at(-1).input,
+    }).toEqual({ outcome: 'committed', effects: ['a'], notices: ['step-failed'], lastInput: {} });
   });
 
   it('lists an unknown irreversible step as a leftover of the committed run', async () => {
     const trial = new Trial(withB('do: send, irreversible: Read, critical: false, approval: { waived: Routine }'));
     trial.faults = { 'send b': ['after:Down'] };
     const report = await trial.run();
-    expect([report.outcome, pathsOf(report), trial.notices]).toEqual(['committed', ['b'], ['leftover']]);
+    expect({ outcome: report.outcome, leftovers: pathsOf(report), notices: trial.notices }).toEqual({
+      outcome: 'committed',
+      leftovers: ['b'],
+      notices: ['leftover'],
+    });
   });
 
   it('becomes a rollback if the step cannot be undone first', async () => {
     const trial = new Trial(withB('do: make, undo: unmake, critical: false'));
     trial.faults = { 'make b': ['after:Down'], 'unmake b': ['Stuck', 'Stuck', 'Stuck', 'ok'] };
     const { outcome, failure } = await trial.run();
-    expect([outcome, failure.error, trial.effects]).toEqual(['rolled-back', 'Down', []]);
+    expect({ outcome, error: failure.error, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      error: 'Down',
+      effects: [],
+    });
   });
 
   it.each([
@@ -87,10 +95,10 @@ describe('a skip', () => {
     ['onError: [{ errors: [Saga.Rejected], then: skip }]', 'committed'],
   ])("overrides a person's rejection only by name (%s)", async (rule, outcome) => {
     const trial = new Trial(withB(`do: send, irreversible: Read, ${rule}`));
-    expect([(await trial.run({}, [{ at: 'b', answer: 'reject' }])).outcome, trial.calls.includes('send b')]).toEqual([
-      outcome,
-      false,
-    ]);
+    expect({
+      outcome: (await trial.run({}, [{ at: 'b', answer: 'reject' }])).outcome,
+      wasSent: trial.calls.includes('send b'),
+    }).toEqual({ outcome, wasSent: false });
   });
 });
 
@@ -102,11 +110,11 @@ describe('a fallback', () => {
       ),
     );
     trial.faults = { 'make b': ['Full'], 'look z': ['Down'] };
-    expect([(await trial.run()).outcome, trial.calls.slice(-2), trial.effects]).toEqual([
-      'rolled-back',
-      ['unmake spare', 'unmake a'],
-      [],
-    ]);
+    expect({ outcome: (await trial.run()).outcome, lastCalls: trial.calls.slice(-2), effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      lastCalls: ['unmake spare', 'unmake a'],
+      effects: [],
+    });
   });
 });
 
@@ -126,16 +134,16 @@ describe('an escalation', () => {
     ['rollback', 'rolled-back', []],
   ])('answered with %s is %s', async (choice, outcome, effects) => {
     const trial = await escalated('');
-    expect([(await answer(trial, choice)).outcome, trial.effects]).toEqual([outcome, effects]);
+    expect({ outcome: (await answer(trial, choice)).outcome, effects: trial.effects }).toEqual({ outcome, effects });
   });
 
   it('retries with a new key a step that had to be undone first', async () => {
     const trial = await escalated('idempotent: false');
     await answer(trial, 'retry');
-    expect([trial.calls.slice(1, 4), trial.effects]).toEqual([
-      ['make b', 'unmake b', 'make b'],
-      ['a', 'b'],
-    ]);
+    expect({ callsOfB: trial.calls.slice(1, 4), effects: trial.effects }).toEqual({
+      callsOfB: ['make b', 'unmake b', 'make b'],
+      effects: ['a', 'b'],
+    });
     expect(trial.log[3].key).not.toBe(trial.log[1].key);
   });
 });
@@ -146,7 +154,10 @@ describe('a pivot', () => {
   it('that is proven not done reopens rollback', async () => {
     const trial = new Trial(PIVOT);
     trial.faults = { 'send b': ['Refused'] };
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
   });
 
   it('that is unknown is neither retried nor rolled back until a person has found out', async () => {
@@ -158,11 +169,11 @@ describe('a pivot', () => {
     const report = await trial.act((run) =>
       resolve(run, { path: 'b', as: 'done', output: { ref: 'found' } }, OPERATOR),
     );
-    expect([report.outcome, trial.calls, trial.log.at(-1).input]).toEqual([
-      'committed',
-      ['make a', 'send b', 'look z'],
-      { b: 'found' },
-    ]);
+    expect({ outcome: report.outcome, calls: trial.calls, lastInput: trial.log.at(-1).input }).toEqual({
+      outcome: 'committed',
+      calls: ['make a', 'send b', 'look z'],
+      lastInput: { b: 'found' },
+    });
   });
 
   it.each([
@@ -174,7 +185,7 @@ describe('a pivot', () => {
     await trial.run();
     trial.quiet();
     await trial.act((run) => resolve(run, { path: 'b', as: 'not-done' }, OPERATOR));
-    expect([(await answer(trial, choice)).outcome, trial.effects]).toEqual([outcome, effects]);
+    expect({ outcome: (await answer(trial, choice)).outcome, effects: trial.effects }).toEqual({ outcome, effects });
   });
 
   it('that was wrongly found not done, and so took effect twice, is listed and told of', async () => {
@@ -187,7 +198,11 @@ describe('a pivot', () => {
     const report = await trial.act(async (run) =>
       reportAttempt(run, (await run.ledger.readStep('b')).attempts[0].begin, { outcome: 'done', output: null }),
     );
-    expect([report.outcome, pathsOf(report), trial.notices.at(-1)]).toEqual(['committed', ['b'], 'leftover']);
+    expect({ outcome: report.outcome, leftovers: pathsOf(report), lastNotice: trial.notices.at(-1) }).toEqual({
+      outcome: 'committed',
+      leftovers: ['b'],
+      lastNotice: 'leftover',
+    });
   });
 
   it('turns a later failure into an escalation without the choice of rollback, whatever the deadline', async () => {

@@ -294,10 +294,10 @@ test("the command line and a client share a local run, and the client's tools ar
   const [make, send] = await new SagaClient({ local: { file, state: file.replace('saga.yaml', 'state') } })
     .agent('r1')
     .tools();
-  expect([make, send]).toMatchObject([
-    { effect: 'undoable', inputSchema: { required: ['cents'] } },
-    { effect: 'irreversible', isGated: true },
-  ]);
+  expect({ make, send }).toMatchObject({
+    make: { effect: 'undoable', inputSchema: { required: ['cents'] } },
+    send: { effect: 'irreversible', isGated: true },
+  });
   expect(await make.execute({ cents: 5 }, { toolCallId: 'one' })).toEqual(first.call);
   expect(await ledger('answer', 'r1', '--json')).toMatchObject({ exit: 0, outcome: 'committed' });
 });
