@@ -24,7 +24,11 @@ test('nothing is shipped before the warehouse approves', async () => {
 test('a line that is out of stock releases the lines before it', async () => {
   const lines = [...input.lines, { sku: 'spoon', quantity: 500, cents: 1 }];
   const { outcome, failure } = await order({ input: { ...input, lines } });
-  expect([outcome, failure.step, failure.error]).toEqual(['rolled-back', 'lines[2].reserve', 'OutOfStock']);
+  expect({ outcome, failedStep: failure.step, error: failure.error }).toEqual({
+    outcome: 'rolled-back',
+    failedStep: 'lines[2].reserve',
+    error: 'OutOfStock',
+  });
   expect(kept()).toEqual([]);
 });
 

@@ -28,7 +28,10 @@ test('a rejected payout releases the money', async () => {
 
 test('a blocked seller gets no further than the screening', async () => {
   const { failure, calls } = await payout({ seller: 'seller-blocked' });
-  expect([failure.error, calls.map((call) => call.action)]).toEqual(['Saga.CheckFailed', ['screenPayee']]);
+  expect({ error: failure.error, actionsCalled: calls.map((call) => call.action) }).toEqual({
+    error: 'Saga.CheckFailed',
+    actionsCalled: ['screenPayee'],
+  });
 });
 
 test('a wire that the bank refuses releases the money', async () => {

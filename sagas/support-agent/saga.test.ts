@@ -16,13 +16,16 @@ beforeEach(() => memory.clear());
 
 it('settles the ticket once the email is approved', async () => {
   const run = await testSaga(file, { input, actions, model, approvals: 'sendEmail' });
-  expect([run.outcome, run.output.creditedCents]).toEqual(['committed', 900]);
+  expect({ outcome: run.outcome, creditedCents: run.output.creditedCents }).toEqual({
+    outcome: 'committed',
+    creditedCents: 900,
+  });
   expect(kinds()).toEqual(['credit', 'plan-change', 'email', 'closed-ticket']);
 });
 
 it('takes back the credit and the plan, and corrects the email, if the ticket cannot be closed', async () => {
   const run = await testSaga(file, { input, actions, model, approvals: 'sendEmail', faults: 'close=TicketLocked' });
-  expect([run.outcome, kinds()]).toEqual(['mitigated', ['email', 'correction']]);
+  expect({ outcome: run.outcome, kept: kinds() }).toEqual({ outcome: 'mitigated', kept: ['email', 'correction'] });
   expect(run.calls.slice(-3).map(({ action }) => action)).toEqual([
     'sendCorrection',
     'cancelPlanChange',
@@ -42,5 +45,9 @@ it('rolls back a model that does not own up to a credit', async () => {
     actions,
     model: [credit(1500), { summary: 'Nothing to do', creditedCents: 0 }],
   });
-  expect([run.outcome, run.failure.error, kinds()]).toEqual(['rolled-back', 'Saga.CheckFailed', []]);
+  expect({ outcome: run.outcome, error: run.failure.error, kept: kinds() }).toEqual({
+    outcome: 'rolled-back',
+    error: 'Saga.CheckFailed',
+    kept: [],
+  });
 });

@@ -7,7 +7,7 @@ import * as standIns from './stand-ins';
 const SAGA = join(__dirname, 'saga.yaml');
 const { account, ...actions } = standIns;
 const signup = (faults) => testSaga(SAGA, { input, actions, faults });
-const kept = () => Object.values(account).map((each) => each.size);
+const kept = () => Object.fromEntries(Object.entries(account).map(([name, each]) => [name, each.size]));
 
 beforeEach(() => {
   for (const each of Object.values(account)) each.clear();
@@ -22,13 +22,13 @@ test('the settings are written once the table is active, and name it', async () 
 
 test.each(['name@after', 'table@after', 'ready', 'settings@after'])('the fault %s leaves nothing', async (fault) => {
   expect((await signup([fault])).outcome).toBe('rolled-back');
-  expect(kept()).toEqual([0, 0, 0]);
+  expect(kept()).toEqual({ claims: 0, tables: 0, objects: 0 });
 });
 
 test.each([[[]], [['name=Timeout']]])('a name that is taken stays with its owner (faults: %j)', async (faults) => {
   await signup();
   expect((await signup(faults)).outcome).toBe('rolled-back');
-  expect(kept()).toEqual([1, 1, 1]);
+  expect(kept()).toEqual({ claims: 1, tables: 1, objects: 1 });
 });
 
 test('simulated faults break no guarantee', async () => {

@@ -28,13 +28,16 @@ test('a branch whose reply is lost is cancelled with its siblings', async () => 
 
 test('a declined card cancels every booking, the fallback included', async () => {
   const { outcome, failure } = await trip({ nights: 20, cardToken: 'tok_declined' });
-  expect([outcome, failure.error]).toEqual(['rolled-back', 'CardDeclined']);
+  expect({ outcome, error: failure.error }).toEqual({ outcome: 'rolled-back', error: 'CardDeclined' });
   expect(kept()).toEqual([]);
 });
 
 test('a cancellation that keeps failing is left to a person', async () => {
   const { outcome, leftovers } = await trip({ cardToken: 'tok_declined' }, ['flight:undo']);
-  expect([outcome, leftovers.map(({ path }) => path)]).toEqual(['needs-attention', ['flight']]);
+  expect({ outcome, leftovers: leftovers.map(({ path }) => path) }).toEqual({
+    outcome: 'needs-attention',
+    leftovers: ['flight'],
+  });
   expect(kept()).toEqual(['flight']);
 });
 

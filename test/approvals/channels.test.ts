@@ -98,7 +98,10 @@ describe('SNS, with no set-up', () => {
     const link = linkIn(world.published[0].Message);
     expect(buttonsOf(await desk.request('GET', link))).toEqual(['reject']);
     for (const name of [BO, CY]) expect((await desk.post(link, { choice: 'approve', name })).status).toBe(403);
-    expect([await desk.facts('vote'), await desk.facts('decision')]).toEqual([[], []]);
+    expect({ votes: await desk.facts('vote'), decisions: await desk.facts('decision') }).toEqual({
+      votes: [],
+      decisions: [],
+    });
   });
 
   it('keeps the subject to what SNS accepts, whatever the business key', async () => {
@@ -115,7 +118,10 @@ describe('SES, with a sender', () => {
     await desk.run();
     expect(world.mailed.map(({ to }) => to).sort()).toEqual([ADA, BO, CY]);
     const { from, Body } = world.mailed.find(({ to }) => to === CY);
-    expect([from, linkIn(Body.Html.Data)]).toEqual(['Sagas <sagas@example.com>', linkIn(Body.Text.Data)]);
+    expect({ from, htmlLink: linkIn(Body.Html.Data) }).toEqual({
+      from: 'Sagas <sagas@example.com>',
+      htmlLink: linkIn(Body.Text.Data),
+    });
     expect(world.published.map(({ Message }) => linkIn(Message))).toEqual([undefined]);
     await desk.post(linkIn(Body.Text.Data), { choice: 'approve' });
     expect(await desk.facts('decision')).toMatchObject([{ by: CY }]);
@@ -134,7 +140,10 @@ describe('SES, with a sender', () => {
     await desk.after(MINUTE);
     await desk.after(MINUTE);
     expect(world.mailed.map(({ to }) => to).sort()).toEqual([ADA, BO, CY]);
-    expect([world.published.length, (await desk.facts('notified')).length]).toEqual([1, 1]);
+    expect({ published: world.published.length, notifiedFacts: (await desk.facts('notified')).length }).toEqual({
+      published: 1,
+      notifiedFacts: 1,
+    });
   });
 
   it('sends someone who was out of reach only the latest reminder', async () => {
@@ -153,7 +162,10 @@ describe('SES, with a sender', () => {
     await desk.run();
     await desk.post(linkIn(world.mailed[0].Body.Text.Data), { choice: 'approve' });
     expect((await desk.settle()).outcome).toBe('committed');
-    expect([await (await desk.find()).work.list(), await desk.facts('notified')]).toEqual([[], []]);
+    expect({ openWork: await (await desk.find()).work.list(), notifiedFacts: await desk.facts('notified') }).toEqual({
+      openWork: [],
+      notifiedFacts: [],
+    });
   });
 });
 
@@ -168,7 +180,7 @@ describe('the escalation webhook', () => {
   it("gives Slack the step, the error, masked data and a link that decides, with users' data as plain text", async () => {
     const desk = await escalated();
     const [{ path, blocks, text }] = world.posted;
-    expect([path, text]).toEqual(['/services/T1/hush', 'trial: book failed and needs a decision']);
+    expect({ path, text }).toEqual({ path: '/services/T1/hush', text: 'trial: book failed and needs a decision' });
     const textsOf = (type) =>
       blocks
         .filter((block) => block.text?.type === type)
@@ -225,7 +237,7 @@ describe('the escalation webhook', () => {
 
   it("is never given a step's approval, even one that the escalation group decides", async () => {
     await deployed(gated().replace('to: ops', 'to: finance, webhook: pager')).run();
-    expect([world.published.length, world.posted]).toEqual([1, []]);
+    expect({ published: world.published.length, posted: world.posted }).toEqual({ published: 1, posted: [] });
   });
 
   it('reads a bare PagerDuty key, and refuses an address in the clear or without its key', () => {

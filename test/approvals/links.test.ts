@@ -134,7 +134,10 @@ describe('a mailed link', () => {
     const link = await desk.link(ADA);
     expect((await desk.request('GET', link)).body).toContain('hold: undo with unmake');
     await desk.post(link, { choice: 'reject' });
-    expect([(await desk.settle()).outcome, desk.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await desk.settle()).outcome, effects: desk.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
   });
 
   it('is served with a policy that allows its style and nothing else, and is never cached or referred', async () => {
@@ -225,7 +228,10 @@ describe('a quorum', () => {
       expect(buttonsOf(page)).toEqual(['reject']);
     }
     expect((await desk.after(HOUR)).outcome).toBe('waiting');
-    expect([(await desk.mails(ADA)).length, (await desk.mails(BO)).length]).toEqual([2, 3]);
+    expect({ mailsToAda: (await desk.mails(ADA)).length, mailsToBo: (await desk.mails(BO)).length }).toEqual({
+      mailsToAda: 2,
+      mailsToBo: 3,
+    });
     expect((await desk.mails(BO)).at(-1).text).toContain(`Approvals: 1 of 2 (${ADA})`);
     await desk.post(await desk.link(BO), { choice: 'approve' });
     expect((await desk.settle()).outcome).toBe('committed');
@@ -265,7 +271,7 @@ describe('other gates', () => {
     const link = await desk.link(OPS);
     expect(buttonsOf(await desk.request('GET', link))).toEqual(['retry', 'skip', 'rollback']);
     await desk.post(link, { choice });
-    expect([(await desk.settle()).outcome, desk.effects]).toEqual([outcome, effects]);
+    expect({ outcome: (await desk.settle()).outcome, effects: desk.effects }).toEqual({ outcome, effects });
   });
 
   it("does not let an earlier escalation's link answer the next one", async () => {
@@ -287,6 +293,6 @@ describe('other gates', () => {
     desk.faults['make book'] = ['Closed'];
     await desk.run();
     await desk.post(await desk.link(OPS), { choice });
-    expect([(await desk.settle()).outcome, desk.effects]).toEqual([outcome, effects]);
+    expect({ outcome: (await desk.settle()).outcome, effects: desk.effects }).toEqual({ outcome, effects });
   });
 });

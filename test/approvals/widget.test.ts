@@ -49,7 +49,10 @@ describe('the dashboard widget', () => {
     const buttons = buttonsIn(await show(desk));
     expect(Object.keys(buttons)).toEqual(['Retry', 'Skip', 'Roll back']);
     await press(desk, buttons['Roll back']);
-    expect([(await desk.settle()).outcome, desk.effects]).toEqual(['rolled-back', []]);
+    expect({ outcome: (await desk.settle()).outcome, effects: desk.effects }).toEqual({
+      outcome: 'rolled-back',
+      effects: [],
+    });
   });
 
   it('cannot meet a quorum, and records nothing of a request that is incomplete or wrong', async () => {
@@ -62,7 +65,10 @@ describe('the dashboard widget', () => {
     for (const wrong of [{ choice: 'approve' }, { choice: 'waived' }, { run: 'r2' }, { path: 'hold' }, { gate: 7 }]) {
       expect(await press(desk, { answer: { ...answer, ...wrong } })).toContain('Not recorded');
     }
-    expect([await desk.facts('vote'), await desk.facts('decision')]).toEqual([[], []]);
+    expect({ votes: await desk.facts('vote'), decisions: await desk.facts('decision') }).toEqual({
+      votes: [],
+      decisions: [],
+    });
   });
 
   it('keeps a business key as text, in the table and in its buttons', async () => {

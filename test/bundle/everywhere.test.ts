@@ -95,7 +95,7 @@ describe('in a run and in a test', () => {
   async function outputs(files) {
     const { saga, run } = project(files);
     const [local, tested] = await Promise.all([run(), testSaga(saga)]);
-    return [local.output ?? local, tested.output ?? tested.failure];
+    return { inRun: local.output ?? local, inTest: tested.output ?? tested.failure };
   }
 
   test('each module reads the files beside itself', async () => {
@@ -106,7 +106,7 @@ describe('in a run and in a test', () => {
       'a.txt': 'outer ',
       'mail/a.txt': 'inner',
     };
-    expect(await outputs(files)).toEqual(['outer inner', 'outer inner']);
+    expect(await outputs(files)).toEqual({ inRun: 'outer inner', inTest: 'outer inner' });
   });
 
   test('a stack trace names the source and its line', async () => {
@@ -115,7 +115,7 @@ describe('in a run and in a test', () => {
       'deep/where.ts': "interface Unused {\n  a: 1;\n}\nexport const where = () => new Error().stack.split('\\n')[1];",
     };
     const frame = expect.stringMatching(/deep.where\.ts:4:/);
-    expect(await outputs(files)).toEqual([frame, frame]);
+    expect(await outputs(files)).toEqual({ inRun: frame, inTest: frame });
   });
 
   test('two modules of handlers share a module that both import', async () => {
@@ -126,12 +126,12 @@ describe('in a run and in a test', () => {
       'saga.yaml': `saga: s\nhandlers: ./quote.ts\noutput: "{% $steps.a %}"\nactions: { add: { handler: "./add.ts#add" } }
 steps: [{ id: b, do: add, readOnly: true }, { id: a, do: quote, readOnly: true }]`,
     };
-    expect(await outputs(files)).toEqual([1, 1]);
+    expect(await outputs(files)).toEqual({ inRun: 1, inTest: 1 });
   });
 
   test('a package that is missing fails only the call that needs it', async () => {
     const files = { 'quote.ts': quoting("(Date.now() > 0 ? 7 : [require('absent'), await import('absent')])") };
-    expect(await outputs(files)).toEqual([7, 7]);
+    expect(await outputs(files)).toEqual({ inRun: 7, inTest: 7 });
   });
 
   test('a file with no loader is refused with its place and the setting', async () => {

@@ -46,7 +46,7 @@ describe('a file beside a module', () => {
 
 describe('a package that reads its own files', () => {
   const { bundle, deployed } = project({
-    'quote.ts': quoting('[font(), version]', "import { font } from 'pdf'; import { version } from 'units';"),
+    'quote.ts': quoting('({ font: font(), version })', "import { font } from 'pdf'; import { version } from 'units';"),
     'node_modules/pdf/package.json': '{ "dependencies": { "units": "2", "ink": "1" } }',
     'node_modules/pdf/index.js':
       "exports.font = () => require('fs').readFileSync(__dirname + '/data/font.afm') + require('units').version + require('ink');",
@@ -64,7 +64,7 @@ describe('a package that reads its own files', () => {
     const built = bundle({ nodeModules: ['pdf', 'units'] });
     expect({ warnings: built.warnings, output: await deployed(built) }).toEqual({
       warnings: [],
-      output: ['Helvetica2!', 1],
+      output: { font: 'Helvetica2!', version: 1 },
     });
   });
 

@@ -443,13 +443,11 @@ it("counts a find's inquiries in the longest rollback", () => {
 });
 
 it('notes a missing business key, and warns of it in a risky saga', () => {
-  const severities = ['low', 'high'].map(
-    (risk) =>
-      checkSaga({ ...specOf(`steps: [${A}]`), risk, key: undefined }).diagnostics.find(
-        ({ rule }) => rule === 'no-business-key',
-      )?.severity,
-  );
-  expect(severities).toEqual(['info', 'warning']);
+  const severityAt = (risk) =>
+    checkSaga({ ...specOf(`steps: [${A}]`), risk, key: undefined }).diagnostics.find(
+      ({ rule }) => rule === 'no-business-key',
+    )?.severity;
+  expect({ low: severityAt('low'), high: severityAt('high') }).toEqual({ low: 'info', high: 'warning' });
 });
 
 it("finds an irreversible step of an included saga ahead of the parent's steps, in its own file", () => {

@@ -50,7 +50,10 @@ describe('sensitive data', () => {
   it('may be large', async () => {
     const trial = new Trial('{ sensitive: [scan], steps: [{ id: a, do: make, undo: unmake, check: false }] }');
     const scan = 'page '.repeat(30_000);
-    expect([(await trial.run({ scan })).outcome, trial.log[1].input.scan === scan]).toEqual(['rolled-back', true]);
+    expect({
+      outcome: (await trial.run({ scan })).outcome,
+      undoGotWholeScan: trial.log[1].input.scan === scan,
+    }).toEqual({ outcome: 'rolled-back', undoGotWholeScan: true });
   });
 
   it('that has lost its key is never handed to an undo as if the mask were the value', async () => {
@@ -58,7 +61,7 @@ describe('sensitive data', () => {
     await trial.run({ card: CARD });
     await (await trial.find()).ledger.vault.erase();
     const { outcome } = await trial.settle([{ at: 'b', answer: 'reject' }]);
-    expect([outcome, trial.calls]).toEqual(['needs-attention', ['make a', 'make l[0].i']]);
+    expect({ outcome, calls: trial.calls }).toEqual({ outcome: 'needs-attention', calls: ['make a', 'make l[0].i'] });
   });
 });
 

@@ -25,7 +25,10 @@ test('a second init changes nothing', async () => {
   const settings = read('twice/package.json');
   const { json } = await command('init', join(root, 'twice'), '--json');
   expect(json).toMatchObject({ created: [], added: { 'package.json': [], '.gitignore': [] } });
-  expect([read('twice/sagas/order/handlers.ts'), read('twice/package.json')]).toEqual(['my work', settings]);
+  expect({ handlers: read('twice/sagas/order/handlers.ts'), settings: read('twice/package.json') }).toEqual({
+    handlers: 'my work',
+    settings,
+  });
 });
 
 test("a project's own versions, scripts, layout and ignores stay as they are", async () => {
@@ -52,5 +55,8 @@ test('a bad name or a broken package.json is refused before anything is written'
   write('broken/package.json', '{ "name": ');
   expect((await command('init', join(root, 'broken'))).stderr).toMatch(/package\.json is not JSON/);
   expect((await command('init', join(root, 'named'), '--name', '../up')).exitCode).toBe(2);
-  expect([existsSync(join(root, 'broken/sagas')), existsSync(join(root, 'named'))]).toEqual([false, false]);
+  expect({
+    wroteInBroken: existsSync(join(root, 'broken/sagas')),
+    wroteInNamed: existsSync(join(root, 'named')),
+  }).toEqual({ wroteInBroken: false, wroteInNamed: false });
 });

@@ -128,9 +128,9 @@ describe('saga diff', () => {
     const { file, writeSaga } = project(GATED);
     const { changes, exit } = await saga('diff', file, writeSaga('new.yaml', change(GATED)), '--json');
     expect(changes.length).toBeGreaterThan(0);
-    expect([changes.filter(({ risk }) => risk === 'endangers').map(({ subject }) => subject), exit]).toEqual([
-      endangered,
-      endangered.length,
-    ]);
+    expect({
+      endangered: changes.filter(({ risk }) => risk === 'endangers').map(({ subject }) => subject),
+      exit,
+    }).toEqual({ endangered, exit: endangered.length });
   });
 });

@@ -15,9 +15,9 @@ describe('the compiled machine', () => {
     const forward = nextOf(States, 'Open').slice(1);
     expect(forward).toEqual(['Do a', 'Do b', 'Do c', 'Commit']);
     for (const name of forward) {
-      expect(States[name].Catch.map(({ ErrorEquals, Next }) => [...ErrorEquals, Next])).toEqual([
-        ['States.DataLimitExceeded', 'Plan rollback'],
-        ['States.ALL', 'Plan rollback'],
+      expect(States[name].Catch.map(({ ErrorEquals, Next }) => ({ ErrorEquals, Next }))).toEqual([
+        { ErrorEquals: ['States.DataLimitExceeded'], Next: 'Plan rollback' },
+        { ErrorEquals: ['States.ALL'], Next: 'Plan rollback' },
       ]);
     }
     expect(nextOf(States, States['Start where'].Choices[0].Next)).toEqual([
@@ -62,7 +62,10 @@ describe('the compiled machine', () => {
       `steps: [{ id: ${one}, do: make, undo: unmake, critical: false }, { id: ${two}, do: make, undo: unmake, critical: false }]`,
     );
     trial.faults = { [`make ${two}`]: ['after:Down'] };
-    expect([(await trial.run()).outcome, trial.effects]).toEqual(['committed', [one]]);
+    expect({ outcome: (await trial.run()).outcome, effects: trial.effects }).toEqual({
+      outcome: 'committed',
+      effects: [one],
+    });
     expect(Math.max(...Object.keys(trial.deployment.executions[0].data.entered).map((name) => name.length))).toBe(80);
   });
 
@@ -95,6 +98,8 @@ describe('the compiled machine', () => {
     trial.faults = new Proxy({}, { get: (_, call) => (/^make .*b$/.test(call) ? ['after:Down'] : [third]) });
     await trial.run({ items: Array(100).fill(0) });
     const share = trial.deployment.executions[0].data.historyEvents / trial.saga.size.historyEvents;
-    expect([trial.effects, share > 0.7, share <= 1]).toEqual([[], true, true]);
+    expect(trial.effects).toEqual([]);
+    expect(share).toBeGreaterThan(0.7);
+    expect(share).toBeLessThanOrEqual(1);
   });
 });

@@ -77,7 +77,10 @@ describe("the console's server", () => {
     ['a file that was not named', '/api/review?file=package.json', undefined, 400, 'was not named'],
   ])('explains %s', async (_what, path, body, status, words) => {
     const answer = await send(path, { body });
-    expect([answer.status, answer.json().message]).toEqual([status, expect.stringContaining(words)]);
+    expect({ status: answer.status, message: answer.json().message }).toEqual({
+      status,
+      message: expect.stringContaining(words),
+    });
   });
 
   it("decides through a mail's link on a POST, and not on a GET", async () => {

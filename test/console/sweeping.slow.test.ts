@@ -75,7 +75,10 @@ it('says why, in the inbox and behind a link, when the handlers no longer load',
   writeFileSync(handlers, `${readFileSync(handlers, 'utf8')}\nthrow new Error('No <b>database</b>');`);
   const [{ linkPath }] = await shop.ask('/mail');
   const page = await fetch(shop.origin + linkPath, { method: 'POST', body: 'choice=approve' });
-  expect([page.status, await page.text()]).toEqual([503, expect.stringContaining('No &lt;b&gt;database')]);
+  expect({ status: page.status, page: await page.text() }).toEqual({
+    status: 503,
+    page: expect.stringContaining('No &lt;b&gt;database'),
+  });
 
   shop.pass(11 * HOUR);
   await expect

@@ -67,7 +67,10 @@ describe('a stack of two sagas that share a table', () => {
       VpcConfig: {},
       Environment: { Variables: { ALL: '1', OWN: '2' } },
     });
-    expect([unmake.VpcConfig, unmake.Environment.Variables.OWN]).toEqual([undefined, undefined]);
+    expect({ vpcConfig: unmake.VpcConfig, ownVariable: unmake.Environment.Variables.OWN }).toEqual({
+      vpcConfig: undefined,
+      ownVariable: undefined,
+    });
     expect(make.Environment.Variables.SAGA_ADDRESS).toEqual(unmake.Environment.Variables.SAGA_ADDRESS);
     expect(statements.filter(({ Action }) => Action.includes('sqs:SendMessage')).map(({ id }) => id)).toEqual([
       expect.stringContaining('Actionsmake'),
@@ -80,10 +83,10 @@ describe('a stack of two sagas that share a table', () => {
     );
     expect(writes.length).toBeGreaterThan(0);
     for (const { Action, Condition } of writes) {
-      expect([Action, Condition['ForAllValues:StringLike']['dynamodb:LeadingKeys']]).toEqual([
-        ['dynamodb:DeleteItem'],
-        [expect.stringMatching(/^side#/)],
-      ]);
+      expect({ actions: Action, leadingKeys: Condition['ForAllValues:StringLike']['dynamodb:LeadingKeys'] }).toEqual({
+        actions: ['dynamodb:DeleteItem'],
+        leadingKeys: [expect.stringMatching(/^side#/)],
+      });
     }
   });
 
@@ -117,10 +120,10 @@ describe('a stack of two sagas that share a table', () => {
       '{ output: "{% $steps.a %}", steps: [{ id: a, do: make, undo: unmake, with: { n: "{% 1 + 1 %}" } }] }',
       { store, intercept },
     );
-    expect([await trial.run(), trial.calls]).toMatchObject([
-      { outcome: 'committed', output: { ref: 'ref-a', got: { n: 2 } } },
-      [],
-    ]);
+    expect({ report: await trial.run(), calls: trial.calls }).toMatchObject({
+      report: { outcome: 'committed', output: { ref: 'ref-a', got: { n: 2 } } },
+      calls: [],
+    });
     await dynamo.stop();
   });
 });

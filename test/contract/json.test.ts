@@ -24,7 +24,10 @@ it('toJson gives what a trip through JSON gives, for any value', () => {
 it('fitsIn is exact at the limit', () => {
   fc.assert(
     fc.property(fc.jsonValue({ stringUnit: 'binary' }), (value) => {
-      expect([fitsIn(byteSize(value), value), fitsIn(byteSize(value) - 1, value)]).toEqual([true, false]);
+      expect({
+        fitsItsSize: fitsIn(byteSize(value), value),
+        fitsOneByteLess: fitsIn(byteSize(value) - 1, value),
+      }).toEqual({ fitsItsSize: true, fitsOneByteLess: false });
     }),
     { seed: 1, numRuns: 500 },
   );

@@ -50,8 +50,14 @@ test('a plain step adds one transition, one function call and three ledger round
     return measure(compileSaga(write('plain.yaml', `${HEAD}steps: [${steps}]`)));
   };
   const [five, six] = [await plain(5), await plain(6)];
-  expect([five.transitions, six.transitions]).toEqual([7, 8]);
-  expect([six.lambdaRequests - five.lambdaRequests, six.roundTrips - five.roundTrips]).toEqual([1, 3]);
+  expect({ transitionsOfFive: five.transitions, transitionsOfSix: six.transitions }).toEqual({
+    transitionsOfFive: 7,
+    transitionsOfSix: 8,
+  });
+  expect({
+    addedLambdaRequests: six.lambdaRequests - five.lambdaRequests,
+    addedRoundTrips: six.roundTrips - five.roundTrips,
+  }).toEqual({ addedLambdaRequests: 1, addedRoundTrips: 3 });
 });
 
 test('a write is billed by the kilobyte, and a read by four, for each key', async () => {

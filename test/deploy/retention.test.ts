@@ -144,7 +144,9 @@ steps: [{ id: a, do: make, undo: unmake, retry: { attempts: 1 } }]`);
     return (await removeOldRuns(trial.deployment.ports, { keepMs: DAY, hasTime: () => true })).counts.marked;
   };
   await trial.run();
-  expect([await markedAfter(DAY), await markedAfter(7 * DAY), await markedAfter(30 * DAY)]).toEqual([0, 0, 1]);
+  expect(await markedAfter(DAY), 'marked after a day').toBe(0);
+  expect(await markedAfter(7 * DAY), 'marked a week later').toBe(0);
+  expect(await markedAfter(30 * DAY), 'marked a month after that').toBe(1);
 });
 
 test('an undo that gets in first keeps its run, and one that comes second is refused', async () => {

@@ -121,10 +121,10 @@ steps: [{ id: a, do: make, undo: unmake, retry: { attempts: 1 }, onError: [{ the
       (await announced(trial)).details,
       (await announced(trial, { id: trial.deployment.runOf(data.id) })).details,
     ];
-    expect([first, second]).toMatchObject([
-      { run: 'r1', runNumber: 1, outcome: 'rolled-back' },
-      { run: 'r1', runNumber: 2, outcome: 'committed' },
-    ]);
+    expect({ first, second }).toMatchObject({
+      first: { run: 'r1', runNumber: 1, outcome: 'rolled-back' },
+      second: { run: 'r1', runNumber: 2, outcome: 'committed' },
+    });
     expect(second.id).not.toBe(first.id);
   });
 

@@ -89,7 +89,8 @@ test.concurrent('while one command drives a run, others start their own, and a c
   });
   write('busy.go', '');
   expect(await cancelling).toMatchObject({ outcome: 'rolled-back' });
-  expect(await exited).toEqual([1, null]);
+  const [exitCode, signal] = await exited;
+  expect({ exitCode, signal }).toEqual({ exitCode: 1, signal: null });
   expect(calls('busy')).toEqual(['make a', 'make b', 'unmake b', 'unmake a']);
 });
 

@@ -75,10 +75,10 @@ test('a run whose undo was called off is listed as committed again', async () =>
   fleet.faults['unmake pay'] = ['No'];
   await fleet.act(undo);
   await fleet.act(finish);
-  expect([await fleet.found({ outcome: 'committed' }), await fleet.found({ outcome: 'needs-attention' })]).toEqual([
-    ['r1'],
-    [],
-  ]);
+  expect({
+    committed: await fleet.found({ outcome: 'committed' }),
+    needsAttention: await fleet.found({ outcome: 'needs-attention' }),
+  }).toEqual({ committed: ['r1'], needsAttention: [] });
 });
 
 test('the inbox groups runs by the undo that failed', async () => {

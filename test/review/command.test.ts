@@ -19,7 +19,7 @@ it('exits 1 until the command that it suggests has been run, and then shows the 
   const suggested = /saga review (ack \S+ \S+) --by/.exec(blocked.stdout)[1].split(' ');
   expect((await project.cli(...suggested, ...SIGNED)).exit).toBe(0);
   const passed = await project.cli(project.file, '--json');
-  expect([passed.exit, JSON.parse(passed.stdout).passed]).toEqual([0, true]);
+  expect({ exit: passed.exit, passed: JSON.parse(passed.stdout).passed }).toEqual({ exit: 0, passed: true });
   expect((await project.cli('history')).stdout).toMatch(
     /blocked.*\n {2}1 CRITICAL finding to mend.*\n {2}opened +CRITICAL irreversible-too-early:mail\n.*passed.*\n\nDecisions\n.*acknowledged.*Harmless/,
   );
@@ -47,18 +47,20 @@ it('writes every format for many files at once, with valid SARIF, and with text 
   const paths = ['r.sarif', 'r.md', 'r.html'].map((name) => join(project.dir, name));
   const { exit, stdout } = await project.cli(...files, ...paths.flatMap((path) => ['--out', path]));
   const [sarif, markdown, html] = paths.map((path) => readFileSync(path, 'utf8'));
-  expect([exit, stdout.includes('\u001b')]).toEqual([1, false]);
+  expect({ exit, printsEscape: stdout.includes('\u001b') }).toEqual({ exit: 1, printsEscape: false });
 
   const validator = new Validator(JSON.parse(readFileSync(SARIF_SCHEMA, 'utf8')), '4');
   const log = JSON.parse(sarif);
   expect(validator.validate(log).errors).toEqual([]);
   expect(validator.validate({ ...log, runs: [{ ...log.runs[0], results: [{ level: 'fatal' }] }] }).valid).toBe(false);
-  expect(log.runs[0].results.map(({ ruleId, suppressions }) => [ruleId, suppressions.length])).toEqual([
-    ['critical-without-escalation', 0],
-    ['waived-gate', 1],
-    ['no-rejects', 0],
-    ['yaml-syntax', 0],
-    ['sign-off', 0],
+  expect(
+    log.runs[0].results.map(({ ruleId, suppressions }) => ({ ruleId, suppressions: suppressions.length })),
+  ).toEqual([
+    { ruleId: 'critical-without-escalation', suppressions: 0 },
+    { ruleId: 'waived-gate', suppressions: 1 },
+    { ruleId: 'no-rejects', suppressions: 0 },
+    { ruleId: 'yaml-syntax', suppressions: 0 },
+    { ruleId: 'sign-off', suppressions: 0 },
   ]);
   expect(markdown).toContain('&lt;img src=x&gt; \\| @<!-- -->team \\[a\\](b)');
   expect(html).toContain('<svg');
@@ -75,7 +77,7 @@ it.each([
 ])('refuses %j with exit 2', async (args, message) => {
   const project = new Project(SOUND);
   const { exit, stdout } = await project.cli(...args.map((arg) => arg.replace('FILE', project.file)), '--json');
-  expect([exit, JSON.parse(stdout).message]).toEqual([2, expect.stringContaining(message)]);
+  expect({ exit, message: JSON.parse(stdout).message }).toEqual({ exit: 2, message: expect.stringContaining(message) });
 });
 
 it('emits tests that pass, and that fail once the saga behaves otherwise', async () => {

@@ -183,5 +183,5 @@ it('weighs each rule as the docs say', () => {
     .split('\n')
     .map((line) => line.split(/ *\| */));
   for (const [rule, [priority]] of WEIGHTS)
-    expect([rule, rows.find((row) => row[1] === `\`${rule}\``)?.[5]]).toEqual([rule, priority]);
+    expect(rows.find((row) => row[1] === `\`${rule}\``)?.[5], `the priority of ${rule}`).toBe(priority);
 });

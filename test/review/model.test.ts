@@ -61,7 +61,10 @@ describe('a review with a model', () => {
     const asked = model(...VALID, ...VALID);
     await project.review(asked);
     const again = await project.review(asked, project.saga(`# new\n${SOUND}`));
-    expect([asked.requests.length, again.model.tasks.map(({ cached }) => cached)]).toEqual([3, [true, true, true]]);
+    expect({ requestCount: asked.requests.length, cached: again.model.tasks.map(({ cached }) => cached) }).toEqual({
+      requestCount: 3,
+      cached: [true, true, true],
+    });
     await project.review(asked, project.saga(`rto: 1h\n${SOUND}`));
     expect(asked.requests).toHaveLength(6);
   });
@@ -100,7 +103,8 @@ describe('a review with a model', () => {
     });
     const prompt = promptOf(asked.requests[0]);
     expect(prompt).not.toMatch(/s3cret|4111/);
-    expect([prompt.split('</design>').length, prompt.split('Saw [masked]').length]).toEqual([2, 2]);
+    expect(prompt.match(/<\/design>/g)).toHaveLength(1);
+    expect(prompt.match(/Saw \[masked\]/g)).toHaveLength(1);
   });
 
   it('reviews prose, which cannot be reviewed without it', async () => {

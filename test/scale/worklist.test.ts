@@ -132,7 +132,8 @@ describe('a run that waits', () => {
     world.deployment.executions[1].stop();
     await notice(world);
     await world.clock.run();
-    expect(await Promise.all(['r1', 'r2', 'r3'].map(world.outcome))).toEqual(['waiting', 'rolled-back', 'waiting']);
+    const [r1, r2, r3] = await Promise.all(['r1', 'r2', 'r3'].map(world.outcome));
+    expect({ r1, r2, r3 }).toEqual({ r1: 'waiting', r2: 'rolled-back', r3: 'waiting' });
   });
 
   test('is found after a week if no listing shows that its execution ended', async () => {

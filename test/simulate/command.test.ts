@@ -32,7 +32,7 @@ async function saga(...args) {
 
 test('a sound saga passes with no handler called, and the summary says that it is a sample', async () => {
   const { exit, text } = await saga('--budget', '30');
-  expect([exit, readFileSync(log, 'utf8')]).toEqual([0, '']);
+  expect({ exit, log: readFileSync(log, 'utf8') }).toEqual({ exit: 0, log: '' });
   expect(text).toMatch(
     /hotel: 30 scenarios, no violation.*single faults +\d+ of \d+.*Catch edges.*A sample with seed 1/s,
   );
@@ -41,14 +41,14 @@ test('a sound saga passes with no handler called, and the summary says that it i
 test('a violation exits 1, and its replay command shows it again as a timeline', async () => {
   const { exit, text } = await saga('--real-handlers', '--bail', '--json');
   const [{ invariant, message, scenario, replay }] = JSON.parse(text).violations;
-  expect([exit, invariant, scenario]).toEqual([1, 'undo', 'outage@room']);
+  expect({ exit, invariant, scenario }).toEqual({ exit: 1, invariant: 'undo', scenario: 'outage@room' });
   expect(message).toContain('Which booking?');
   expect(replay).toMatch(/^saga simulate .*saga\.yaml'? --real-handlers --replay outage@room$/);
   const again = await saga('--real-handlers', '--replay', scenario);
-  expect([again.exit, again.text]).toEqual([
-    1,
-    expect.stringContaining('cancel for room (unknown) -> Error: Which booking?'),
-  ]);
+  expect({ exit: again.exit, text: again.text }).toEqual({
+    exit: 1,
+    text: expect.stringContaining('cancel for room (unknown) -> Error: Which booking?'),
+  });
 });
 
 test.each([

@@ -29,5 +29,5 @@ test.each([
   },
 ])('$title', async ({ steps, replay, ending }) => {
   const simulation = await simulated(`steps: [${steps}]`, { replay });
-  expect([linesOf(simulation), simulation.results[0]]).toMatchObject([[], ending]);
+  expect({ violations: linesOf(simulation), ending: simulation.results[0] }).toMatchObject({ violations: [], ending });
 });

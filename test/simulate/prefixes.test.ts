@@ -30,13 +30,14 @@ function recordOf({ observed, breaches, opportunities }) {
   ).replace(/[\da-f]{8}-[\da-f-]{27}/g, 'a uuid');
 }
 
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
+
 /** The plain fields and the sizes of the collections, of a play and of its parts. */
 function shapeOf(play) {
   const sizeOf = (value) => (value instanceof Object ? (Array.isArray(value) ? value.length : value.size) : value);
   const { world, trace, store, deployment, targets, invocations } = play;
-  return [play, world, trace, store, deployment, targets, invocations].map((part) =>
-    Object.fromEntries(Object.entries(part).map(([name, value]) => [name, sizeOf(value)])),
-  );
+  return mapValues({ play, world, trace, store, deployment, targets, invocations }, (part) => mapValues(part, sizeOf));
 }
 
 /** Plays a random tree of scenarios both ways, and returns how many went on from a checkpoint with how many faults in it. */

@@ -30,7 +30,11 @@ describe('the scenarios', () => {
   test('a sample says how much it left out, and depends on its seed alone', async () => {
     const [one, same, other] = await Promise.all([1, 1, 2].map((seed) => simulated(TWO, { budget: 40, seed })));
     const { singles, pairs, limitedBy } = one.sampling;
-    expect([one.scenarios, 1 + singles.run + pairs.run, limitedBy]).toEqual([40, 40, 'budget']);
+    expect({ scenarios: one.scenarios, sumOfParts: 1 + singles.run + pairs.run, limitedBy }).toEqual({
+      scenarios: 40,
+      sumOfParts: 40,
+      limitedBy: 'budget',
+    });
     expect(singles.run).toBeLessThan(singles.total);
     expect(same.results).toEqual(one.results);
     expect(other.results).not.toEqual(one.results);
@@ -38,7 +42,7 @@ describe('the scenarios', () => {
 
   test('a time limit ends the simulation, and is reported', async () => {
     const { scenarios, sampling } = await simulated(TWO, { timeLimitMs: 0 });
-    expect([scenarios, sampling.limitedBy]).toEqual([1, 'time']);
+    expect({ scenarios, limitedBy: sampling.limitedBy }).toEqual({ scenarios: 1, limitedBy: 'time' });
   });
 
   test('by default a slow machine tries every single fault, and fewer pairs', async () => {
@@ -57,7 +61,10 @@ describe('the scenarios', () => {
 
   test('the single faults reach the undos, the recovery machine and the Catch edges', async () => {
     const simulation = await simulated(TWO, { budget: 900 });
-    expect([linesOf(simulation), simulation.sampling.singles.run]).toEqual([[], simulation.sampling.singles.total]);
+    expect({ violations: linesOf(simulation), singlesRun: simulation.sampling.singles.run }).toEqual({
+      violations: [],
+      singlesRun: simulation.sampling.singles.total,
+    });
     expect(endingOf(simulation, 'reject@a')).toMatchObject({ outcome: 'rolled-back', failure: { error: 'Declined' } });
     expect(endingOf(simulation, 'error@a')).toMatchObject({ outcome: 'committed', effects: ['a', 'b'] });
     const stuck = simulation.results.find(({ faults }) => faults[1]?.kind === 'outage' && faults[1].phase === 'undo');
@@ -84,10 +91,10 @@ describe('the scenarios', () => {
     const endings = await Promise.all(
       ['none', 'refuse@gate:ship', 'expire@gate:ship'].map((each) => replayed(saga, each)),
     );
-    expect(endings.map(({ failure, effects }) => [failure?.error, effects])).toEqual([
-      [undefined, ['ship']],
-      ['Saga.Rejected', []],
-      ['Saga.ApprovalExpired', []],
+    expect(endings.map(({ failure, effects }) => ({ error: failure?.error, effects }))).toEqual([
+      { error: undefined, effects: ['ship'] },
+      { error: 'Saga.Rejected', effects: [] },
+      { error: 'Saga.ApprovalExpired', effects: [] },
     ]);
   });
 
@@ -143,7 +150,10 @@ describe('outputs', () => {
   test('with fixtures the conditions hold as written, and what never ran is named', async () => {
     const fixtures = { list: { state: 'ready', lines: [1, 2, 3], isGift: false }, hold: { amount: 5 } };
     const { results, warnings } = await simulated(READING, { fixtures, budget: 1 });
-    expect([results[0].effects.length, warnings]).toEqual([3, [expect.stringContaining('No scenario ran gift')]]);
+    expect({ effectCount: results[0].effects.length, warnings }).toEqual({
+      effectCount: 3,
+      warnings: [expect.stringContaining('No scenario ran gift')],
+    });
     const failing = await simulated(READING, { fixtures: { ...fixtures, 'lines[1].hold': { amount: 50 } }, budget: 1 });
     expect(failing.warnings[0]).toMatch(/With no fault .* lines\[1\].hold fails with Saga.CheckFailed/);
   });
@@ -171,7 +181,10 @@ describe('real handlers', () => {
 
   test('a sound undo passes, and no scenario leaves its effects to the next', async () => {
     const { held, actions } = bookings((all, { key }) => all.delete(key));
-    expect([linesOf(await simulated(TWO, { actions, budget: 80 })), held.size]).toEqual([[], 0]);
+    expect({ violations: linesOf(await simulated(TWO, { actions, budget: 80 })), stillHeld: held.size }).toEqual({
+      violations: [],
+      stillHeld: 0,
+    });
   });
 
   test('an undo that fails when there is nothing to undo is caught both ways', async () => {

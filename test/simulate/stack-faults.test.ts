@@ -19,8 +19,14 @@ function started(faults, allowsFaults) {
 
 test('a stack that allows faults puts them into the run that asks for them, until a person resumes it', async () => {
   const { trial } = started(['b@after', 'a:undo=Down'], true);
-  expect([(await trial.settle()).outcome, trial.effects]).toEqual(['needs-attention', ['a']]);
-  expect([(await trial.act(resume)).outcome, trial.effects]).toEqual(['rolled-back', []]);
+  expect({ outcome: (await trial.settle()).outcome, effects: trial.effects }).toEqual({
+    outcome: 'needs-attention',
+    effects: ['a'],
+  });
+  expect({ outcome: (await trial.act(resume)).outcome, effects: trial.effects }).toEqual({
+    outcome: 'rolled-back',
+    effects: [],
+  });
   trial.start({ id: 'r2' });
   await trial.clock.run();
   expect(trial.effects).toEqual(['a', 'b']);
@@ -34,7 +40,7 @@ test.each([
 ])('a start with the faults %j is refused, and nothing runs (allowed: %s)', async (faults, isAllowed, message) => {
   const { trial, execution } = started(faults, isAllowed);
   await trial.clock.run();
-  expect([execution.data.error, trial.calls]).toEqual(['Saga.InvalidInput', []]);
+  expect({ error: execution.data.error, calls: trial.calls }).toEqual({ error: 'Saga.InvalidInput', calls: [] });
   expect(execution.data.cause).toMatch(message);
 });
 

@@ -19,7 +19,10 @@ const conditionFailed = [400, { __type: 'com.amazonaws.dynamodb.v20120810#Condit
 test('an error has the name that AWS gives it', async () => {
   await serveAws(() => conditionFailed);
   const report = await calling('dynamodb:putItem', PUT, REJECTS).run();
-  expect([report.failure.error, statuses(report).a]).toEqual(['ConditionalCheckFailedException', 'not-done']);
+  expect({ error: report.failure.error, stepStatus: statuses(report).a }).toEqual({
+    error: 'ConditionalCheckFailedException',
+    stepStatus: 'not-done',
+  });
 });
 
 test('a write that fails against its own lost success is undone', async () => {
@@ -44,7 +47,8 @@ test.each([
   await calling(operation, parameters).run();
   await calling(operation, { ...parameters, ClientRequestToken: 'my own' }).run();
   const [first, second, own] = aws.requests.map(({ body }) => JSON.parse(body).ClientRequestToken);
-  expect([first.length, second, own]).toEqual([36, first, 'my own']);
+  expect(first).toHaveLength(36);
+  expect({ second, own }).toEqual({ second: first, own: 'my own' });
 });
 
 test('bytes go in and come out as $base64', async () => {
@@ -79,7 +83,10 @@ test.each([
   ['dynamodb:putItem', [1], 'an object of parameters'],
 ])('%s with %j sends nothing, and says why', async (operation, parameters, message) => {
   const report = await calling(operation, parameters).run();
-  expect([report.failure.message, statuses(report).a]).toEqual([expect.stringContaining(message), 'not-done']);
+  expect({ message: report.failure.message, stepStatus: statuses(report).a }).toEqual({
+    message: expect.stringContaining(message),
+    stepStatus: 'not-done',
+  });
 });
 
 const retention = (RetainUntilDate) => ({

@@ -31,9 +31,9 @@ test("the order's handlers keep their records in the table that the stack names,
   const dynamo = await dynamoWith('records', 'id');
   vi.stubEnv('RECORDS_TABLE', 'records');
   const { run, ledger } = example('order');
-  expect([(await run()).outcome, await dynamo.count()]).toEqual(['waiting', 4]);
+  expect({ outcome: (await run()).outcome, items: await dynamo.count() }).toEqual({ outcome: 'waiting', items: 4 });
   const rejected = await ledger('reject', 'order-17', 'ship', '--reason', 'No', '--json');
-  expect([rejected.outcome, await dynamo.count()]).toEqual(['rolled-back', 0]);
+  expect({ outcome: rejected.outcome, items: await dynamo.count() }).toEqual({ outcome: 'rolled-back', items: 0 });
 });
 
 test("the tenant's AWS calls create a tenant, and its undos remove it", async () => {
@@ -41,10 +41,17 @@ test("the tenant's AWS calls create a tenant, and its undos remove it", async ()
   const s3 = await serveAws(() => [200], 'S3');
   const { run, ledger } = example('tenant');
   const { output } = await run('--real-targets');
-  expect([await dynamo.count(), await dynamo.tables()]).toEqual([1, expect.arrayContaining([output.table])]);
+  expect({ items: await dynamo.count(), tables: await dynamo.tables() }).toEqual({
+    items: 1,
+    tables: expect.arrayContaining([output.table]),
+  });
   expect(s3.requests[0].body).toContain(output.table);
 
   const undone = await ledger('undo', 'signup-88', '--reason', 'A test', '--json', '--real-targets');
-  expect([undone.outcome, await dynamo.count(), s3.requests[1].method]).toEqual(['rolled-back', 0, 'DELETE']);
+  expect({ outcome: undone.outcome, items: await dynamo.count(), s3Method: s3.requests[1].method }).toEqual({
+    outcome: 'rolled-back',
+    items: 0,
+    s3Method: 'DELETE',
+  });
   await expect.poll(dynamo.tables, { timeout: 30_000 }).not.toContain(output.table);
 });

@@ -89,9 +89,9 @@ test("a queue's worker answers a find, in a message that a FIFO queue does not t
   await completeJob(trial.deployment.ports, sent[1], { searched: 'everywhere' });
   const report = await trial.settle();
   expect({ outcome: report.outcome, a: statuses(report).a }).toEqual({ outcome: 'rolled-back', a: 'undone' });
-  expect(sent.map(({ action, context }) => [action, context.key])).toEqual([
-    ['render', sent[0].context.key],
-    ['search', sent[0].context.key],
+  expect(sent.map(({ action, context }) => ({ action, key: context.key }))).toEqual([
+    { action: 'render', key: sent[0].context.key },
+    { action: 'search', key: sent[0].context.key },
   ]);
   expect(sent[1].MessageDeduplicationId).not.toBe(sent[0].MessageDeduplicationId);
 });

@@ -38,7 +38,10 @@ test('a listed status proves that nothing happened, and the message quotes the a
   const api = await serve(() => [409, 'Already  booked']);
   const report = await posting({ url: api.url }, 'rejects: [Http.409]').run();
   expect(report.failure).toMatchObject({ error: 'Http.409', message: expect.stringContaining('Already booked') });
-  expect([statuses(report).a, api.requests.length]).toEqual(['not-done', 1]);
+  expect({ stepStatus: statuses(report).a, requestCount: api.requests.length }).toEqual({
+    stepStatus: 'not-done',
+    requestCount: 1,
+  });
 });
 
 test('a refusal that follows a lost reply proves nothing, so the step is undone', async () => {
@@ -52,7 +55,10 @@ test('a refusal that follows a lost reply proves nothing, so the step is undone'
 test('a server that never answers is an unknown attempt', async () => {
   const api = await serve(() => {});
   const report = await posting({ url: api.url }, 'timeout: 50ms, retry: { attempts: 1 }').run();
-  expect([report.failure.error, statuses(report).a]).toEqual(['Saga.Timeout', 'undone']);
+  expect({ error: report.failure.error, stepStatus: statuses(report).a }).toEqual({
+    error: 'Saga.Timeout',
+    stepStatus: 'undone',
+  });
 });
 
 test.each([
@@ -85,11 +91,11 @@ describe('the output', () => {
       more();
     });
     const report = await posting({ url: api.url }).run();
-    expect([report.failure.error, statuses(report).a, api.requests.length]).toEqual([
-      'Saga.OutputTooLarge',
-      'undone',
-      1,
-    ]);
+    expect({ error: report.failure.error, stepStatus: statuses(report).a, requestCount: api.requests.length }).toEqual({
+      error: 'Saga.OutputTooLarge',
+      stepStatus: 'undone',
+      requestCount: 1,
+    });
   });
 });
 
@@ -143,7 +149,9 @@ describe('values in a request', () => {
   test('fill headers, where an expression with no value leaves its header out', async () => {
     const written = { 'X-A': 'id={a.0}', 'X-Run': '{% $run %}', 'X-None': '{% $input.none %}' };
     const { headers } = await build(BASE, { a: [5] }, written);
-    expect(['x-a', 'x-run', 'x-none'].map((name) => headers.get(name))).toEqual(['id=5', 'r 1', null]);
+    expect(headers.get('x-a')).toBe('id=5');
+    expect(headers.get('x-run')).toBe('r 1');
+    expect(headers.get('x-none')).toBeNull();
   });
 
   test('are sent as a form where the content type says so', async () => {
@@ -167,7 +175,11 @@ describe('values in a request', () => {
   test('a line break in a header sends nothing, so the step is not done', async () => {
     const api = await serve();
     const report = await posting({ url: api.url, headers: { 'X-Note': '{note}' } }).run({ note: 'a\r\nX-Admin: 1' });
-    expect([report.failure.error, statuses(report).a, api.requests]).toEqual(['Saga.InvalidRequest', 'not-done', []]);
+    expect({ error: report.failure.error, stepStatus: statuses(report).a, requests: api.requests }).toEqual({
+      error: 'Saga.InvalidRequest',
+      stepStatus: 'not-done',
+      requests: [],
+    });
   });
 });
 
@@ -203,7 +215,10 @@ describe('a secret', () => {
     await serveAws(() => [400, { __type: 'ResourceNotFoundException' }]);
     const api = await serve();
     const report = await posting({ url: api.url, secret: 'key' }, 'rejects: [ResourceNotFoundException]').run();
-    expect([report.failure.error, api.requests]).toEqual(['Saga.SecretUnavailable', []]);
+    expect({ error: report.failure.error, requests: api.requests }).toEqual({
+      error: 'Saga.SecretUnavailable',
+      requests: [],
+    });
   });
 
   test('follows a redirect within its origin, and no header follows one out of it', async () => {
@@ -229,7 +244,10 @@ describe('a write that is redirected', () => {
   test('does not go to another origin', async () => {
     const other = await serve();
     const api = await serve(() => [307, '', { location: other.url }]);
-    expect([(await posting({ url: api.url }, once).run()).failure.error, other.requests]).toEqual(['Http.307', []]);
+    expect({
+      error: (await posting({ url: api.url }, once).run()).failure.error,
+      requestsElsewhere: other.requests,
+    }).toEqual({ error: 'Http.307', requestsElsewhere: [] });
   });
 
   test.each([302, 303])('is not taken for done because the page behind a %i loads', async (status) => {

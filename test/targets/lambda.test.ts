@@ -31,7 +31,10 @@ test.each(['CardDeclined', 'com.example.CardDeclined', 'Function<CardDeclined>']
   async (errorType) => {
     await serveAws(() => threw(errorType));
     const report = await charging('rejects: [CardDeclined]').run();
-    expect([report.failure.message, statuses(report).a]).toEqual(['No.', 'not-done']);
+    expect({ message: report.failure.message, stepStatus: statuses(report).a }).toEqual({
+      message: 'No.',
+      stepStatus: 'not-done',
+    });
   },
 );
 
@@ -43,10 +46,10 @@ test('a refusal that follows a lost reply proves nothing', async () => {
 test('an undo whose function is missing has not undone anything, whatever it tolerates', async () => {
   await serveAws(scripted([200, {}], [404, {}, { 'x-amzn-errortype': 'ResourceNotFoundException' }]));
   const { outcome, leftovers } = await charging().run({}, REJECT);
-  expect([outcome, leftovers[0].reason]).toEqual([
-    'needs-attention',
-    expect.stringContaining('Lambda.ResourceNotFoundException'),
-  ]);
+  expect({ outcome, leftoverReason: leftovers[0].reason }).toEqual({
+    outcome: 'needs-attention',
+    leftoverReason: expect.stringContaining('Lambda.ResourceNotFoundException'),
+  });
 });
 
 test('a run undoes through the function that was bound when it opened', async () => {

@@ -25,7 +25,10 @@ test.each([
   const aws = await serveAws();
   const { run, ledger } = project(onAws(target));
   expect(await run({}, ...flags)).toMatchObject({ exit: 2, message: expect.stringContaining(advice) });
-  expect([aws.requests, (await ledger('show', 'r1', '--json')).error]).toEqual([[], 'Saga.UnknownRun']);
+  expect({ awsRequests: aws.requests, showError: (await ledger('show', 'r1', '--json')).error }).toEqual({
+    awsRequests: [],
+    showError: 'Saga.UnknownRun',
+  });
 });
 
 test.each([AWS, 'queue: jobs'])('a stand-in answers for %s, and the command says so', async (target) => {
@@ -44,7 +47,10 @@ test('a real effect is not undone by a stand-in', async () => {
   expect((await run({}, '--real-targets')).outcome).toBe('waiting');
   const reject = (...flags) => ledger('reject', 'r1', 'b', '--reason', 'No', '--json', ...flags);
   expect(await reject()).toMatchObject({ exit: 2, message: expect.stringContaining('--real-targets') });
-  expect([(await reject('--real-targets')).outcome, aws.requests.length]).toEqual(['rolled-back', 2]);
+  expect({ outcome: (await reject('--real-targets')).outcome, awsRequestCount: aws.requests.length }).toEqual({
+    outcome: 'rolled-back',
+    awsRequestCount: 2,
+  });
 });
 
 test('an http target needs no flag, and takes its secret from the environment', async () => {
@@ -55,7 +61,10 @@ test('an http target needs no flag, and takes its secret from the environment', 
   );
   write('stand-ins.mjs', 'export const another = () => 1;');
   expect((await run({}, '--var', `api=${api.url}`, '--approve', 'all')).outcome).toBe('committed');
-  expect([api.requests[0].headers.authorization, aws.requests]).toEqual(['Bearer local-token', []]);
+  expect({ authorization: api.requests[0].headers.authorization, awsRequests: aws.requests }).toEqual({
+    authorization: 'Bearer local-token',
+    awsRequests: [],
+  });
   expect(stateText()).not.toContain('local-token');
 });
 

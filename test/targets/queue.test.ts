@@ -70,7 +70,10 @@ test('an answer that comes before the sending has returned is not missed', async
 test("a worker's listed error proves that nothing happened", async () => {
   const { trial, sent, worker } = await queued(ONCE);
   await worker.fail(sent[0], 'BadFile');
-  expect([statuses(await trial.settle()).a, trial.calls]).toEqual(['not-done', []]);
+  expect({ stepStatus: statuses(await trial.settle()).a, calls: trial.calls }).toEqual({
+    stepStatus: 'not-done',
+    calls: [],
+  });
 });
 
 test("a failed job is sent again with the same key, after the policy's interval", async () => {
@@ -135,7 +138,10 @@ test('a declined job is unknown at once, and declining it late undoes nothing tw
   await expired.pass(6 * MINUTE);
   for (const { trial, sent, worker } of [open, expired]) {
     await worker.decline(sent[0]);
-    expect([(await trial.settle()).outcome, trial.calls]).toEqual(['rolled-back', ['unmake a']]);
+    expect({ outcome: (await trial.settle()).outcome, calls: trial.calls }).toEqual({
+      outcome: 'rolled-back',
+      calls: ['unmake a'],
+    });
   }
 });
 
@@ -150,7 +156,10 @@ test('a second answer changes nothing', async () => {
 test('a cancel tells the worker, and undoes nothing until it has answered', async () => {
   const { trial, sent, worker } = await queued(ONCE);
   await cancel(await trial.find(), OPERATOR);
-  expect([await worker.heartbeat(sent[0]), trial.calls]).toEqual([false, []]);
+  expect({ isStillWanted: await worker.heartbeat(sent[0]), calls: trial.calls }).toEqual({
+    isStillWanted: false,
+    calls: [],
+  });
   await worker.complete(sent[0], 'done');
   expect((await trial.settle()).outcome).toBe('rolled-back');
   expect(trial.log).toMatchObject([{ call: 'unmake a', undoing: { status: 'done' } }]);

@@ -17,9 +17,15 @@ test('a declined card leaves no booking', async () => {
 test('the real handlers run, and a gate waits until it is answered', async () => {
   expect(await testSaga(TRIP, { input })).toMatchObject({ outcome: 'waiting', effects: ['flight', 'pay'] });
   const approved = await testSaga(TRIP, { input, approvals: 'all' });
-  expect([approved.outcome, approved.calls[2].output]).toEqual(['committed', { ref: 'ref-ticket' }]);
+  expect({ outcome: approved.outcome, thirdOutput: approved.calls[2].output }).toEqual({
+    outcome: 'committed',
+    thirdOutput: { ref: 'ref-ticket' },
+  });
   const expired = await testSaga(TRIP, { input, approvals: { ticket: 'expire' } });
-  expect([expired.failure.error, expired.effects]).toEqual(['Saga.ApprovalExpired', []]);
+  expect({ error: expired.failure.error, effects: expired.effects }).toEqual({
+    error: 'Saga.ApprovalExpired',
+    effects: [],
+  });
 });
 
 test('a step whose reply is lost and whose undo fails is still among the effects', async () => {
@@ -34,7 +40,7 @@ test('a target that is not a handler answers from its schema, and a signal bring
   const result = await inline(
     {
       actions: { quote: { http: { url: 'https://127.0.0.1:1/quote' }, output } },
-      output: '{% [$steps.quote.price, $steps.paid] %}',
+      output: '{% { "price": $steps.quote.price, "paid": $steps.paid } %}',
       steps: [
         { id: 'quote', do: 'quote', readOnly: true },
         { id: 'paid', signal: 'paid' },
@@ -42,13 +48,16 @@ test('a target that is not a handler answers from its schema, and a signal bring
     },
     { signals: { paid: 'yes' } },
   );
-  expect(result.output).toEqual([5, 'yes']);
+  expect(result.output).toEqual({ price: 5, paid: 'yes' });
 });
 
 test('a scripted model is asked for the plan', async () => {
   const steps = [{ id: 'a', do: 'book', undo: 'cancel' }];
   const result = await inline({ risk: 'low', planner: { model: 'm' }, steps }, { faults: 'a@after', model: ['No.'] });
-  expect([result.outcome, result.plan.modelProblem]).toEqual(['rolled-back', expect.stringContaining('JSON')]);
+  expect({ outcome: result.outcome, modelProblem: result.plan.modelProblem }).toEqual({
+    outcome: 'rolled-back',
+    modelProblem: expect.stringContaining('JSON'),
+  });
 });
 
 test('with stubs no handler runs, a made-up output passes its check, and signals come', async () => {
@@ -57,9 +66,15 @@ test('with stubs no handler runs, a made-up output passes its check, and signals
     { id: 'paid', signal: 'paid' },
   ];
   const result = await inline({ steps }, { stubs: true });
-  expect([result.outcome, result.calls[0].output]).toEqual(['committed', {}]);
+  expect({ outcome: result.outcome, firstOutput: result.calls[0].output }).toEqual({
+    outcome: 'committed',
+    firstOutput: {},
+  });
   const expired = await inline({ steps }, { stubs: true, approvals: { paid: 'expire' } });
-  expect([expired.failure.error, expired.effects]).toEqual(['Saga.SignalExpired', []]);
+  expect({ error: expired.failure.error, effects: expired.effects }).toEqual({
+    error: 'Saga.SignalExpired',
+    effects: [],
+  });
 });
 
 test.each([

@@ -46,7 +46,10 @@ export const auditScenarios: Scenario[] = [
       await run.start();
       const range = ['--saga', 'archived', '--from', from, '--to', new Date().toISOString()];
       const { runs, confirm } = (await run.saga('undo', ...range)).json;
-      assert.deepEqual([runs.map((each) => each.run), run.world.effects], [[run.id], ['only']]);
+      assert.deepEqual(
+        { runs: runs.map((each) => each.run), effects: run.world.effects },
+        { runs: [run.id], effects: ['only'] },
+      );
       assert.equal((await run.saga('undo', ...range, '--confirm', confirm, '--reason', 'A bad hour')).exitCode, 0);
     },
     outcome: 'rolled-back',

@@ -49,15 +49,16 @@ const tenant = {
 };
 
 /** Whether the tenant has its claim, its table and its settings file. */
-async function tenantParts({ account, id }: Driver): Promise<boolean[]> {
+async function tenantParts({ account, id }: Driver): Promise<Record<string, boolean>> {
   const dynamodb = new DynamoDBClient(account.as(ADMIN));
   const [{ id: TableName }] = account.ofType('AWS::DynamoDB::Table', 'Tenant/Registry');
   const [{ id: Bucket }] = account.ofType('AWS::S3::Bucket', 'Tenant/Settings');
-  return [
-    await dynamodb.send(new ScanCommand({ TableName })),
-    await dynamodb.send(new ListTablesCommand({})),
-    await new S3Client(account.as(ADMIN)).send(new ListObjectsV2Command({ Bucket })),
-  ].map((answer) => JSON.stringify(answer).includes(id));
+  const namesTenant = (answer: object): boolean => JSON.stringify(answer).includes(id);
+  return {
+    hasClaim: namesTenant(await dynamodb.send(new ScanCommand({ TableName }))),
+    hasTable: namesTenant(await dynamodb.send(new ListTablesCommand({}))),
+    hasSettings: namesTenant(await new S3Client(account.as(ADMIN)).send(new ListObjectsV2Command({ Bucket }))),
+  };
 }
 
 const conversation = parse(readFileSync(join(ROOT, 'sagas/support-agent/conversation.yaml'), 'utf8'));
@@ -94,9 +95,9 @@ export const exampleScenarios: Scenario[] = [
     ...tenant,
     play: async (run) => {
       await run.start();
-      assert.deepEqual(await tenantParts(run), [true, true, true]);
+      assert.deepEqual(await tenantParts(run), { hasClaim: true, hasTable: true, hasSettings: true });
       await run.do('undo');
-      assert.deepEqual(await tenantParts(run), [false, false, false]);
+      assert.deepEqual(await tenantParts(run), { hasClaim: false, hasTable: false, hasSettings: false });
     },
     outcome: 'rolled-back',
   },
@@ -106,7 +107,7 @@ export const exampleScenarios: Scenario[] = [
     play: async (run) => {
       await run.startWith({ ...run.input, signupId: `first-of-${run.id}` });
       assert.equal((await run.start()).json.failure.error, 'ConditionalCheckFailedException');
-      assert.deepEqual(await tenantParts(run), [true, true, true]);
+      assert.deepEqual(await tenantParts(run), { hasClaim: true, hasTable: true, hasSettings: true });
     },
     outcome: 'rolled-back',
     calls: ['claimName name'],
