@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { parseSync } from '@swc/core';
 import { cruise } from 'dependency-cruiser';
 import { describe, expect, it } from 'vitest';
 import config from '../.dependency-cruiser.cjs';
@@ -88,4 +89,41 @@ it(`no folder but check/rules holds more than ${MAX_FILES} files`, () => {
   }
   const crowded = [...counts.keys()].filter((folder) => counts.get(folder) > MAX_FILES);
   expect(crowded).toEqual([join('lib', 'check', 'rules')]);
+});
+
+describe('assertions', () => {
+  const isExpectItself = ({ value, object, property }) =>
+    value === 'expect' || (object?.value === 'expect' && property.value === 'soft');
+
+  /** The lines on which `expect` is given an array literal of two or more elements, none of them spread. */
+  function tupleLinesIn(source) {
+    const lines = [];
+    JSON.stringify(parseSync(source, { syntax: 'typescript' }), (_, node) => {
+      const isExpect = node?.type === 'CallExpression' && isExpectItself(node.callee);
+      const { elements = [], span } = (isExpect && node.arguments[0]?.expression) || {};
+      if (elements.length > 1 && !elements.some((element) => element?.spread))
+        lines.push(Buffer.from(source).toString('utf8', 0, span.start).split('\n').length);
+      return node;
+    });
+    return lines;
+  }
+
+  it('name what they check: expect({ outcome, effects }), not expect([outcome, effects])', () => {
+    const found = ['test', 'sagas', 'templates']
+      .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((file) => join(top, file)))
+      .filter((file) => file.endsWith('.ts') && !file.includes('node_modules'))
+      .flatMap((file) => tupleLinesIn(readFileSync(join(ROOT, file), 'utf8')).map((line) => `${file}:${line}`));
+    expect(found).toEqual([]);
+  });
+
+  it.each([
+    ['expect([a, b]).toEqual([1, 2]);', [1]],
+    ['run();\nexpect(\n  [f(...a), b],\n).toEqual(c);', [3]],
+    ['expect.soft([a, b]).toEqual(c);', [1]],
+    ['expect([...a, b]).toEqual([1, 2]);', []],
+    ['expect([f(a, b)]).toEqual(c);', []],
+    ['expect([a, b].sort()).toEqual(c);', []],
+  ])('in the planted %j are tuples on the lines %j', (source, lines) => {
+    expect(tupleLinesIn(source)).toEqual(lines);
+  });
 });
