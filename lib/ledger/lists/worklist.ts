@@ -19,7 +19,7 @@ export interface Listed {
 
 const LIST = 'work';
 /** How long the sweeper keeps looking for what a writer said that it was about to write. */
-export const WATCH_MS = 2 * 60_000;
+const WATCH_MS = 2 * 60_000;
 /** For more runs than this, it takes fewer requests to read a whole shelf. */
 const RUNS_ONE_BY_ONE = 32;
 

@@ -18,7 +18,7 @@ import { askPeople } from './gate-notice';
 export const RUNTIME: Actor = { by: 'cdk-saga', via: 'runtime' };
 
 /** A gate can have several tokens: one for each retry of its Task, and one for each machine that reached it. */
-export function tokensOf(run: Run, gate: GateRef): SideList<{ token: string }> {
+function tokensOf(run: Run, gate: GateRef): SideList<{ token: string }> {
   const name = `tokens#${digest(run.ref.id, gate.path, gate.gate)}`;
   return new SideList(run.ports.store, run.ports.scope, name, ({ token }) => digest(token));
 }
