@@ -1,3 +1,4 @@
+import { createReadStream } from 'node:fs';
 import { byteSize, type Json, type JsonObject } from '../contract/data/json';
 import { Errors, misuse, SagaError } from '../contract/errors';
 import { MAX_RESULT_BYTES } from '../contract/limits';
@@ -9,22 +10,24 @@ import type { Answers } from '../local/answers';
 import { parseFault } from '../runtime/core/faults';
 import { suggest } from '../spec/diagnostic';
 import { MAX_FILE_BYTES } from '../spec/limits';
-import { readText, textOf } from '../spec/text/read-text';
+import { textOf, unreadable } from '../spec/text/read-text';
 import { readBounded } from '../targets/bytes';
 import { nameAndValue } from '../view/commands';
 import { parseJsonText } from './json-text';
 import type { DriveOptions } from './options';
 
-async function readJsonArgument(flag: string, given: string): Promise<Json> {
-  if (given === '@-') {
-    const bytes = await readBounded(process.stdin, MAX_FILE_BYTES);
-    return parseJsonText(
-      textOf('standard input', () => bytes),
-      'Standard input',
-      'Send one JSON value.',
-    );
+/** As a stream, because it may be a pipe, which is slow or has no end. */
+async function readInput(path: string): Promise<string> {
+  try {
+    return textOf(await readBounded(path === '-' ? process.stdin : createReadStream(path), MAX_FILE_BYTES));
+  } catch (error) {
+    throw unreadable(path === '-' ? 'standard input' : path, error);
   }
-  if (given.startsWith('@')) return parseJsonText(readText(given.slice(1)), given.slice(1));
+}
+
+async function readJsonArgument(flag: string, given: string): Promise<Json> {
+  if (given === '@-') return parseJsonText(await readInput('-'), 'Standard input', 'Send one JSON value.');
+  if (given.startsWith('@')) return parseJsonText(await readInput(given.slice(1)), given.slice(1));
   const fix = /\.json$/i.test(given)
     ? `To read that file, write @${given}.`
     : `Write it as '{"id": "a1"}', or name a file with @file.json.`;

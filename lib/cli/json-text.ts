@@ -10,7 +10,12 @@ const NEAR_JSON: readonly (readonly [RegExp, string, string])[] = [
   [/^```/, 'It has the fence of a Markdown block', 'Remove the fence.'],
   [/^\/[/*]/, 'JSON has no comments, and there is one', 'Remove it.'],
   [/^(NaN|-?Infinity)/, 'JSON has no such number as the one', 'Write null, or text.'],
+  [/^['‘’“”]/, 'JSON takes only straight double quotes, and there is another', 'Write " in its place.'],
+  [/^[\w$]+\s*:/, 'A key has no quotes', 'Put it in double quotes.'],
 ];
+
+/** The parser gives the place of the text, and not of the fault in it. */
+const IN_TEXT = ['InvalidEscapeCharacter', 'InvalidUnicode', 'InvalidCharacter'];
 
 function placeOf(line: number, column: number): string {
   return `line ${line + 1}, column ${column + 1}`;
@@ -18,6 +23,7 @@ function placeOf(line: number, column: number): string {
 
 /** `CloseBraceExpected` as "Close brace expected". */
 function inWords(code: string): string {
+  if (IN_TEXT.includes(code)) return 'A backslash, a tab or a line break is not escaped in the text that starts';
   return code.replace(/(?<=.)[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 }
 

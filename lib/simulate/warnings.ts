@@ -6,6 +6,9 @@ import type { Setup } from './stage';
 import { actsForReal } from './stand-ins/stubbed-finds';
 import type { ScenarioResult } from './violations';
 
+/** How the warning begins that a review repeats, since such a step's undo is untried. */
+export const NEVER_RAN = 'No scenario ran';
+
 const NAMED = 8;
 
 function listed(names: readonly string[]): string {
@@ -46,7 +49,7 @@ export function warningsFor(
   const called = new Set([...coverage.calledPaths].map((path) => parsePath(path).id));
   const idle = steps.filter((step) => step.kind === 'action' && !called.has(step.id)).map(({ id }) => id);
   if (idle.length > 0)
-    warnings.push(`No scenario ran ${listed(idle)}. Simulate again with an input or fixtures that lead there.`);
+    warnings.push(`${NEVER_RAN} ${listed(idle)}. Simulate again with an input or fixtures that lead there.`);
   if (stubs.decided.size > 0) {
     warnings.push(
       `The conditions of ${listed([...stubs.decided])} read outputs that are made up, so scenarios decided them. Give fixtures to test them as written.`,

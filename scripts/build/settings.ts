@@ -19,8 +19,6 @@ export const COMMON = {
 export const ALIASES = {
   // Its main file hides its imports from a bundler.
   'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
-  // Its main file is a bundle already, whose parts would go without their licences.
-  'openapi-sampler': 'openapi-sampler/src/openapi-sampler.js',
   // The generator of types imports all of Prettier, and is told not to call it.
   prettier: 'prettier/standalone',
 };

@@ -31,7 +31,7 @@ describe('a synthesized saga with settings in every prop', () => {
     functionProps: layer('FUNCTIONS', 200),
     handlerProps: { ...layer('LOOSE_ALL', 300), make: layer('LOOSE_ONE', 500) },
     actionDefaults: layer('DEFAULTS', 400),
-    actionProps: { make: layer('ONE', 600), look: { description: 'Looks' }, unmake: undefined },
+    actionProps: { make: layer('ONE', 600), look: { description: 'Looks', memorySize: undefined }, unmake: undefined },
   });
   const { Resources } = Template.fromStack(stack).toJSON();
   const propertiesOf = (created) => Resources[stack.getLogicalId(created.node.defaultChild)].Properties;

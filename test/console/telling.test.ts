@@ -36,7 +36,7 @@ describe('the word after an act', () => {
 
   it('has no tick where the act returns before the run ends, as on a stack', async () => {
     const backend = { sagas: async () => [trial.deployment.ports], act: (run, action) => action(run) };
-    const { trial, act, view } = await consoleOver(GATED, {}, { backend });
+    const { trial, act, view } = await consoleOver(GATED, { 'make pay': [() => new Promise(() => {})] }, { backend });
     await act(approve);
     expect(toastAfter(approve, 'Recorded', (await view()).report).text).toBe('Recorded. The run has not ended yet.');
   });

@@ -113,3 +113,9 @@ it('emits tests that pass, and that fail once the saga behaves otherwise', async
   project.write('saga.scenarios.test.ts', '// mine');
   expect((await project.cli(project.file, '--emit-tests')).stderr).toContain('may hold your own work');
 });
+
+it('notes a step that no scenario ran', async () => {
+  const project = new Project(SOUND.replace('id: pay,', 'id: pay, when: "{% $input.id = \'big\' %}",'));
+  const { notes } = await project.review({ input: { id: 'small' } });
+  expect(notes).toContainEqual(expect.stringContaining('No scenario ran pay'));
+});

@@ -52,7 +52,7 @@ test('a violation exits 1, and its replay command shows it again as a timeline',
 });
 
 test.each([
-  ['--budget', 'many', /whole number from 0, or \\"all\\"/],
+  ['--budget', 'many', /whole number from 1, or \\"all\\"/],
   ['--replay', 'room', /is not a fault/],
   ['--fixtures', 'no-such.json', /no such file/],
 ])('%s %s is refused as bad usage', async (flag, value, message) => {

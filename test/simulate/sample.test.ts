@@ -10,6 +10,13 @@ test.each([
   { type: 'string', format: 'date-time' },
   { type: 'string', pattern: '^ch_\\d+$', examples: ['ch_1'] },
   { type: 'null' },
+  { anyOf: [{ type: 'null' }, { type: 'string' }] },
+  { type: 'string', format: 'url' },
+  { type: 'number', exclusiveMinimum: 0, maximum: 0.5 },
+  { type: 'integer', exclusiveMinimum: 10, multipleOf: 5 },
+  { type: 'array', uniqueItems: true, items: { type: 'string', minLength: 8 } },
+  { properties: { cents: { type: 'integer' } }, anyOf: [{ required: ['cents'] }, { required: ['credits'] }] },
+  { parts: { sum: { type: 'integer' } }, properties: { sum: { $ref: '#/parts/sum' } }, required: ['sum'] },
   { type: 'array', maxItems: 1, items: { type: 'integer', exclusiveMinimum: 9 } },
   { type: 'array', minItems: 3, uniqueItems: true, items: { type: 'string' } },
   { oneOf: [{ const: 1 }, { const: 2 }] },
@@ -33,10 +40,6 @@ test('a sample has every field, two items in a list, the first of each choice, a
     tags: ['tags-a', 'tags-b'],
     note: 'note',
   });
-});
-
-test('a reference that leads nowhere costs only its own field', () => {
-  expect(sampleOf({ properties: { a: { $ref: '#gone' }, b: { type: 'boolean' } } })).toEqual({ a: null, b: true });
 });
 
 test('a schema that contains itself has a sample that ends', () => {

@@ -40,6 +40,10 @@ test.each([
   ['{"url": "https://a", "b": [1,]}', /Remove the comma at line 1, column 29/],
   ['// Exported today\n{}', /no comments.* line 1/],
   ['', /It is empty/],
+  ["{'a': 1}", /straight double quotes.* column 2/],
+  ['{“a”: 1}', /straight double quotes.* column 2/],
+  ['{a: 1}', /A key has no quotes at line 1, column 2/],
+  ['{"path": "C:\\users"}', /backslash.* column 10/],
 ])('%j is refused with its cause', async (text, message) => {
   await expect(read(text)).rejects.toThrow(message);
 });
@@ -47,6 +51,10 @@ test.each([
 test('an input that is too deep or too large is refused', async () => {
   await expect(read('['.repeat(100_000) + ']'.repeat(100_000))).rejects.toThrow(/more than 100 levels/);
   await expect(read(JSON.stringify('x'.repeat(250_000)))).rejects.toThrow(/the limit is 245760/);
+});
+
+test('a file that has no end is refused at the limit', async () => {
+  await expect(jsonArgument('--input', '@/dev/zero')).rejects.toThrow(/larger than the limit/);
 });
 
 test("a file's name without its @ is pointed out", async () => {

@@ -13,7 +13,7 @@ export const simulateCommand: Register = (program, output) => {
     .option(
       '--budget <count>',
       'the most scenarios to run, or all (default: up to 4000: single faults, then 20s of pairs)',
-      (text) => (text === 'all' ? text : wholeNumber(0, undefined, ', or "all"')(text)),
+      (text) => (text === 'all' ? text : wholeNumber(1, undefined, ', or "all"')(text)),
     )
     .option('--seed <number>', 'which sample is taken where not all scenarios run (default: 1)', wholeNumber(0))
     .option('--orders <count>', 'how many other orders of branches and items to try (default: 3)', wholeNumber(0))

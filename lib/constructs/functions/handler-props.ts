@@ -135,11 +135,16 @@ export function handlerPropsResolver(
     const layers: HandlerProps[] = [
       functionProps,
       forAll,
-      actionDefaults,
+      definedIn(actionDefaults),
       forOne(action),
-      own(actionProps, action) ?? {},
+      definedIn(own(actionProps, action) ?? {}),
     ];
     const environment = Object.assign({}, ...layers.map((layer) => layer.environment));
     return Object.assign({}, ...layers, { environment });
   };
+}
+
+/** An optional setting that is passed on as `undefined` leaves the wider one in force. */
+function definedIn(props: HandlerProps): HandlerProps {
+  return Object.fromEntries(Object.entries(props).filter(([, value]) => value !== undefined));
 }

@@ -6,6 +6,7 @@ import { isHighRisk } from '../../contract/manifest/lookup';
 import { parsePath } from '../../contract/manifest/paths';
 import { type Simulation, simulate } from '../../simulate/simulate';
 import { type Invariant, PROMISES } from '../../simulate/trace';
+import { NEVER_RAN } from '../../simulate/warnings';
 import { shellWord } from '../../view/commands';
 import { basisOf, type Design, locationOf } from '../design';
 import type { Finding } from '../finding';
@@ -122,8 +123,17 @@ function usualBudget({ risk }: Design, clean: Trace): number {
   return Math.ceil(SIMULATED[risk] / Math.max(1, clean.calls.length / USUAL_CALLS));
 }
 
-async function simulated(design: Design, input: SampleInput, budget: number): Promise<SimulationSummary> {
-  const { scenarios, outcomes, violations, sampling } = await simulate(design.path, { input: input.value, budget });
+async function simulated(
+  design: Design,
+  input: SampleInput,
+  budget: number,
+  notes: string[],
+): Promise<SimulationSummary> {
+  const { scenarios, outcomes, violations, sampling, warnings } = await simulate(design.path, {
+    input: input.value,
+    budget,
+  });
+  notes.push(...warnings.filter((warning) => warning.startsWith(NEVER_RAN)));
   return {
     input: input.origin,
     scenarios,
@@ -172,6 +182,6 @@ export async function gatherEvidence(design: Design, given: Json | undefined, bu
   const { input, clean } = usable;
   const notes: string[] = [];
   const traces = [clean, ...(await traceFailures(design, input.value, clean, notes))];
-  const simulation = await simulated(design, input, budget ?? usualBudget(design, clean));
+  const simulation = await simulated(design, input, budget ?? usualBudget(design, clean), notes);
   return { input, realInputs, traces, simulation, findings: violationFindings(design, input, simulation), notes };
 }

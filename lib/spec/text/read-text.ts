@@ -15,28 +15,28 @@ const FILE_PROBLEMS: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: NOT_TEXT,
 };
 
+export function unreadable(name: string, error: unknown): SagaError {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return new SagaError(Errors.unreadableFile, `Cannot read ${name}. ${FILE_PROBLEMS[code] ?? message}`);
+}
+
 function checkSize(size: number, maxBytes: number): void {
   if (size > maxBytes) throw new Error(`It is larger than the limit of ${maxBytes} bytes.`);
 }
 
 /** Text as editors and PowerShell save it: UTF-8, or UTF-16 with a byte order mark. */
-export function textOf(name: string, read: () => Uint8Array, maxBytes = MAX_FILE_BYTES): string {
-  try {
-    const bytes = read();
-    checkSize(bytes.length, maxBytes);
-    const text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
-    if (text.includes('\0')) throw new Error(NOT_TEXT);
-    return text;
-  } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new SagaError(Errors.unreadableFile, `Cannot read ${name}. ${FILE_PROBLEMS[code] ?? message}`);
-  }
+export function textOf(bytes: Uint8Array, maxBytes = MAX_FILE_BYTES): string {
+  checkSize(bytes.length, maxBytes);
+  const text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+  if (text.includes('\0')) throw new Error(NOT_TEXT);
+  return text;
 }
 
 export function readText(path: string, maxBytes = MAX_FILE_BYTES): string {
-  const read = (): Buffer => {
+  try {
     checkSize(statSync(path).size, maxBytes);
-    return readFileSync(path);
-  };
-  return textOf(path, read, maxBytes);
+    return textOf(readFileSync(path), maxBytes);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
 }
