@@ -24,7 +24,7 @@ import { controlTask, gateTask, plannerTask, settlingTask, undoTask } from './ta
 import { casesOf, looksOf, type UndoCase, undoMap } from './undo-map';
 
 /** The state in which an execution fails that opened no run. */
-export const NOT_STARTED = 'Not started';
+export const NO_RUN_STATE = 'Not started';
 
 const PLAN = 'Plan rollback';
 const QUIET = 'Wait for quiet';
@@ -191,14 +191,14 @@ export function sagaMachine(manifest: Manifest, type: 'standard' | 'express' = '
     States: {
       Open: {
         ...controlTask({ op: 'open', ...start, ...express }, [refused, waitRetrier(LONGEST_AGAIN_WAIT_MS, 1)]),
-        Catch: [...(takesOver ? [TO_TAKEOVER] : []), ...catchAll(NOT_STARTED, ERROR_OUTPUT)],
+        Catch: [...(takesOver ? [TO_TAKEOVER] : []), ...catchAll(NO_RUN_STATE, ERROR_OUTPUT)],
         Next: first,
       },
-      ...(takesOver && takeoverStates(start, entries, NOT_STARTED)),
+      ...(takesOver && takeoverStates(start, entries, NO_RUN_STATE)),
       ...forward.states,
       Commit: { ...controlTask({ op: 'commit', at: INPUT }), Catch: catchAll(PLAN, caughtAt(null)), End: true },
       ...rollbackStates(manifest, 'caught', links, ending, handoverState(manifest, isExpress)),
-      [NOT_STARTED]: {
+      [NO_RUN_STATE]: {
         Type: 'Fail',
         Error: expression("$states.input.Error ? $states.input.Error : 'States.TaskFailed'"),
         Cause: expression("$states.input.Cause ? $states.input.Cause : ''"),

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { type CompiledSaga, compileSaga } from '../compile/compile';
-import { machinesOf, NOT_STARTED } from '../compile/machines';
+import { machinesOf, NO_RUN_STATE } from '../compile/machines';
 import { type JsonObject, toJson } from '../contract/data/json';
 import { Errors, messageOf, SagaError } from '../contract/errors';
 import type { StartEnvelope } from '../contract/events';
@@ -69,7 +69,7 @@ export class Workspace implements Backend {
       // If this process is killed, the next one replays from here, and the ledger keeps finished steps from running again.
       save();
       await deployment.clock.run();
-      refusal = data.entered[NOT_STARTED] ? data : undefined;
+      refusal = data.entered[NO_RUN_STATE] ? data : undefined;
       opened = refusal ? undefined : deployment.runOf(data.id);
     };
     await driveRun(this.store, this.options, {
