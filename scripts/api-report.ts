@@ -1,10 +1,12 @@
 // Compares what each entry point exports with its report in test/api/. With --write, it updates the reports.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from '@microsoft/api-extractor';
 
-const ROOT = join(__dirname, '..');
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from '@microsoft/api-extractor';
+import { ROOT } from './build/settings';
+import { emitDeclarations } from './build/tsc';
+
 const REPORTS = join(ROOT, 'test', 'api');
 const ENTRIES = {
   'cdk-saga': 'lib/index.d.ts',
@@ -20,13 +22,6 @@ const WORKINGS = [
   ...['OF_ONE_FUNCTION', 'SETTINGS', 'ruleFields', 'sagaSchema', 'stepFields'],
   ...['BlockKey', 'CallKey', 'CalledIn', 'Written'],
 ];
-
-/** Internal members are left out here, and kept in the package for the programs that use them already. */
-function emitDeclarations(folder: string): void {
-  const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
-  const flags = ['-p', 'tsconfig.build.json', '--stripInternal', '--outDir', folder];
-  execFileSync(process.execPath, [tsc, ...flags], { cwd: ROOT, stdio: 'inherit' });
-}
 
 function configOf(name: string, entry: string, folder: string): ExtractorConfig {
   const compilerOptions = { module: 'node16', target: 'es2022', types: ['node'], strict: true, skipLibCheck: true };
@@ -73,7 +68,8 @@ function problemsOf(name: string, config: ExtractorConfig, compilerState: Compil
 mkdirSync(join(ROOT, '.cache'), { recursive: true });
 const folder = mkdtempSync(join(ROOT, '.cache', 'api-'));
 try {
-  emitDeclarations(folder);
+  // Internal members are left out here, and kept in the package for the programs that use them already.
+  emitDeclarations('--stripInternal', '--outDir', folder);
   let compilerState: CompilerState | undefined;
   const problems = Object.entries(ENTRIES).flatMap(([name, entry]) => {
     const config = configOf(name, entry, folder);

@@ -1,10 +1,11 @@
-import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, posix, relative, sep } from 'node:path';
+import { join, posix, sep } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { slashedPath } from '../lib/bundle/paths';
 import { buildPage, PAGE_FILE } from '../lib/console/build-page';
 import { languageSchema } from '../lib/spec/language-schema';
 import { ALIASES, COMMON, DIST, ROOT } from './build/settings';
+import { emitDeclarations } from './build/tsc';
 import { importingVendored, isVendored, licencesOf, vendor } from './build/vendor';
 
 /** Loads users' modules, which may be ES modules, so its `import()` stays one. */
@@ -70,7 +71,7 @@ const onlyCheck: Plugin = {
   name: 'only-check',
   setup({ onResolve }) {
     onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
-      const target = relative(ROOT, join(resolveDir, path)).replaceAll(sep, '/');
+      const target = slashedPath(ROOT, join(resolveDir, path));
       const isLeftOut = kind === 'dynamic-import' && target.startsWith('lib/') && target !== 'lib/cli/check-files.js';
       return isLeftOut ? { path: posix.join('..', target), external: true } : undefined;
     });
@@ -92,17 +93,12 @@ async function buildCli(): Promise<string[]> {
   return Object.keys(metafile.inputs);
 }
 
-function buildDeclarations(): void {
-  const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
-  execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { cwd: ROOT, stdio: ['ignore', 2, 2] });
-}
-
 async function buildPackage(): Promise<void> {
   rmSync(DIST, { recursive: true, force: true });
   const vendored = await vendor([...(await buildModules()), ...(await buildFunctions())]);
   const bundled = [...vendored, ...(await buildConsolePage()), ...(await buildCli())];
   writeFileSync(join(DIST, 'LICENSES.txt'), licencesOf(bundled));
-  buildDeclarations();
+  emitDeclarations();
   writeFileSync(join(DIST, 'schema.json'), JSON.stringify(languageSchema(), null, 2));
 }
 

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { TSC } from '../scripts/build/tsc';
 import { blocksOf, PAGES, REPOSITORY } from './support/manual';
 
 /** An example may use names and modules of the reader's, whose types are then unknown. */
@@ -23,8 +24,7 @@ test("the manual's TypeScript fits the package's types", () => {
   const settings = { extends: '../../tsconfig.json', compilerOptions, include: ['.'], exclude: [] };
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(settings));
 
-  const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
-  const { stdout } = spawnSync(process.execPath, [tsc, '-p', '.'], { cwd: folder, encoding: 'utf8' });
+  const { stdout } = spawnSync(process.execPath, [TSC, '-p', '.'], { cwd: folder, encoding: 'utf8' });
   const problems = stdout.split('\n').filter((line) => /error TS/.test(line) && !READERS_OWN.test(line));
   expect(examples.length).toBeGreaterThan(20);
   expect(problems).toEqual([expect.stringMatching(/^planted\.ts.*'memory'/)]);

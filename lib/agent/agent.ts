@@ -1,4 +1,4 @@
-import { AgentErrors, agentFunctionTimeoutMs, type TurnEvent } from '../contract/agent';
+import { agentFunctionTimeoutMs, type TurnEvent } from '../contract/agent';
 import { byteSize, type Json } from '../contract/data/json';
 import { Errors, StepFailed } from '../contract/errors';
 import type { Cursor, LoopItem } from '../contract/events';
@@ -53,11 +53,7 @@ export async function visitAgent(
       return finished(place, null);
     }
     if (!converse && asksModel(agent))
-      throw stepFailed(
-        path,
-        AgentErrors.modelFailed,
-        'There is no model to ask. Give the run Bedrock or scripted replies.',
-      );
+      throw stepFailed(path, Errors.modelFailed, 'There is no model to ask. Give the run Bedrock or scripted replies.');
     if (asksModel(agent) && !hasTimeFor(run, agentFunctionTimeoutMs(run.manifest)))
       await handOver(run, path, 'attempt');
     const value = state.entered?.value ?? (await enter(place, variables));

@@ -1,8 +1,8 @@
 import type { ContentBlock, ConverseCommandInput, Message, Tool } from '@aws-sdk/client-bedrock-runtime';
-import { AgentErrors } from '../contract/agent';
 import { expressionIn } from '../contract/data/expression';
 import { isObject, type JsonObject } from '../contract/data/json';
 import { digest } from '../contract/data/keys';
+import { Errors } from '../contract/errors';
 import { toolsOf } from '../contract/manifest/lookup';
 import type { ActionStep, Manifest } from '../contract/manifest/manifest';
 import type { ToolUse, Turn } from '../ledger/model-facts';
@@ -25,7 +25,7 @@ function resultOf(use: ToolUse, call: AgentCall | undefined): { isError: boolean
   if (!call)
     return {
       isError: true,
-      data: { error: AgentErrors.callRefused, message: use.refusal, effect: NOT_RUN },
+      data: { error: Errors.callRefused, message: use.refusal, effect: NOT_RUN },
     };
   const { error, message } = call.state.skipped?.failure ?? {};
   if (error === undefined) return { isError: false, data: recordedOutput(call.state) ?? null };

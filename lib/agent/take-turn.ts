@@ -1,5 +1,4 @@
-import { AgentErrors } from '../contract/agent';
-import { SagaError, Steering } from '../contract/errors';
+import { Errors, SagaError, Steering } from '../contract/errors';
 import type { ModelCall } from '../ledger/model-facts';
 import { callModel } from '../model/call-model';
 import type { Converse, ConverseReply } from '../model/converse';
@@ -17,13 +16,13 @@ function failIfSpent({ agent, path, take }: Conversation, all: readonly ModelCal
   const last = modelCalls.at(-1);
   const unanswered = modelCalls.length - 1 - modelCalls.findLastIndex((call) => call.turn);
   if (last?.isFinal || unanswered >= agent.retry.attempts) {
-    throw stepFailed(path, AgentErrors.modelFailed, last?.problems[0] ?? '');
+    throw stepFailed(path, Errors.modelFailed, last?.problems[0] ?? '');
   }
   if (modelCalls.filter((call) => call.turn).length < agent.maxTurns) return;
   const why = last?.problems.length ? ` Its last reply: ${last.problems.join(' ')}` : '';
   throw stepFailed(
     path,
-    AgentErrors.maxTurns,
+    Errors.maxTurns,
     `The model gave no answer within maxTurns, which is ${agent.maxTurns}.${why}`,
   );
 }
@@ -34,7 +33,7 @@ export async function takeTurn(conversation: Conversation, converse: Converse): 
   failIfSpent(conversation, modelCalls);
   const next = requestFor(conversation, await maskerOf(conversation));
   if (!next)
-    throw stepFailed(path, AgentErrors.modelFailed, 'The conversation is too long to send, even with its data cut.');
+    throw stepFailed(path, Errors.modelFailed, 'The conversation is too long to send, even with its data cut.');
   const { request, promptVersion } = next;
   const number = modelCalls.length + 1;
   const inputHash = hashOf(request);

@@ -1,4 +1,3 @@
-import { Errors } from './errors';
 import type { Cursor } from './events';
 import { LONGEST_FUNCTION_MS } from './limits';
 import { agentsOf } from './manifest/lookup';
@@ -6,13 +5,6 @@ import type { Manifest } from './manifest/manifest';
 
 /** The placeholder of the function that holds every agent's conversation. */
 export const AGENT_FUNCTION = 'saga:agent';
-
-export const AgentErrors = {
-  maxTurns: Errors.maxTurns,
-  modelFailed: Errors.modelFailed,
-  callRefused: Errors.callRefused,
-  idle: Errors.agentIdle,
-} as const;
 
 export interface TurnEvent {
   readonly op: 'turn';

@@ -8,7 +8,6 @@ export const MAX_RETRY_AFTER_MS = 15 * MINUTE_MS;
 export const SEND_JOB_MS = 10_000;
 /** Fails a Task that waits for a worker, so that its retrier runs the guard again to read the answer. */
 export const JOB_ANSWERED = 'Saga.JobAnswered';
-export const HEARTBEAT_MISSED = Errors.heartbeatMissed;
 
 export const MACHINE_ABORTED = 'StateMachine.Aborted';
 export const MACHINE_TIMED_OUT = 'StateMachine.TimedOut';

@@ -1,4 +1,4 @@
-import { digest } from './data/keys';
+import { hexDigest } from './data/keys';
 import type { RunRef } from './events';
 
 const TRACEPARENT = /^00-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})$/;
@@ -22,7 +22,7 @@ export function xrayHeaderOf(traceparent: string): string {
 /** A run that was started outside any trace has one of its own, which follows from its name and need not be stored. */
 export function traceparentOf(scope: string, { id, correlationId, traceparent }: RunRef): string {
   if (traceparent) return traceparent;
-  const hex = Buffer.from(digest(scope, id, correlationId), 'base64url').toString('hex');
+  const hex = hexDigest(scope, id, correlationId);
   return `00-${hex.slice(0, 32)}-${hex.slice(32, 48)}-01`;
 }
 

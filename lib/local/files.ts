@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
-import { digest } from '../contract/data/keys';
+import { hexDigest } from '../contract/data/keys';
 
 /** Safe as a file name, also where letter case is ignored. */
 export function fileNameFor(text: string): string {
-  return Buffer.from(digest(text), 'base64url').toString('hex', 0, 16);
+  return hexDigest(text).slice(0, 32);
 }
 
 /** A reader sees the old content or the new, never half of one. */

@@ -1,9 +1,8 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { formatDuration } from '../contract/data/durations';
 import { wholeSeconds } from '../contract/limits';
-import { findStep } from '../contract/manifest/lookup';
 import type { Manifest } from '../contract/manifest/manifest';
-import { parsePath } from '../contract/manifest/paths';
+import { actionStepAt } from '../contract/manifest/paths';
 import type { CallAction, CallRequest } from '../runtime/core/ports';
 import { wasNeverSent } from '../targets/never-sent';
 import { realTime } from './engine/clock';
@@ -22,8 +21,7 @@ export type LocalCall = (request: CallRequest, sending: () => void) => Promise<u
 const MAX_PAUSE_MS = 2 ** 31 - 1;
 
 export function settleMsAt(manifest: Manifest, path: string): number {
-  const step = findStep(manifest, parsePath(path).id);
-  return step?.kind === 'action' ? step.settleMs : 0;
+  return actionStepAt(manifest, path)?.settleMs ?? 0;
 }
 
 export function lastToLand(flights: Iterable<Flight> = []): Flight | undefined {

@@ -1,5 +1,5 @@
 import jsonata from 'jsonata';
-import { expressionIn } from '../contract/data/expression';
+import { expressionIn, UNSTABLE_FUNCTIONS } from '../contract/data/expression';
 import { type JsonObject, own, toJson } from '../contract/data/json';
 import { misuse } from '../contract/errors';
 import type { Handler } from '../contract/handler';
@@ -56,7 +56,7 @@ function urlExpressionsOf({ target }: Action): string[] {
 /** A key that is made from the time or by chance is another key at each start. */
 function canRestart({ key }: Manifest): boolean {
   const used = analysesIn(key?.value).flatMap(({ variables }) => [...variables]);
-  return key !== undefined && !used.some((name) => ['now', 'millis', 'uuid', 'random'].includes(name));
+  return key !== undefined && !used.some((name) => UNSTABLE_FUNCTIONS.includes(name));
 }
 
 /** Refuses what cannot be used before any scenario runs. `close` ends the thread that real handlers run in. */

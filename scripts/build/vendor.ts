@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 import { packageOf } from '../../lib/bundle/packages';
+import { slashedPath } from '../../lib/bundle/paths';
 import { dependencies, peerDependencies } from '../../package.json';
 import { ALIASES, COMMON, DIST, ROOT } from './settings';
 
@@ -23,7 +24,7 @@ function entryFor(specifier: string): string {
 }
 
 function specifierFrom(folder: string, file: string): string {
-  return `./${relative(folder, file).replaceAll(sep, '/')}`;
+  return `./${slashedPath(folder, file)}`;
 }
 
 /** Bundles nothing: it points a module's imports of vendored libraries at their copies, and leaves the rest as written. */

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { TSC } from '../../scripts/build/tsc';
 
 test('the compiler refuses the mistakes in types/typed.ts, and takes the released style of types/loose.ts', () => {
-  const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
-  const { status, stdout } = spawnSync(process.execPath, [tsc, '-p', join(__dirname, 'types')], { encoding: 'utf8' });
+  const { status, stdout } = spawnSync(process.execPath, [TSC, '-p', join(__dirname, 'types')], { encoding: 'utf8' });
   expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
 });

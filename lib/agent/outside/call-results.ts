@@ -1,4 +1,3 @@
-import { AgentErrors } from '../../contract/agent';
 import { Errors, type Failure } from '../../contract/errors';
 import { parsePath } from '../../contract/manifest/paths';
 import type { CallResult } from '../../contract/outside-agent';
@@ -68,7 +67,7 @@ function standingOfCall(seen: Seen, seat: Seat, call: AgentCall, turn: number): 
 }
 
 export function refusedCall({ id, tool }: ToolUse, message: string): CallResult {
-  return { id, tool, status: 'refused', error: AgentErrors.callRefused, message, effect: NOT_RUN };
+  return { id, tool, status: 'refused', error: Errors.callRefused, message, effect: NOT_RUN };
 }
 
 export function whyOver({ failure, direction }: Seen, { path }: Seat): string {

@@ -1,8 +1,7 @@
+import { UNSTABLE_FUNCTIONS } from '../../contract/data/expression';
 import { isHighRisk } from '../../contract/manifest/lookup';
 import { analysesIn } from '../../spec/analyse';
 import type { Rule } from '../rule';
-
-const UNSTABLE = ['uuid', 'random', 'now', 'millis'];
 
 export const noBusinessKey: Rule = {
   id: 'no-business-key',
@@ -11,7 +10,7 @@ export const noBusinessKey: Rule = {
   *find(file, root) {
     if (file !== root || file.isDamaged([])) return;
     const [key] = analysesIn(file.spec.key);
-    const unstable = UNSTABLE.find((name) => key?.variables.has(name));
+    const unstable = UNSTABLE_FUNCTIONS.find((name) => key?.variables.has(name));
     if (!key) {
       yield {
         path: ['saga'],

@@ -7,6 +7,9 @@ export function expressionIn(text: unknown): string | undefined {
     : undefined;
 }
 
+/** The functions that give another value each time. */
+export const UNSTABLE_FUNCTIONS: readonly string[] = ['uuid', 'random', 'now', 'millis'];
+
 /** JSONata's own cast to a boolean, with "no value" as false. */
 export function isTruthy(value: unknown): boolean {
   if (Array.isArray(value)) return value.some(isTruthy);

@@ -21,3 +21,8 @@ export function isTokenName(name: string): boolean {
 export function undoKey(undoneKey: string, action: string, pass: number): string {
   return digest(undoneKey, action, pass);
 }
+
+/** For where letter case is ignored, or a person types it. */
+export function hexDigest(...parts: readonly string[]): string {
+  return Buffer.from(digest(...parts), 'base64url').toString('hex');
+}

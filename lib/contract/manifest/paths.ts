@@ -36,11 +36,10 @@ export function comparePositions(a: readonly number[], b: readonly number[]): nu
 }
 
 export function isToolCall(manifest: Pick<Manifest, 'steps'>, path: string): boolean {
-  const step = findStep(manifest, parsePath(path).id);
-  return step?.kind === 'action' && step.tool !== undefined;
+  return actionStepAt(manifest, path)?.tool !== undefined;
 }
 
-export function actionStepAt(manifest: Manifest, path: string): ActionStep | undefined {
+export function actionStepAt(manifest: Pick<Manifest, 'steps'>, path: string): ActionStep | undefined {
   const step = findStep(manifest, parsePath(path).id);
   return step?.kind === 'action' ? step : undefined;
 }

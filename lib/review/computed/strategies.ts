@@ -1,9 +1,7 @@
 import { ruleFor } from '../../check/step-traits';
 import { limitsOf } from '../../check/worst-case';
-import { AgentErrors } from '../../contract/agent';
 import { Errors } from '../../contract/errors';
 import { isHighRisk } from '../../contract/manifest/lookup';
-import { HEARTBEAT_MISSED } from '../../contract/targets';
 import type { StepKind } from '../../spec/tree';
 import type { Design } from '../design';
 import type { Strategy } from '../formats';
@@ -38,7 +36,7 @@ const MODE_OF_KIND: Record<StepKind, Mode | undefined> = {
 const SILENT_AGENT: Mode = {
   ...(MODE_OF_KIND.agent as Mode),
   mode: 'The outside agent goes silent',
-  errors: [AgentErrors.idle],
+  errors: [Errors.agentIdle],
 };
 
 export function modesOf(step: OutlineStep): Mode[] {
@@ -58,7 +56,7 @@ export function modesOf(step: OutlineStep): Mode[] {
     step.hasCallback && {
       mode: 'The callback never comes',
       impact: effect,
-      errors: [Errors.timeout, HEARTBEAT_MISSED],
+      errors: [Errors.timeout, Errors.heartbeatMissed],
       mayHaveEffect: true,
     },
     step.hasStrictOutput && {

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../contract/data/durations';
 import { digest } from '../../contract/data/keys';
 import { Errors, SagaError, Steering } from '../../contract/errors';
-import { HEARTBEAT_MISSED, JOB_ANSWERED } from '../../contract/targets';
+import { JOB_ANSWERED } from '../../contract/targets';
 import { FactKeys } from '../../ledger/fact-keys';
 import type { AttemptResult, Begin, Fact } from '../../ledger/facts';
 import type { Attempt } from '../../ledger/fold';
@@ -66,7 +66,7 @@ export async function jobStatus(run: Run, begin: Fact<Begin>): Promise<'alive' |
   if (run.ports.now() < Math.min(silentAtMs, dueAtMs)) return 'alive';
   const [error, message] =
     silentAtMs < dueAtMs
-      ? [HEARTBEAT_MISSED, `The worker was silent for more than ${formatDuration(heartbeatMs)}.`]
+      ? [Errors.heartbeatMissed, `The worker was silent for more than ${formatDuration(heartbeatMs)}.`]
       : [
           Errors.timeout,
           `The worker did not answer within ${formatDuration(begin.job?.callbackMs ?? begin.timeoutMs)}.`,

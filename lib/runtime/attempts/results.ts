@@ -1,9 +1,8 @@
 import { fitsIn, type Json, toJson } from '../../contract/data/json';
 import { Errors, messageOf } from '../../contract/errors';
 import { MAX_VALUE_BYTES } from '../../contract/limits';
-import { findStep } from '../../contract/manifest/lookup';
 import type { Call, Manifest } from '../../contract/manifest/manifest';
-import { parsePath } from '../../contract/manifest/paths';
+import { actionStepAt } from '../../contract/manifest/paths';
 import { InvalidRequest, MAX_RETRY_AFTER_MS, NotTaken } from '../../contract/targets';
 import type { AttemptResult, Begin } from '../../ledger/facts';
 import type { Attempt } from '../../ledger/fold';
@@ -63,10 +62,9 @@ export function doubtBefore(
   // A read holds no key.
   if (phase === 'find') return NO_DOUBT;
   const earlier = ofPhase.filter(({ begin }) => begin.key === key && begin.attempt < attempt);
-  const step = findStep(manifest, parsePath(path).id);
   return {
     isUnknown: earlier.some((each) => outcomeOf(each) === 'unknown'),
-    overAtMs: quietAtMs(earlier, step?.kind === 'action' ? step.settleMs : 0),
+    overAtMs: quietAtMs(earlier, actionStepAt(manifest, path)?.settleMs ?? 0),
   };
 }
 

@@ -1,9 +1,8 @@
 import { Errors, messageOf, SagaError } from '../../contract/errors';
 import type { ActionEvent } from '../../contract/events';
 import { FIRST_ROUND, runRefIn } from '../../contract/events';
-import { findStep } from '../../contract/manifest/lookup';
 import type { Manifest } from '../../contract/manifest/manifest';
-import { parsePath } from '../../contract/manifest/paths';
+import { actionStepAt } from '../../contract/manifest/paths';
 import { clip } from './failures';
 import { FAULT_SYNTAX, type Fault, parseFault, withFaults } from './faults';
 import type { CallAction, GuardRuntime, Runtime } from './ports';
@@ -25,7 +24,7 @@ function faultIn(manifest: Manifest, text: string): Fault {
   } catch (error) {
     throw refusal(messageOf(error));
   }
-  if (findStep(manifest, parsePath(fault.step).id)?.kind === 'action') return fault;
+  if (actionStepAt(manifest, fault.step)) return fault;
   throw refusal(`The fault ${JSON.stringify(text)} names no step that calls an action.`);
 }
 

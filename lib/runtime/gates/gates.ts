@@ -1,4 +1,3 @@
-import { AgentErrors } from '../../contract/agent';
 import { digest } from '../../contract/data/keys';
 import { Errors, type Failure, Steering } from '../../contract/errors';
 import { FactKeys, parseGateId } from '../../ledger/fact-keys';
@@ -97,7 +96,7 @@ export function refusalIn(run: Run, gate: GateOpened, { choice, by, reason }: De
   if (choice !== 'expired') return undefined;
   if (gate.expiresAtMs === run.ref.deadlineAtMs) return deadlineFailure(step);
   if (gate.turn !== undefined)
-    return { step, error: AgentErrors.idle, message: 'The outside agent sent no call and no answer in time.' };
+    return { step, error: Errors.agentIdle, message: 'The outside agent sent no call and no answer in time.' };
   if (gate.kind === 'signal')
     return { step, error: Errors.signalExpired, message: `The signal "${gate.signal}" did not come in time.` };
   return { step, error: Errors.approvalExpired, message: 'Nobody decided in time.' };

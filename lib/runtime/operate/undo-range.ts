@@ -1,4 +1,4 @@
-import { digest } from '../../contract/data/keys';
+import { hexDigest } from '../../contract/data/keys';
 import { Errors, messageOf, misuse, SagaError } from '../../contract/errors';
 import { lineKey, type RunSummary, runIndex } from '../../ledger/lists/run-index';
 import { readOutline } from '../../ledger/outline';
@@ -65,7 +65,7 @@ async function entryOf(run: Run): Promise<RangeEntry> {
 
 /** Stands for what a dry run found, and is short enough to type. */
 export function confirmCode(...found: readonly string[]): string {
-  return Buffer.from(digest(...found), 'base64url').toString('hex', 0, 5);
+  return hexDigest(...found).slice(0, 10);
 }
 
 /** Undoes the committed runs of a time range, latest first, as later runs may have built on earlier ones. */
